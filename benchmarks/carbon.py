@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 import torch
 from common import DATA, THREADS, seconds, table
-from soilcast.plugin.engine.carbon.backtest import Trial, cuts, mean_ratio
-from soilcast.plugin.engine.carbon.designs import DESIGNS, VARIANTS
-from soilcast.plugin.engine.carbon.models import Forecasts, Scaled, SeriesModel
-from soilcast.plugin.engine.carbon.plots import Plot
 from soilcast.plugin.engine.commands.series_options import add_series_input, open_plots
+from soilcast.plugin.engine.core.progress import Log
 from soilcast.plugin.engine.decompose.ensemble import Decomposition, decompose
-from soilcast.plugin.engine.log import Log
+from soilcast.plugin.engine.models.carbon import Forecasts, Scaled, SeriesModel
+from soilcast.plugin.engine.products.trials import Trial, cuts, mean_ratio
+from soilcast.plugin.engine.read.tables.plots import Plot
 from soilcast.plugin.engine.train.loop import tensor, use_threads
 from soilcast.plugin.engine.train.series_training import Cases, fit_series, new_card, train_series
+from soilcast.plugin.jobs.designs import DESIGNS, VARIANTS
 
 # The five with most days.
 SITES = ("d20200108_HE", "d20200220_GAVAZZI", "d20200228_RENCHON", "d20190610_SIHI_H1", "d20200417_ARAIN_TPD")

@@ -7,11 +7,11 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from soilcast.plugin.engine.about import ROOT
-from soilcast.plugin.engine.log import Log
-from soilcast.plugin.engine.stations.layout import Corrections
-from soilcast.plugin.engine.stations.network import StationNetwork
-from soilcast.plugin.engine.threads import available_threads
+from soilcast.plugin.common.about import ROOT
+from soilcast.plugin.engine.core.parallel import available_threads
+from soilcast.plugin.engine.core.progress import Log
+from soilcast.plugin.engine.read.tables.columns import Corrections
+from soilcast.plugin.engine.read.tables.stations import StationNetwork
 
 DATA = Path(os.environ.get("SOILCAST_DATA", ROOT.parent / "shared" / "data"))
 

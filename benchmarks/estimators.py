@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import DATA, THREADS, command, network_of, table
-from soilcast.plugin.engine.estimate.estimator import estimate, load_estimators
-from soilcast.plugin.engine.estimate.weather import station_weather
-from soilcast.plugin.engine.io.manifest import read_run
-from soilcast.plugin.engine.log import Log
-from soilcast.plugin.engine.verify.comparison import compare
+from soilcast.plugin.common.manifest import read_run
+from soilcast.plugin.engine.core.progress import Log
+from soilcast.plugin.engine.core.weather import station_weather
+from soilcast.plugin.engine.models.estimator import estimate, load_estimators
+from soilcast.plugin.engine.products.comparison import compare
 
 TESTS = {
     "KMA 0 cm, per station": ("kma", "ts_0cm", "time", 5 * 365),

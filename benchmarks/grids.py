@@ -7,20 +7,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import DATA, THREADS, US_TEST, table
-from soilcast.plugin.engine.forecast.catalogue import DEFAULT_MODEL
-from soilcast.plugin.engine.forecast.guided import forecast_noise
-from soilcast.plugin.engine.forecast.job import Guidance, Job
-from soilcast.plugin.engine.forecast.models import load_model
-from soilcast.plugin.engine.forecast.tile import Model, Tile
-from soilcast.plugin.engine.forecast.workers import Workers
-from soilcast.plugin.engine.io.area import Area
-from soilcast.plugin.engine.io.grid import Window
-from soilcast.plugin.engine.io.grids import GridSource
-from soilcast.plugin.engine.io.guidance import AirGuidance, guidance_days
-from soilcast.plugin.engine.io.history import day_range
-from soilcast.plugin.engine.log import Log
-from soilcast.plugin.engine.verify.backtest import Backtest
-from soilcast.plugin.engine.verify.scores import Sums, scores
+from soilcast.plugin.common.catalogue import DEFAULT_MODEL
+from soilcast.plugin.engine.core.grid import Window
+from soilcast.plugin.engine.core.history import day_range
+from soilcast.plugin.engine.core.progress import Log
+from soilcast.plugin.engine.models.forecasters import load_model
+from soilcast.plugin.engine.models.guided import forecast_noise
+from soilcast.plugin.engine.models.tile import Model, Tile
+from soilcast.plugin.engine.products.rollout import Guidance, Rollout
+from soilcast.plugin.engine.products.scores import Sums, scores
+from soilcast.plugin.engine.products.verification import Verification
+from soilcast.plugin.engine.products.workers import Workers
+from soilcast.plugin.engine.read.rasters.guidance import AirGuidance, guidance_days
+from soilcast.plugin.engine.read.rasters.source import GridSource
+from soilcast.plugin.engine.read.shapes import Area
+from soilcast.plugin.jobs.forecasts import Backtest
 
 TESTS = {"us-1deg.nc": US_TEST, "era5land-hawaii.nc": "2018-04-01", "era5-skt-bangladesh": "2018-01-01"}
 
@@ -46,8 +47,8 @@ def default(*, air: bool = False, eemd: bool = True) -> Model:
 def backtest(
     source: GridSource, issues: np.ndarray, models: list[Model], guidance: Guidance | None = None
 ) -> Backtest:
-    return Backtest(
-        Job(source, Area.everything(source.shape), models, issues, 10, Workers(THREADS), guidance), 10
+    return Verification(
+        Rollout(source, Area.everything(source.shape), models, issues, 10, Workers(THREADS), guidance), 10
     ).run(None, Log())
 
 

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from common import DATA, THREADS, US_TEST, table
 from grids import backtest
+from soilcast.plugin.common.catalogue import find_model
+from soilcast.plugin.engine.core.grid import Window
+from soilcast.plugin.engine.core.history import day_range
+from soilcast.plugin.engine.core.progress import Log
 from soilcast.plugin.engine.decompose.ensemble import Decomposition, decompose
-from soilcast.plugin.engine.forecast.catalogue import find_model
-from soilcast.plugin.engine.forecast.components import squash
-from soilcast.plugin.engine.forecast.convolutional import ARCHITECTURES
-from soilcast.plugin.engine.forecast.models import load_model
-from soilcast.plugin.engine.forecast.series import Series
-from soilcast.plugin.engine.io.grid import Window
-from soilcast.plugin.engine.io.grids import GridSource
-from soilcast.plugin.engine.io.history import day_range
-from soilcast.plugin.engine.log import Log
+from soilcast.plugin.engine.models.components import squash
+from soilcast.plugin.engine.models.convolutional import ARCHITECTURES
+from soilcast.plugin.engine.models.forecasters import load_model
+from soilcast.plugin.engine.models.series import Series
+from soilcast.plugin.engine.read.rasters.source import GridSource
 from soilcast.plugin.engine.train.grid_training import Fields, train_on_fields
 from soilcast.plugin.engine.train.loop import Schedule, use_threads
 

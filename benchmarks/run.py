@@ -6,7 +6,7 @@ import sys
 import time
 import warnings
 
-from soilcast.plugin.engine.threads import available_threads
+from soilcast.plugin.engine.core.parallel import available_threads
 
 # Size comes first, while this process is still small: a child's peak memory starts from its parent's.
 BENCHMARKS = ("size", "kernel", "grids", "paper", "stations", "estimators", "carbon")

@@ -6,19 +6,19 @@ from pathlib import Path
 
 import numpy as np
 from common import THREADS, network_of, table
+from soilcast.plugin.common.catalogue import DEFAULT_MODEL, find_model
 from soilcast.plugin.engine.commands.train import whole_tile
-from soilcast.plugin.engine.forecast.catalogue import DEFAULT_MODEL, find_model
-from soilcast.plugin.engine.forecast.job import Job
-from soilcast.plugin.engine.forecast.models import load_model
-from soilcast.plugin.engine.forecast.workers import Workers
-from soilcast.plugin.engine.io.area import Area
-from soilcast.plugin.engine.log import Log
-from soilcast.plugin.engine.stations.source import StationSource
+from soilcast.plugin.engine.core.progress import Log
+from soilcast.plugin.engine.models.forecasters import load_model
+from soilcast.plugin.engine.products.rollout import Rollout
+from soilcast.plugin.engine.products.scores import Sums, scores
+from soilcast.plugin.engine.products.verification import Verification
+from soilcast.plugin.engine.products.workers import Workers
+from soilcast.plugin.engine.read.shapes import Area
+from soilcast.plugin.engine.read.tables.source import StationSource
 from soilcast.plugin.engine.train.adaptive_training import train_adaptive
 from soilcast.plugin.engine.train.examples import Records
 from soilcast.plugin.engine.train.loop import Schedule, use_threads
-from soilcast.plugin.engine.verify.backtest import Backtest
-from soilcast.plugin.engine.verify.scores import Sums, scores
 
 COLD_FOLDS = {"Aberdeen-35-WNW": 0, "L38": 1, "NST-07": 2, "NST-09": 2, "Nenana": 3, "SOD103": 4}
 # The US grid is left out, since it is made from the USCRN stations.
@@ -67,10 +67,10 @@ def main() -> None:
                 model, source = load_model(str(folder / "fold.onnx")), sources[which]
                 model.card.inputs = ["soil", "air"][: 1 + air]
                 issues = source.issue_days()[source.issue_days() >= starts[which]][:-1]
-                job = Job(
+                job = Rollout(
                     source, Area.of((folds[which] == fold)[:, None]), [model], issues, 10, Workers(THREADS)
                 )
-                totals[title] += Backtest(job, 10).run(None, Log()).by_date[0].over(0)
+                totals[title] += Verification(job, 10).run(None, Log()).by_date[0].over(0)
     rows = []
     for title, total in totals.items():
         found = scores(Sums(*total))

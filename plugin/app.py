@@ -8,7 +8,7 @@ from qgis.PyQt.QtWidgets import QAction
 
 from .algorithms.base import icon
 from .algorithms.provider import Provider
-from .engine.about import ROOT
+from .common.about import ROOT
 from .text import tr
 
 

@@ -7,7 +7,7 @@ import tempfile
 from fnmatch import fnmatch
 from pathlib import Path
 
-from soilcast.plugin.engine.about import MODELS, ROOT
+from soilcast.plugin.common.about import MODELS, ROOT
 from soilcast.plugin.engine.cli import execute
 
 DATA = Path(os.environ.get("SOILCAST_DATA", ROOT.parent / "shared" / "data"))

@@ -1,6 +1,6 @@
 """A model's card in plain words."""
 
-from ..plugin.engine.forecast.card import Card
+from ..plugin.common.card import Card
 from ..plugin.text import tr
 
 

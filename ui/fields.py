@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import QDate, Qt
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QLineEdit, QToolButton, QVBoxLayout, QWidget
 
 from ..plugin.algorithms.parameters import Parameter, hints
-from ..plugin.engine.forecast.catalogue import BASELINES
+from ..plugin.common.catalogue import BASELINES
 from ..plugin.runtime.settings import models
 from ..plugin.text import tr
 from .cards import plain_words

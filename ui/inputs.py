@@ -9,7 +9,7 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QPushButton, QWidget
 
 from ..plugin.algorithms.parameters import UNSET
-from ..plugin.engine.io.sources import is_table
+from ..plugin.common.sources import is_table
 from ..plugin.layers.steps import spec_of
 from ..plugin.runtime.settings import engine_python
 from ..plugin.text import tr

@@ -18,7 +18,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ..plugin.engine.io.manifest import read_run
+from ..plugin.common.manifest import read_run
 from ..plugin.runtime.settings import engine_python, home, lacks_training
 from ..plugin.text import tr
 from .folders import default_base, run_folder

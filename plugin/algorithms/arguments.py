@@ -27,7 +27,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import Qt
 
-from ..engine.io.sources import split_source
+from ..common.sources import split_source
 from ..runtime.settings import model_argument
 from ..text import tr
 from .parameters import UNSET, Parameter, hints

@@ -13,8 +13,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ..engine.about import ROOT
-from ..engine.io.manifest import Layer
+from ..common.about import ROOT
+from ..common.manifest import Layer
 from ..layers.styles import save_styles
 from ..runtime.child import CancelledError
 from ..runtime.engine import EngineError, run_engine

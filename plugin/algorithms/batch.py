@@ -2,7 +2,7 @@
 
 from qgis.core import Qgis, QgsProcessingParameterFile
 
-from ..engine.limits import MAX_LEADS
+from ..common.limits import MAX_LEADS
 from ..text import tr
 from . import parameters as make
 from . import shared

@@ -1,6 +1,6 @@
 """`soilcast:carboncompare`"""
 
-from ..engine.carbon.designs import DESIGNS
+from ..jobs.designs import DESIGNS
 from ..text import tr
 from . import parameters as make
 from . import shared

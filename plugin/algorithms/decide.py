@@ -1,6 +1,6 @@
 """`soilcast:decide`"""
 
-from ..engine.decide.crops import CROPS
+from ..jobs.crops import CROPS
 from ..text import tr
 from . import parameters as make
 from . import shared

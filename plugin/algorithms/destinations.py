@@ -16,8 +16,8 @@ from qgis.core import (
     QgsProcessingUtils,
 )
 
-from ..engine.io.manifest import RUN_FILE, Layer
-from ..engine.io.sources import split_source
+from ..common.manifest import RUN_FILE, Layer
+from ..common.sources import split_source
 from ..layers.steps import layer_name
 from ..layers.styles import save_style, style
 from ..text import tr

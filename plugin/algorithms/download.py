@@ -2,7 +2,7 @@
 
 from qgis.core import QgsProcessingException, QgsProcessingParameterAuthConfig
 
-from ..engine.io.quantities import ERA5_LEVELS, depth_text
+from ..common.quantities import ERA5_LEVELS, depth_text
 from ..runtime.settings import home, proxy_variables, stored_credentials
 from ..text import tr
 from . import parameters as make

@@ -14,7 +14,7 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from ..engine.forecast.catalogue import BASELINES
+from ..common.catalogue import BASELINES
 from ..runtime.settings import models
 from ..text import tr
 

@@ -3,7 +3,7 @@
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from ..engine.about import ROOT
+from ..common.about import ROOT
 from .backtest import Backtest
 from .base import icon
 from .batch import Batch

@@ -9,7 +9,7 @@ from qgis.core import (
     QgsProcessingParameterVectorDestination,
 )
 
-from ..engine.limits import MAX_LEADS
+from ..common.limits import MAX_LEADS
 from ..text import tr
 from . import parameters as make
 from .base import EngineAlgorithm

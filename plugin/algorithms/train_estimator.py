@@ -1,6 +1,6 @@
 """`soilcast:trainestimator`"""
 
-from ..engine.train.extra import METHODS
+from ..jobs.designs import TREE_METHODS
 from ..text import tr
 from . import parameters as make
 from . import shared
@@ -30,7 +30,7 @@ class TrainEstimator(TrainingAlgorithm):
             "5": "Tmax, Tmin",
             "6": "Tmean, U2",
         }
-        self.option(make.choice("METHOD", tr("Method"), METHODS))
+        self.option(make.choice("METHOD", tr("Method"), TREE_METHODS))
         self.option(
             make.choice(
                 "INPUTS",

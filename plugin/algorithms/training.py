@@ -6,8 +6,8 @@ from pathlib import Path
 
 from qgis.core import QgsProcessingOutputFile
 
-from ..engine.about import MODELS
-from ..engine.forecast.catalogue import BASELINES, SERIES_BASELINES
+from ..common.about import MODELS
+from ..common.catalogue import BASELINES, SERIES_BASELINES
 from ..runtime.settings import home
 from ..text import tr
 from . import parameters as make

@@ -12,11 +12,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .about import version
-from .errors import InputError
-from .io.output import staged_output
-from .io.sources import split_source
-from .log import Log
+from ..common.about import version
+from ..common.errors import InputError
+from ..common.sources import split_source
+from .core.progress import Log
+from .write.output import staged_output
 
 COMMANDS = {
     "forecast": "forecast soil temperature, with its expected error",

@@ -6,7 +6,7 @@ from typing import Any
 
 from qgis.core import QgsLayerTreeLayer, QgsLayerTreeNode, QgsMapLayer, QgsProject, QgsVectorLayer
 
-from ..engine.io.manifest import Layer, read_run
+from ..common.manifest import Layer, read_run
 from .steps import RUN_PROPERTY
 from .styles import open_layer, style
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from qgis.core import Qgis, QgsDateTimeRange, QgsExpressionContextUtils, QgsMapLayer, QgsRasterLayer
 from qgis.PyQt.QtCore import QDateTime, Qt
 
-from ..engine.io.manifest import Layer
+from ..common.manifest import Layer
 
 SPEC_PROPERTY, STEP_PROPERTY, RUN_PROPERTY = "soilcast/layer", "soilcast/step", "soilcast/run"
 STEP_VARIABLE = "soilcast_step"

@@ -25,7 +25,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-from ..engine.io.manifest import Layer, ramp_at, ramp_colours, read_run
+from ..common.manifest import Layer, ramp_at, ramp_colours, read_run
 from .steps import SPEC_PROPERTY, STEP_PROPERTY, STEP_VARIABLE, enable_time, layer_name, show_step
 
 _POINT_CLASSES = 8

@@ -10,7 +10,7 @@ from typing import Any
 
 from qgis.core import Qgis, QgsMessageLog
 
-from ..engine.io.manifest import PARTIAL_PREFIX, RUN_VARIABLE, read_run
+from ..common.manifest import PARTIAL_PREFIX, RUN_VARIABLE, read_run
 from ..text import tr
 from .child import Exit, engine_command, run_child
 from .settings import engine_python

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..engine.about import ROOT
+from ..common.about import ROOT
 from .child import Exit, engine_command, run_child
 from .interpreter import find_python, is_usable
 

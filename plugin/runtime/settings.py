@@ -6,8 +6,8 @@ from urllib.parse import quote, urlsplit
 
 from qgis.core import QgsApplication, QgsAuthMethodConfig, QgsSettings
 
-from ..engine.forecast.card import Card
-from ..engine.forecast.catalogue import list_models
+from ..common.card import Card
+from ..common.catalogue import list_models
 from .environment import Environment
 
 PYTHON_SETTING = "soilcast/python"

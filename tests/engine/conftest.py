@@ -6,7 +6,7 @@ import xarray as xr
 from hypothesis import settings
 from real_data import real
 from soilcast.plugin.engine.cli import execute
-from soilcast.plugin.engine.io.sample import synthetic_cube
+from soilcast.plugin.engine.read.sample import synthetic_cube
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

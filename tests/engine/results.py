@@ -3,7 +3,7 @@
 import geopandas
 import numpy as np
 import rasterio
-from soilcast.plugin.engine.io.manifest import read_run
+from soilcast.plugin.common.manifest import read_run
 
 RASTERS = ("forecast", "error", "lower", "upper")
 

@@ -6,10 +6,10 @@ import pytest
 import xarray as xr
 from results import bands, notes
 from scipy.signal import lfilter
-from soilcast.plugin.engine.errors import InputError
-from soilcast.plugin.engine.io.manifest import read_run
-from soilcast.plugin.engine.io.sample import synthetic_cube
-from soilcast.plugin.engine.verify.scores import gain_p_value
+from soilcast.plugin.common.errors import InputError
+from soilcast.plugin.common.manifest import read_run
+from soilcast.plugin.engine.products.scores import gain_p_value
+from soilcast.plugin.engine.read.sample import synthetic_cube
 
 
 @pytest.mark.parametrize("model", ["soilcast", "eemd-convlstm", "climatology"])

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from results import assert_same_forecast, bands
-from soilcast.plugin.engine.about import MODELS
+from soilcast.plugin.common.about import MODELS
+from soilcast.plugin.common.card import read_card
+from soilcast.plugin.common.errors import InputError
 from soilcast.plugin.engine.cli import execute
-from soilcast.plugin.engine.errors import InputError
-from soilcast.plugin.engine.forecast.card import read_card
 
 COMMAND = Path(sys.executable).with_name("soilcast")
 

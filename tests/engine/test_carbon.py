@@ -4,12 +4,12 @@ import pytest
 import torch
 from real_data import real
 from results import notes, points
-from soilcast.plugin.engine.carbon.designs import DESIGNS
-from soilcast.plugin.engine.errors import InputError
-from soilcast.plugin.engine.forecast.card import Card
-from soilcast.plugin.engine.io.manifest import read_run
+from soilcast.plugin.common.card import Card
+from soilcast.plugin.common.errors import InputError
+from soilcast.plugin.common.manifest import read_run
 from soilcast.plugin.engine.train.export import export
 from soilcast.plugin.engine.train.series_networks import series_network
+from soilcast.plugin.jobs.designs import DESIGNS
 
 VALUES = ["forecast", "error", "lower", "upper"]
 

@@ -7,10 +7,10 @@ import pytest
 import shapely
 from results import assert_same_forecast, bands, notes, points
 from scipy import stats
-from soilcast.plugin.engine.decide.chances import NOT_WITHIN, degree_days, spell_chances
-from soilcast.plugin.engine.decide.past_years import usual_dates
-from soilcast.plugin.engine.errors import InputError
-from soilcast.plugin.engine.io.manifest import read_run
+from soilcast.plugin.common.errors import InputError
+from soilcast.plugin.common.manifest import read_run
+from soilcast.plugin.engine.products.chances import NOT_WITHIN, degree_days, spell_chances
+from soilcast.plugin.engine.products.past_years import usual_dates
 
 ISSUE = ("--issue-date", "2025-03-25")
 

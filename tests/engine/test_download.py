@@ -3,11 +3,11 @@ import pytest
 import xarray as xr
 from loopback_store import TOKEN, LoopbackStore, synthetic_kelvin
 from results import bands
+from soilcast.plugin.common.errors import InputError
 from soilcast.plugin.engine.cli import execute
-from soilcast.plugin.engine.download import fetch
-from soilcast.plugin.engine.download import store as client
-from soilcast.plugin.engine.download.cache import Cache
-from soilcast.plugin.engine.errors import InputError
+from soilcast.plugin.engine.read.cds import fetch
+from soilcast.plugin.engine.read.cds import store as client
+from soilcast.plugin.engine.read.cds.cache import Cache
 
 
 @pytest.fixture

@@ -8,13 +8,13 @@ import pytest
 import xarray as xr
 from real_data import real
 from results import bands, notes, points
-from soilcast.plugin.engine.errors import InputError
-from soilcast.plugin.engine.estimate import radiation
-from soilcast.plugin.engine.estimate.era5 import RasterWeather
-from soilcast.plugin.engine.estimate.weather import Weather
-from soilcast.plugin.engine.io.grid import Window
-from soilcast.plugin.engine.io.manifest import read_run
-from soilcast.plugin.engine.log import Log
+from soilcast.plugin.common.errors import InputError
+from soilcast.plugin.common.manifest import read_run
+from soilcast.plugin.engine.core import radiation
+from soilcast.plugin.engine.core.grid import Window
+from soilcast.plugin.engine.core.progress import Log
+from soilcast.plugin.engine.core.weather import Weather
+from soilcast.plugin.engine.read.rasters.weather import RasterWeather
 from soilcast.plugin.engine.train.m5p import fit_m5p
 
 WEKA = Path("/usr/share/java/weka.jar")

@@ -5,9 +5,9 @@ import pytest
 import rasterio
 from real_data import real
 from results import RASTERS, assert_same_forecast, bands, bounds, notes
-from soilcast.plugin.engine.forecast.catalogue import list_models
-from soilcast.plugin.engine.io.manifest import read_run
-from soilcast.plugin.engine.io.sample import synthetic_cube
+from soilcast.plugin.common.catalogue import list_models
+from soilcast.plugin.common.manifest import read_run
+from soilcast.plugin.engine.read.sample import synthetic_cube
 
 MODELS = list(list_models("forecast"))
 

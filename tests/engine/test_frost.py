@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from real_data import real
 from results import bands, points
-from soilcast.plugin.engine.decide.frost import frost_depth, periods, season_figures
-from soilcast.plugin.engine.io.manifest import read_run
+from soilcast.plugin.common.manifest import read_run
+from soilcast.plugin.engine.products.freezing import frost_depth, periods, season_figures
 
 
 def test_a_season_by_hand():

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from rasterio.transform import from_origin
 from real_data import real
 from results import assert_same_forecast, bands, bounds, notes
-from soilcast.plugin.engine.errors import InputError
-from soilcast.plugin.engine.io import files
-from soilcast.plugin.engine.io.grid import WGS84, lay_out
-from soilcast.plugin.engine.io.manifest import read_run
-from soilcast.plugin.engine.io.stamps import split_stamp
+from soilcast.plugin.common.errors import InputError
+from soilcast.plugin.common.manifest import read_run
+from soilcast.plugin.engine.core.grid import WGS84, lay_out
+from soilcast.plugin.engine.read.rasters import files
+from soilcast.plugin.engine.read.rasters.stamps import split_stamp
 
 
 @pytest.fixture

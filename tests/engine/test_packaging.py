@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from real_data import ROOT
 from results import bands
-from soilcast.plugin.engine.about import version
+from soilcast.plugin.common.about import version
 
 BIN = Path(sys.executable).parent
 

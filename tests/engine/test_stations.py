@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from real_data import real
 from results import assert_same_points, bands, notes, points
-from soilcast.plugin.engine.errors import InputError
-from soilcast.plugin.engine.io.manifest import read_run
-from soilcast.plugin.engine.stations.cells import numbers
-from soilcast.plugin.engine.stations.dates import parse_dates
-from soilcast.plugin.engine.stations.table import Table
+from soilcast.plugin.common.errors import InputError
+from soilcast.plugin.common.manifest import read_run
+from soilcast.plugin.engine.read.tables.cells import numbers
+from soilcast.plugin.engine.read.tables.dates import parse_dates
+from soilcast.plugin.engine.read.tables.table import Table
 
 
 def test_a_station_forecast_is_a_point_layer(run, csv, readings):

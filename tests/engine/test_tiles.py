@@ -11,12 +11,12 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from results import assert_same_forecast, bands
+from soilcast.plugin.common.errors import InputError
+from soilcast.plugin.common.manifest import read_run
 from soilcast.plugin.engine.cli import execute
-from soilcast.plugin.engine.errors import InputError
-from soilcast.plugin.engine.forecast import job
-from soilcast.plugin.engine.io import grids
-from soilcast.plugin.engine.io.manifest import read_run
-from soilcast.plugin.engine.io.sample import synthetic_cube
+from soilcast.plugin.engine.products import rollout as job
+from soilcast.plugin.engine.read.rasters import source as grids
+from soilcast.plugin.engine.read.sample import synthetic_cube
 
 
 def wide_cube(degrees, north, days=60):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from results import bands
-from soilcast.plugin.engine.errors import InputError
-from soilcast.plugin.engine.forecast.card import read_card
-from soilcast.plugin.engine.io.sample import synthetic_cube
+from soilcast.plugin.common.card import read_card
+from soilcast.plugin.common.errors import InputError
+from soilcast.plugin.engine.read.sample import synthetic_cube
 
 
 @pytest.fixture

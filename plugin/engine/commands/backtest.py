@@ -5,22 +5,22 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from ..errors import InputError
-from ..forecast.catalogue import BASELINES, DEFAULT_MODEL
-from ..forecast.job import Job
-from ..forecast.models import load_model, note_depth
-from ..forecast.tile import Model
-from ..forecast.workers import open_workers
-from ..io.cubes import SiteFile
-from ..io.history import Source
-from ..io.maps import Map, Steps, write_csv
-from ..io.output import Output
-from ..io.rasters import colour_range
-from ..limits import MAX_HINDCAST_VALUES, MIN_HISTORY_DAYS
-from ..log import Log
-from ..verify.backtest import Backtest, training_overlap
-from ..verify.backtest_report import write_report
-from ..verify.scores import scores
+from ...common.catalogue import BASELINES, DEFAULT_MODEL
+from ...common.errors import InputError
+from ...common.limits import MAX_HINDCAST_VALUES, MIN_HISTORY_DAYS
+from ..core.history import Source
+from ..core.progress import Log
+from ..models.forecasters import load_model, note_depth
+from ..models.tile import Model
+from ..products.rollout import Rollout
+from ..products.scores import scores
+from ..products.verification import Verification, training_overlap
+from ..products.workers import open_workers
+from ..write.backtest_report import write_report
+from ..write.maps import Map, Steps, write_csv
+from ..write.netcdf import SiteFile
+from ..write.output import Output
+from ..write.rasters import colour_range
 from .forecasting import add_job_options
 from .guidance import open_guidance
 from .options import add_input, between, day, open_input, whole
@@ -110,8 +110,8 @@ def run(options: argparse.Namespace, output: Output, log: Log) -> None:
         SiteFile(output.folder / "hindcast.nc", source, area, axes, units) as hindcast,
     ):
         hindcast.describe(model=models[0].card.title)
-        test = Backtest(
-            Job(source, area, models, issues, options.leads, workers, guidance), options.threshold
+        test = Verification(
+            Rollout(source, area, models, issues, options.leads, workers, guidance), options.threshold
         )
         table = test.run(hindcast, log.part(0.02, 0.9)).table()
     if models[0].card.name not in set(table.model):

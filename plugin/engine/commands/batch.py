@@ -9,17 +9,17 @@ from typing import Any
 
 import pandas as pd
 
-from ..about import version
+from ...common.about import version
+from ...common.catalogue import DEFAULT_MODEL, find_model
+from ...common.errors import InputError
+from ...common.limits import MAX_LEADS
+from ...common.manifest import RUN_FILE, Layer, own_files, read_run
+from ...common.sources import GRID_SUFFIXES
 from ..cli import execute, explain
-from ..errors import InputError
-from ..forecast.catalogue import DEFAULT_MODEL, find_model
-from ..io.area import read_shapes
-from ..io.manifest import RUN_FILE, Layer, own_files, read_run
-from ..io.maps import write_csv
-from ..io.output import Output
-from ..io.sources import GRID_SUFFIXES
-from ..limits import MAX_LEADS
-from ..log import Log
+from ..core.progress import Log
+from ..read.shapes import read_shapes
+from ..write.maps import write_csv
+from ..write.output import Output
 from .options import day, whole
 
 _PASSED_ON = ("variable", "area", "model", "leads", "issue_date", "threads", "scheduler")

@@ -7,18 +7,17 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from ..carbon import report
-from ..carbon.backtest import Trial
-from ..carbon.models import MIN_NETWORK, MIN_TREND, SeriesModel
-from ..carbon.plots import Plot
-from ..errors import InputError
-from ..io.manifest import Layer
-from ..io.maps import write_csv, write_points
-from ..io.output import Output
-from ..io.rasters import colour_range
-from ..log import Log
-from ..stations.network import name_some
-from ..verify.page import Page
+from ...common.errors import InputError, name_some
+from ...common.manifest import Layer
+from ..core.progress import Log
+from ..models.carbon import MIN_NETWORK, MIN_TREND, SeriesModel
+from ..products.trials import Trial
+from ..read.tables.plots import Plot
+from ..write import series_report as report
+from ..write.maps import write_csv, write_points
+from ..write.output import Output
+from ..write.rasters import colour_range
+from ..write.report import Page
 from .series_options import Plots, add_series_input, open_plots
 
 BUNDLED = "soil-respiration"

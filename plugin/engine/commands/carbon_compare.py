@@ -7,20 +7,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..carbon import report
-from ..carbon.backtest import Trial, cuts, mean_ratio
-from ..carbon.designs import DESIGNS, PRESETS
-from ..carbon.models import MIN_NETWORK, MIN_TRAINING, MIN_TREND, Forecasts, SeriesModel
-from ..errors import InputError
-from ..io.area import Area
-from ..io.maps import Map, MapWriter, Steps, write_csv
-from ..io.output import Output
-from ..io.rasters import colour_range
-from ..log import Log
-from ..stations.network import name_some
+from ...common.errors import InputError, name_some
+from ...jobs.designs import DESIGNS, PRESETS
+from ..core.progress import Log
+from ..models.carbon import MIN_NETWORK, MIN_TRAINING, MIN_TREND, Forecasts, SeriesModel
+from ..products.trials import Trial, cuts, mean_ratio
+from ..read.shapes import Area
 from ..train.extra import model_file, require_training_extra
-from ..verify.backtest_report import add_significance
-from ..verify.page import Page
+from ..write import series_report as report
+from ..write.backtest_report import add_significance
+from ..write.maps import Map, MapWriter, Steps, write_csv
+from ..write.output import Output
+from ..write.rasters import colour_range
+from ..write.report import Page
 from .options import SEED
 from .series_options import Plots, add_series_input, open_plots
 

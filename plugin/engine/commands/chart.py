@@ -8,18 +8,19 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from ...common.errors import InputError
+from ...jobs.shared import UNIT_LABELS
+from ..core.grid import Grid
+from ..core.history import day_range
+from ..core.progress import Log
+from ..core.units import from_celsius
 from ..decompose.ensemble import Decomposition, decompose
-from ..errors import InputError
-from ..forecast.series import Series
-from ..io.area import Area
-from ..io.grid import Grid
-from ..io.history import day_range
-from ..io.maps import write_csv
-from ..io.output import Output
-from ..io.units import UNIT_LABELS, from_celsius
-from ..log import Log
-from ..stations.interpolation import nearest, on_sphere
-from ..verify.page import CHART_STYLE, COLOURS
+from ..models.series import Series
+from ..products.interpolation import nearest, on_sphere
+from ..read.shapes import Area
+from ..write.maps import write_csv
+from ..write.output import Output
+from ..write.report import CHART_STYLE, COLOURS
 from .forecasting import add_forecast_options, issue_forecast
 from .options import Opened, between
 

@@ -4,18 +4,18 @@ import argparse
 
 import numpy as np
 
-from ..errors import InputError
-from ..forecast.catalogue import DEFAULT_MODEL
-from ..forecast.cutter import Cutter
-from ..forecast.job import history_start
-from ..forecast.models import load_model
-from ..io.grids import GridSource
-from ..io.history import day_range
-from ..io.output import Output
-from ..io.quantities import AIR, ERA5_LEVELS
-from ..io.rasters import write_raster
-from ..limits import MAX_CLIP_CELL_DAYS
-from ..log import Log
+from ...common.catalogue import DEFAULT_MODEL
+from ...common.errors import InputError
+from ...common.limits import MAX_CLIP_CELL_DAYS
+from ...common.quantities import AIR, ERA5_LEVELS
+from ..core.history import day_range
+from ..core.progress import Log
+from ..models.forecasters import load_model
+from ..products.cutter import Cutter
+from ..products.rollout import history_start
+from ..read.rasters.source import GridSource
+from ..write.output import Output
+from ..write.rasters import write_raster
 from .options import add_input, open_input
 
 add_arguments = add_input

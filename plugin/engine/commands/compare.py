@@ -5,15 +5,15 @@ import argparse
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from ..io.area import Area, read_features
-from ..io.maps import Map, MapWriter, Steps, write_csv
-from ..io.output import Output
-from ..log import Log
-from ..stations.cells import is_missing_code, numbers
-from ..stations.network import StationNetwork
-from ..threads import available_threads
-from ..verify.page import Page
+from ...common.errors import InputError
+from ..core.parallel import available_threads
+from ..core.progress import Log
+from ..read.shapes import Area, read_features
+from ..read.tables.cells import is_missing_code, numbers
+from ..read.tables.stations import StationNetwork
+from ..write.maps import Map, MapWriter, Steps, write_csv
+from ..write.output import Output
+from ..write.report import Page
 from .options import SEED, add_input, comma_list
 from .train_estimator import open_training_stations
 
@@ -84,8 +84,8 @@ def _covariate(network: StationNetwork, weather: dict[str, np.ndarray], name: st
 
 def run(options: argparse.Namespace, output: Output, log: Log) -> None:
     source, soil, weather = open_training_stations(options, output, log)
-    from ..verify.comparison import OURS, PERSISTENCE, compare
-    from ..verify.comparison_report import write_report
+    from ..products.comparison import OURS, PERSISTENCE, compare
+    from ..write.comparison_report import write_report
 
     network = source.network
     places = network.places[["lon", "lat"]]

@@ -7,22 +7,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..decide.calendar import Classes, date_classes, day_text
-from ..decide.chances import ALREADY, NOT_WITHIN, degree_days, first_start, spell_chances
-from ..decide.crops import CROPS
-from ..decide.fields import field_means, field_weights
-from ..decide.past_years import ALWAYS, NEVER, normals
-from ..errors import InputError
-from ..forecast.outlook import Outlook
-from ..io.area import read_features
-from ..io.manifest import Layer, ramp_at
-from ..io.maps import Map, Steps, write_csv
-from ..io.output import Output
-from ..io.quantities import depth_text
-from ..io.rasters import colour_range
-from ..io.units import UNIT_LABELS, from_celsius, to_celsius
-from ..log import Log
-from ..verify.scores import chance_above
+from ...common.errors import InputError
+from ...common.manifest import Layer, ramp_at
+from ...common.quantities import depth_text
+from ...jobs.crops import CROPS
+from ...jobs.shared import UNIT_LABELS
+from ..core.calendar import Classes, date_classes, day_text
+from ..core.progress import Log
+from ..core.units import from_celsius, to_celsius
+from ..products.chances import ALREADY, NOT_WITHIN, degree_days, first_start, spell_chances
+from ..products.fields import field_means, field_weights
+from ..products.outlook import Outlook
+from ..products.past_years import ALWAYS, NEVER, normals
+from ..products.scores import chance_above
+from ..read.shapes import read_features
+from ..write.maps import Map, Steps, write_csv
+from ..write.output import Output
+from ..write.rasters import colour_range
 from .forecasting import add_forecast_options, issue_forecast
 from .options import Opened, between, whole
 

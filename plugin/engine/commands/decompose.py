@@ -5,16 +5,16 @@ from dataclasses import asdict
 
 import numpy as np
 
+from ...common.errors import InputError
+from ...common.limits import MAX_COMPONENT_VALUES
+from ..core.history import day_range
+from ..core.parallel import available_threads
+from ..core.progress import Log
 from ..decompose.ensemble import METHODS, Decomposition, chosen_kernel, decompose
 from ..decompose.sift import mean_modes
-from ..errors import InputError
-from ..forecast.series import Series
-from ..io.cubes import SiteFile
-from ..io.history import day_range
-from ..io.output import Output
-from ..limits import MAX_COMPONENT_VALUES
-from ..log import Log
-from ..threads import available_threads
+from ..models.series import Series
+from ..write.netcdf import SiteFile
+from ..write.output import Output
 from .options import SEED, add_input, open_input, whole
 
 _BATCH_VALUES = 200_000

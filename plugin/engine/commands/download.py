@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from ..download.cache import Cache
-from ..download.fetch import DATASETS, Fetcher, Piece
-from ..download.store import Store
-from ..errors import InputError
-from ..io.area import read_shapes
-from ..io.history import day_range
-from ..io.output import Output
-from ..io.quantities import AIR, LAND_MASK
-from ..limits import MAX_DOWNLOAD_CELL_DAYS
-from ..log import Log
+from ...common.errors import InputError
+from ...common.limits import MAX_DOWNLOAD_CELL_DAYS
+from ...common.quantities import AIR, LAND_MASK
+from ..core.history import day_range
+from ..core.progress import Log
+from ..read.cds.cache import Cache
+from ..read.cds.fetch import DATASETS, Fetcher, Piece
+from ..read.cds.store import Store
+from ..read.shapes import read_shapes
+from ..write.output import Output
 from .options import between, day, whole
 
 DELAY_DAYS = 6  # ERA5 is five days late, and its newest day may lack hours

@@ -9,22 +9,21 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..errors import InputError
-from ..estimate.era5 import RasterWeather
-from ..estimate.estimator import Estimates, Estimator, estimate, load_estimators, measured_error
-from ..estimate.weather import Weather, station_weather
-from ..io.area import Area, grid_area
-from ..io.grid import Window
-from ..io.manifest import Layer
-from ..io.maps import Map, MapWriter, Steps, write_points
-from ..io.output import Output
-from ..io.quantities import depth_text
-from ..io.rasters import colour_range
-from ..limits import MAX_ESTIMATE_CELL_DAYS
-from ..log import Log
-from ..stations.network import name_some
-from ..stations.source import station_area
-from ..threads import available_threads
+from ...common.errors import InputError, name_some
+from ...common.limits import MAX_ESTIMATE_CELL_DAYS
+from ...common.manifest import Layer
+from ...common.quantities import depth_text
+from ..core.grid import Window
+from ..core.parallel import available_threads
+from ..core.progress import Log
+from ..core.weather import Weather, station_weather
+from ..models.estimator import Estimates, Estimator, estimate, load_estimators, measured_error
+from ..read.rasters.weather import RasterWeather
+from ..read.shapes import Area, grid_area
+from ..read.tables.source import station_area
+from ..write.maps import Map, MapWriter, Steps, write_points
+from ..write.output import Output
+from ..write.rasters import colour_range
 from .options import add_input, are_tables, between, day, open_network
 
 T = TypeVar("T")

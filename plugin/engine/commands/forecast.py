@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import InputError
-from ..forecast.outlook import Outlook
-from ..io.area import Area
-from ..io.grid import Grid
-from ..io.maps import Map, MapWriter, Steps
-from ..io.output import Output
-from ..io.rasters import colour_range
-from ..log import Log
-from ..stations.interpolation import interpolate
+from ...common.errors import InputError
+from ..core.grid import Grid
+from ..core.progress import Log
+from ..products.interpolation import interpolate
+from ..products.outlook import Outlook
+from ..read.shapes import Area
+from ..write.maps import Map, MapWriter, Steps
+from ..write.output import Output
+from ..write.rasters import colour_range
 from .forecasting import add_forecast_options, issue_forecast
 from .options import Opened, between
 

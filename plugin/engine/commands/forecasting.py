@@ -6,20 +6,20 @@ from dataclasses import asdict
 
 import numpy as np
 
-from ..errors import InputError
-from ..forecast.catalogue import DEFAULT_MODEL
-from ..forecast.job import Job
-from ..forecast.models import load_model
-from ..forecast.outlook import Outlook, make_outlook
-from ..forecast.workers import open_workers
-from ..io.area import Area
-from ..io.grids import GridSource
-from ..io.output import Output
-from ..limits import MAX_LEADS
-from ..log import Log
-from ..stations.layout import Corrections
-from ..stations.network import StationNetwork
-from ..stations.probes import remove_offset
+from ...common.catalogue import DEFAULT_MODEL
+from ...common.errors import InputError
+from ...common.limits import MAX_LEADS
+from ..core.progress import Log
+from ..models.forecasters import load_model
+from ..products.outlook import Outlook, make_outlook
+from ..products.probes import remove_offset
+from ..products.rollout import Rollout
+from ..products.workers import open_workers
+from ..read.rasters.source import GridSource
+from ..read.shapes import Area
+from ..read.tables.columns import Corrections
+from ..read.tables.stations import StationNetwork
+from ..write.output import Output
 from .guidance import open_guidance
 from .options import Opened, add_input, day, open_input, whole
 
@@ -69,7 +69,7 @@ def issue_forecast(
     guidance = open_guidance(options, opened, model, issues, log)
     with open_workers(options.threads, options.scheduler) as workers:
         outlook = make_outlook(
-            Job(source, opened.area, [model], issues, options.leads, workers, guidance), log.part(0.03, 1)
+            Rollout(source, opened.area, [model], issues, options.leads, workers, guidance), log.part(0.03, 1)
         )
     outlook.tags += ["bound with observed weather"] if guidance and guidance.bound else []
     if options.probes:

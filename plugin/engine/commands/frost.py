@@ -5,8 +5,11 @@ from collections import defaultdict
 
 import numpy as np
 
-from ..decide.calendar import date_classes
-from ..decide.frost import (
+from ...common.errors import InputError
+from ..core.calendar import date_classes
+from ..core.history import Cube, day_range
+from ..core.progress import Log
+from ..products.freezing import (
     FREEZING_POINT,
     PERIODS,
     frost_depth,
@@ -15,11 +18,8 @@ from ..decide.frost import (
     season_of,
     season_start,
 )
-from ..errors import InputError
-from ..io.history import Cube, day_range
-from ..io.maps import Map, Steps
-from ..io.output import Output
-from ..log import Log
+from ..write.maps import Map, Steps
+from ..write.output import Output
 from .options import Opened, add_input, open_input
 
 add_arguments = add_input

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
-from ..forecast.tile import Model
-from ..io.guidance import OFFSET_DAYS, AirGuidance, guidance_days, raster_guidance
-from ..io.history import Cube
-from ..io.sources import split_source
-from ..log import Log
-from ..stations.layout import Corrections
-from ..stations.network import StationNetwork
-from ..stations.places import id_key
-from ..stations.source import StationSource, air_temperature
+from ...common.errors import InputError
+from ...common.sources import split_source
+from ..core.history import Cube
+from ..core.progress import Log
+from ..models.tile import Model
+from ..read.rasters.guidance import OFFSET_DAYS, AirGuidance, guidance_days, raster_guidance
+from ..read.tables.columns import Corrections
+from ..read.tables.places import id_key
+from ..read.tables.source import StationSource, air_temperature
+from ..read.tables.stations import StationNetwork
 from .options import Opened, are_tables, corrections
 
 _LONGEST_FORECAST_DAYS = 22  # weather models stop at 16 days, and ERA5 is 5 days late

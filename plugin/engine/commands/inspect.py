@@ -3,11 +3,11 @@
 import argparse
 from typing import Any
 
-from ..errors import ChoiceError
-from ..estimate.era5 import RasterWeather
-from ..estimate.weather import station_weather
-from ..io.output import Output
-from ..log import Log
+from ...common.errors import ChoiceError
+from ..core.progress import Log
+from ..core.weather import station_weather
+from ..read.rasters.weather import RasterWeather
+from ..write.output import Output
 from .options import add_input, are_tables, open_input, open_network
 from .series_options import open_plots
 

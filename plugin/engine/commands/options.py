@@ -8,19 +8,19 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
-from ..io.area import Area, grid_area
-from ..io.grids import GridSource
-from ..io.history import Source
-from ..io.maps import MapWriter
-from ..io.output import Output
-from ..io.sources import is_table
-from ..io.units import UNITS
-from ..log import Log
-from ..stations.dates import DATE_ORDERS
-from ..stations.layout import Corrections
-from ..stations.network import StationNetwork
-from ..stations.source import StationSource, station_area
+from ...common.errors import InputError
+from ...common.sources import is_table
+from ...jobs.shared import DATE_ORDERS
+from ..core.history import Source
+from ..core.progress import Log
+from ..core.units import UNITS
+from ..read.rasters.source import GridSource
+from ..read.shapes import Area, grid_area
+from ..read.tables.columns import Corrections
+from ..read.tables.source import StationSource, station_area
+from ..read.tables.stations import StationNetwork
+from ..write.maps import MapWriter
+from ..write.output import Output
 
 
 def day(text: str) -> np.datetime64:

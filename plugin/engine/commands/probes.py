@@ -2,14 +2,14 @@
 
 import argparse
 
-from ..io.area import Area
-from ..io.history import day_range
-from ..io.maps import Map, MapWriter, write_csv
-from ..io.output import Output
-from ..io.rasters import colour_range
-from ..log import Log
-from ..stations.probes import agreement, paired
-from ..verify.page import Page
+from ..core.history import day_range
+from ..core.progress import Log
+from ..products.probes import agreement, paired
+from ..read.shapes import Area
+from ..write.maps import Map, MapWriter, write_csv
+from ..write.output import Output
+from ..write.rasters import colour_range
+from ..write.report import Page
 from .forecasting import open_probes
 from .options import add_input, open_input
 

@@ -2,9 +2,9 @@
 
 import argparse
 
-from ..io.output import Output
-from ..io.sample import write_sample
-from ..log import Log
+from ..core.progress import Log
+from ..read.sample import write_sample
+from ..write.output import Output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

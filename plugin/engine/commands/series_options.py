@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from ..carbon.plots import Choices, Plot, note_spacing, read_plots
-from ..errors import InputError
-from ..limits import MAX_LEADS
-from ..log import Log
-from ..stations.layout import Layout, lay_out
-from ..stations.network import name_some, table_paths
-from ..stations.places import locate, places_in
-from ..stations.table import read_table
+from ...common.errors import InputError, name_some
+from ...common.limits import MAX_LEADS
+from ..core.progress import Log
+from ..read.tables.columns import Layout, lay_out
+from ..read.tables.places import locate, places_in
+from ..read.tables.plots import Choices, Plot, note_spacing, read_plots
+from ..read.tables.stations import table_paths
+from ..read.tables.table import read_table
 from .options import add_table_input, comma_list, corrections, whole
 
 

@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from ...common.card import Card
+from ...common.catalogue import find_model
+from ...common.errors import InputError
+from ...common.limits import MAX_TRAINING_CELL_DAYS
+from ..core.history import Source, day_range
+from ..core.progress import Log
 from ..decompose.ensemble import Decomposition
-from ..errors import InputError
-from ..forecast.adaptive import ARCHITECTURE as ADAPTIVE
-from ..forecast.card import Card
-from ..forecast.catalogue import find_model
-from ..forecast.convolutional import ARCHITECTURES
-from ..forecast.cutter import Cutter
-from ..forecast.tile import Tile
-from ..io.area import Area
-from ..io.history import Source, day_range
-from ..io.output import Output
-from ..limits import MAX_TRAINING_CELL_DAYS
-from ..log import Log
+from ..models.adaptive import ARCHITECTURE as ADAPTIVE
+from ..models.convolutional import ARCHITECTURES
+from ..models.tile import Tile
+from ..products.cutter import Cutter
+from ..read.shapes import Area
 from ..train.extra import model_file, require_training_extra
+from ..write.output import Output
 from .options import SEED, Opened, add_input, day, open_input, whole
 
 TITLES = {ADAPTIVE: "Adaptive", "conv2d": "Conv2D", "conv3d": "Conv3D", "convlstm": "ConvLSTM"}

@@ -6,25 +6,26 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
-from ..estimate.estimator import measured_error
-from ..estimate.inputs import INPUT_SETS, richest_set
-from ..estimate.weather import station_weather
-from ..forecast.card import Card
-from ..io.output import Output
-from ..io.quantities import depth_text
-from ..limits import MAX_TRAINING_CELL_DAYS
-from ..log import Log
-from ..stations.source import StationSource
-from ..threads import available_threads
-from ..train.extra import METHODS, model_file, require_training_extra
+from ...common.card import Card
+from ...common.errors import InputError
+from ...common.limits import MAX_TRAINING_CELL_DAYS
+from ...common.quantities import depth_text
+from ...jobs.designs import TREE_METHODS
+from ..core.parallel import available_threads
+from ..core.progress import Log
+from ..core.weather import station_weather
+from ..models.estimator import measured_error
+from ..models.estimator_inputs import INPUT_SETS, richest_set
+from ..read.tables.source import StationSource
+from ..train.extra import model_file, require_training_extra
+from ..write.output import Output
 from .options import SEED, add_input, open_input
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(parser)
     add = parser.add_argument
-    add("--method", choices=METHODS, default="xgboost")
+    add("--method", choices=TREE_METHODS, default="xgboost")
     add(
         "--inputs",
         dest="input_set",
@@ -64,7 +65,7 @@ def run(options: argparse.Namespace, output: Output, log: Log) -> None:
     input_set = richest_set(weather) if options.input_set == "memory" else options.input_set
     samples, network = Samples.of(weather, soil, set(INPUT_SETS[input_set])), source.network
     depth, days = source.quantity(source.last_day()).depth, network.days[samples.day]
-    title = options.name or f"{METHODS[options.method]}, inputs {input_set}" + (
+    title = options.name or f"{TREE_METHODS[options.method]}, inputs {input_set}" + (
         f", {depth_text(depth)}" if depth else ""
     )
     path = output.folder / model_file(title)
@@ -72,7 +73,7 @@ def run(options: argparse.Namespace, output: Output, log: Log) -> None:
     card = Card(
         path.stem,
         title,
-        f"{METHODS[options.method]} on {', '.join(INPUT_SETS[input_set])}{memory}"
+        f"{TREE_METHODS[options.method]} on {', '.join(INPUT_SETS[input_set])}{memory}"
         + (", for the stations that it was trained on." if options.per_station else "."),
         options.method,
         task="estimate",

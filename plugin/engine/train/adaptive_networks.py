@@ -4,10 +4,10 @@ import torch
 from torch import nn
 from torch.nn.functional import gelu, relu, softplus
 
-from ..forecast.features import COUNT
-from ..forecast.guided import GUIDANCE_COUNT
-from ..forecast.surroundings import CHANNELS
-from ..limits import MAX_LEADS
+from ...common.limits import MAX_LEADS
+from ..models.features import COUNT
+from ..models.guided import GUIDANCE_COUNT
+from ..models.surroundings import CHANNELS
 
 _DILATIONS = (1, 2, 4, 3, 1)
 REACH = sum(_DILATIONS)

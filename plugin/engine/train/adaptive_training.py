@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..forecast.adaptive import mode_count
-from ..forecast.card import Card
-from ..forecast.features import site_features
-from ..forecast.series import Series
-from ..forecast.surroundings import field_inputs
-from ..forecast.tile import Tile
-from ..log import Log
+from ...common.card import Card
+from ..core.progress import Log
+from ..models.adaptive import mode_count
+from ..models.features import site_features
+from ..models.series import Series
+from ..models.surroundings import field_inputs
+from ..models.tile import Tile
 from .adaptive_networks import REACH, AdaptiveNetwork, SiteNetwork
 from .examples import Examples, Records, draw_examples
 from .export import export, load_weights

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
-from ..estimate.estimator import Estimator
-from ..estimate.inputs import INPUT_SETS, MEMORY_SETS, familiar_values, features
-from ..forecast.card import Card
-from ..forecast.network import Network
-from ..log import Log
+from ...common.card import Card
+from ...common.errors import InputError
+from ..core.progress import Log
+from ..models.estimator import Estimator
+from ..models.estimator_inputs import INPUT_SETS, MEMORY_SETS, familiar_values, features
+from ..models.graph import Network
 from .export import TOLERANCE, save_with_card
 from .forest import forest_graph
 from .trees import Fitted, fit_trees

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..forecast.adaptive import mode_inputs
-from ..forecast.card import Card
-from ..forecast.features import site_features
-from ..forecast.guided import forecast_noise, guidance_inputs
-from ..forecast.seasons import fit_seasons, harmonics
-from ..forecast.series import Series
-from ..forecast.tile import Tile
-from ..log import Log
+from ...common.card import Card
+from ..core.progress import Log
+from ..models.adaptive import mode_inputs
+from ..models.features import site_features
+from ..models.guided import forecast_noise, guidance_inputs
+from ..models.seasons import fit_seasons, harmonics
+from ..models.series import Series
+from ..models.tile import Tile
 
 _SITES_A_CUT, _ROWS_A_SITE = 12, 120
 _LONGEST_CUT = 7 * 365

@@ -8,9 +8,9 @@ import numpy as np
 import onnx
 import torch
 
-from ..errors import InputError
-from ..forecast.card import CARD_KEY, Card
-from ..forecast.network import Network
+from ...common.card import CARD_KEY, Card
+from ...common.errors import InputError
+from ..models.graph import Network
 
 IR_VERSION, OPSET = 8, 17  # low, because older runtimes refuse newer files
 TOLERANCE = 1e-3

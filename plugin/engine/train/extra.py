@@ -3,9 +3,7 @@
 import importlib.util
 import re
 
-from ..errors import InputError
-
-METHODS = {"xgboost": "XGBoost", "forest": "Random forest", "m5p": "M5P"}
+from ...common.errors import InputError
 
 
 def require_training_extra() -> None:

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..forecast.card import Card
-from ..forecast.convolutional import network_inputs
-from ..forecast.series import Series
-from ..log import Log
+from ...common.card import Card
+from ..core.progress import Log
+from ..models.convolutional import network_inputs
+from ..models.series import Series
 from .export import export, load_weights
 from .grid_networks import NETWORKS
 from .loop import Schedule, fit, split_in_time, tensor

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..errors import InputError
-from ..log import Log
-from ..threads import available_threads
+from ...common.errors import InputError
+from ..core.parallel import available_threads
+from ..core.progress import Log
 
 VALIDATION_SHARE = 0.15
 

@@ -8,7 +8,7 @@ each leaf towards its ancestors.
 import numpy as np
 from numba import njit
 
-from ..forecast.seasons import solve
+from ..models.seasons import solve
 from .forest import Tree
 
 MIN_ROWS, MIN_SPREAD, SMOOTHING = 4, 0.05, 15.0

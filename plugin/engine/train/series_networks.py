@@ -4,7 +4,7 @@ import torch
 from torch import nn
 from torch.nn.functional import max_pool1d, pad, relu
 
-from ..carbon.designs import VARIANTS, Variant
+from ...jobs.designs import VARIANTS, Variant
 
 
 def _quiet(layer: nn.Linear) -> nn.Linear:

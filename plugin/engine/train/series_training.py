@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ..carbon.backtest import Trial, cuts
-from ..carbon.designs import DESIGNS, PRESETS, VARIANTS
-from ..carbon.models import Scaled, SeriesModel, network_inputs, split_windows
-from ..carbon.plots import Plot
+from ...common.card import Card
+from ...common.errors import InputError
+from ...common.limits import MAX_LEADS
+from ...jobs.designs import DESIGNS, PRESETS, VARIANTS
+from ..core.progress import Log
 from ..decompose.ensemble import Decomposition
-from ..errors import InputError
-from ..forecast.card import Card
-from ..forecast.network import Network
-from ..limits import MAX_LEADS
-from ..log import Log
+from ..models.carbon import Scaled, SeriesModel, network_inputs, split_windows
+from ..models.graph import Network
+from ..products.trials import Trial, cuts
+from ..read.tables.plots import Plot
 from .export import export, rewrite_card
 from .loop import Schedule, fit, tensor
 from .series_networks import series_network

@@ -9,7 +9,7 @@ import xgboost
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge
 
-from ..estimate.inputs import MEMORY_SETS
+from ..models.estimator_inputs import MEMORY_SETS
 from .forest import Forest, Tree
 from .m5p import fit_m5p
 

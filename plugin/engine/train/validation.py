@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from ...common.errors import InputError
 
 
 def validation_scores(

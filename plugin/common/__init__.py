@@ -1,0 +1,1 @@
+"""What both halves need to know. Standard library only."""

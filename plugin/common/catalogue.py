@@ -1,0 +1,80 @@
+"""Which models there are."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from .about import MODELS
+from .card import Card, read_card
+from .errors import InputError
+
+DEFAULT_MODEL = "soilcast"
+BASELINES = {
+    card.name: card
+    for card in (
+        Card(
+            "persistence",
+            "Persistence",
+            "Every day will be like the issue date. The yardstick that each score stands beside.",
+            "persistence",
+            # Error ÷ (recent daily change × √lead), on the training years of the US grid.
+            settings={"error_factor": [1.0, 1.08, 1.06, 1.01, 0.97, 0.93, 0.9, 0.88, 0.86, 0.84]},
+        ),
+        Card(
+            "climatology",
+            "Climatology",
+            "The usual value for the date: three annual harmonics, fitted up to the issue date. Needs a "
+            "year of history.",
+            "climatology",
+            settings={"error_factor": [1.0] * 10},
+        ),
+    )
+}
+
+SERIES_BASELINES = {
+    name: Card(name, title, summary, name, task="series")
+    for name, title, summary in (
+        (
+            "trend",
+            "Linear trend",
+            "The slope of the last six readings, as far as it stands out from their scatter. For records "
+            "too short for a network.",
+        ),
+        ("persistence", "Persistence", "Every step will be like the last reading."),
+        ("mean", "Mean", "Every step will be the mean of the readings so far."),
+    )
+}
+_BASELINES = {"forecast": BASELINES, "series": SERIES_BASELINES, "estimate": {}}
+_USES = {
+    "forecast": "soil temperature forecasts",
+    "series": "carbon and other series",
+    "estimate": "estimates from weather",
+}
+
+
+def find_model(name: str, task: str) -> tuple[Card, Path | None]:
+    """The card and file of a bundled name or a path. Baselines have no file."""
+    if name.lower() in _BASELINES[task]:
+        return _BASELINES[task][name.lower()], None
+    bundled = {path.stem: path for path in MODELS.glob("*.onnx")}
+    path = bundled.get(name.lower(), Path(name))
+    if not path.is_file():
+        raise InputError(
+            f"There is no model {name}. Name an .onnx file, or one of {', '.join(list_models(task))}."
+        )
+    card = read_card(path)
+    if card.task != task:
+        raise InputError(
+            f"{card.title} is a model for {_USES.get(card.task, card.task)}. Choose one of "
+            f"{', '.join(list_models(task))}."
+        )
+    return card, path
+
+
+def list_models(task: str, own_folder: Path | None = None) -> dict[str, Card]:
+    """Cards by what `--model` takes, the default first. Files that do not open are left out."""
+    cards = {}
+    own = sorted(own_folder.glob("*.onnx")) if own_folder else []
+    for path in [*sorted(MODELS.glob("*.onnx"), key=lambda p: (p.stem != DEFAULT_MODEL, p.stem)), *own]:
+        with suppress(InputError, OSError):
+            cards[str(path) if path in own else path.stem] = read_card(path)
+    return {name: card for name, card in (cards | _BASELINES[task]).items() if card.task == task}

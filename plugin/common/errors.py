@@ -1,0 +1,41 @@
+"""The one kind of failure that users can mend, and how a message names the option at fault."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+# From an option's name and an example of its value to a front end's words; "" if it has no such option.
+Naming = Callable[[str, str], str]
+
+
+def hint(option: str, example: str = "") -> str:
+    """Stands for " (--units)" until a front end words it. No path or cell can hold the NUL that marks it."""
+    return f"\0{option} {example}\0"
+
+
+def as_keyword(option: str, example: str) -> str:
+    return f'{option}="{example}"' if example else f"{option}="
+
+
+def worded(text: str, naming: Naming) -> str:
+    return re.sub(r"\x00(\w+) (.*?)\x00", lambda at: f" ({naming(*at.groups())})".replace(" ()", ""), text)
+
+
+class InputError(Exception):
+    """Its message names the cause and the way out, and is shown without a traceback."""
+
+    def __str__(self) -> str:
+        return worded(self.args[0], as_keyword)
+
+
+class ChoiceError(InputError):
+    """The input could serve once the user picks or corrects something. `found` is what to offer."""
+
+    def __init__(self, message: str, found: dict[str, Any]) -> None:
+        super().__init__(message)
+        self.found = found
+
+
+def name_some(names: Sequence[object], most: int = 8) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + more

@@ -1,1 +1,0 @@
-"""Soil carbon, respiration or any other series, in its own units and steps."""

@@ -1,0 +1,1 @@
+"""Places, days, units and progress: what every other floor speaks in."""

@@ -1,1 +1,0 @@
-"""From a forecast or a record to what a grower or an engineer decides by."""

@@ -1,1 +1,0 @@
-"""Soil temperature where only weather is measured."""

@@ -1,0 +1,62 @@
+"""Runs an ONNX file, on CUDA where that really works."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from ...common.card import broken
+
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+
+
+@dataclass(frozen=True)
+class Network:
+    """Holds the file's bytes, so that it can travel to a worker on another machine."""
+
+    name: str
+    content: bytes
+
+    @classmethod
+    def open(cls, path: Path) -> "Network":
+        network = cls(path.name, path.read_bytes())
+        _session(network)  # a broken file fails now, not in mid-run
+        return network
+
+    @property
+    def device(self) -> str:
+        """The GPU wheel offers CUDA on machines with no card; only a session knows what ran."""
+        return "CUDA" if _session(self).get_providers()[0] == _CUDA else "CPU"
+
+    def run(self, outputs: list[str], **inputs: np.ndarray) -> list[np.ndarray]:
+        """Inputs that are left out feed branches whose outputs are not wanted, and get one row of zeros."""
+        session = _session(self)
+        for wanted in session.get_inputs():
+            if wanted.name not in inputs:
+                shape = [size if isinstance(size, int) else 1 for size in wanted.shape]
+                inputs[wanted.name] = np.zeros(shape, np.float32)
+        try:
+            return session.run(outputs, inputs)
+        except onnxruntime.capi.onnxruntime_pybind11_state.InvalidArgument as error:
+            raise broken(self.name) from error  # the card does not describe this graph
+
+
+@lru_cache(maxsize=16)
+def _session(network: Network) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # tiles run side by side already
+    options.log_severity_level = 4
+    onnxruntime.set_default_logger_severity(4)
+    choices: list[list[Any]] = [[_CPU]]
+    if _CUDA in onnxruntime.get_available_providers():
+        onnxruntime.preload_dlls()
+        choices.insert(0, [(_CUDA, {"use_tf32": 0}), _CPU])
+    for providers in choices:
+        try:
+            return onnxruntime.InferenceSession(network.content, options, providers=providers)
+        except Exception as error:  # onnxruntime's errors share no base class
+            failure = error
+    raise broken(network.name) from failure

@@ -1,0 +1,43 @@
+"""An air temperature forecast, as inputs of the default network."""
+
+import numpy as np
+
+from ...common.limits import MAX_LEADS
+from .components import squash
+from .series import Series
+
+GUIDANCE_COUNT = 4 * MAX_LEADS + 1
+# What a weather model's daily mean is taken to miss by, °C: an offset that lasts, and an error that grows.
+BIAS, FIRST_ERROR, ERROR_GROWTH, ERROR_MEMORY = 1.5, 1.0, 0.25, 0.7
+
+
+def guidance_inputs(
+    ahead: np.ndarray,
+    soil: Series,
+    air: Series | None,
+    sites: np.ndarray,
+    days: np.ndarray,
+    observed: bool | np.ndarray,
+) -> np.ndarray:
+    """From (pair, lead) air temperatures, NaN where there are none. `observed` ones have no error."""
+    today = np.full(len(sites), np.nan, np.float32)
+    if air is not None:
+        today = np.where(air.readings[sites, days] >= 5, air.observed[sites, days], np.nan)
+    steps = np.diff(ahead, axis=1, prepend=today[:, None])
+    groups = (ahead - today[:, None], ahead - soil.filled[sites, days, None], 2 * steps)
+    exact = np.broadcast_to(observed, len(sites))[:, None]
+    return np.hstack(
+        [*(np.nan_to_num(squash(group / 5)) for group in groups), np.isfinite(ahead), exact]
+    ).astype(np.float32)
+
+
+def forecast_noise(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+    """Synthetic errors of a weather forecast, over `shape` and then lead."""
+    noise = rng.standard_normal((*shape, MAX_LEADS))
+    for lead in range(1, MAX_LEADS):
+        noise[..., lead] = (
+            ERROR_MEMORY * noise[..., lead - 1] + np.sqrt(1 - ERROR_MEMORY**2) * noise[..., lead]
+        )
+    return noise * (FIRST_ERROR + ERROR_GROWTH * np.arange(MAX_LEADS)) + BIAS * rng.standard_normal(
+        (*shape, 1)
+    )

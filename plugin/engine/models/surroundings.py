@@ -1,0 +1,64 @@
+"""Weather on its way from elsewhere. It is read on blocks of about 1°, the scale that the network
+learned it at, whatever the input's cell size."""
+
+import numpy as np
+
+from ...common.limits import MAX_LEADS
+from .features import AIR, ANOMALY, CHANGES, LEVEL, MEANS, SEASON, VARIABILITY, site_features
+from .graph import Network
+from .series import Series
+from .tile import Tile
+
+CHANNELS = [
+    *(CHANGES, CHANGES + 1, CHANGES + 2, CHANGES + 3, MEANS, MEANS + 1, MEANS + 3, ANOMALY, ANOMALY + 2),
+    *(VARIABILITY, LEVEL, SEASON, SEASON + 1, AIR, AIR + 1, AIR + 2, AIR + 4, AIR + 5),
+]
+_WESTERLIES = (15, 30)  # latitudes between which the learned drift of weather comes to hold
+_BATCH_ROWS = 20_000
+
+
+def field_inputs(tile: Tile) -> np.ndarray:
+    """(day, channel, row, column); the last channel marks the blocks that are known."""
+    soil = tile.soil.reshape(len(tile.days), -1)
+    land = np.flatnonzero(np.isfinite(soil).any(axis=0))
+    inputs = np.zeros((len(tile.days), len(CHANNELS) + 1, soil.shape[1]), np.float16)
+    for sites in np.array_split(land, 1 + len(land) * len(soil) // _BATCH_ROWS):
+        series = Series.of(soil[:, sites])
+        air = None if tile.air is None else Series.of(tile.air.reshape(soil.shape)[:, sites])
+        rows = site_features(series, air, tile.days, tile.latitude.ravel()[sites]).rows
+        known = series.ready()[..., None]
+        inputs[:, :, sites] = np.concatenate([rows[..., CHANNELS] * known, known], 2).transpose(1, 2, 0)
+    return inputs.reshape(*inputs.shape[:2], *tile.soil.shape[1:])
+
+
+def block_shifts(network: Network, blocks: Tile) -> tuple[np.ndarray, np.ndarray]:
+    """What the surroundings add to the scaled change, as (row, column, day, lead) over the blocks' core,
+    and which blocks are known on each day."""
+    core, latitude = blocks.core.slices, blocks.latitude[blocks.core.slices]
+    strength = np.interp(np.abs(latitude), _WESTERLIES, (0, 1)).astype(np.float32)
+    shifts = np.zeros((*blocks.core.shape, len(blocks.days), MAX_LEADS), np.float32)
+    inputs = field_inputs(blocks)
+    step = max(1, _BATCH_ROWS // 4 // inputs[0, 0].size)
+    for way in (1, -1):  # southern weather is the mirror image of northern
+        weight = strength * (latitude * way > 0)
+        for first in range(0, len(inputs), step) if weight.any() else ():
+            field = inputs[first : first + step, :, ::way].astype(np.float32)
+            shift = network.run(["shift"], field=field)[0][:, :, ::way][(..., *core)]
+            shifts[:, :, first : first + step] += (shift * weight).transpose(2, 3, 0, 1)
+    return shifts, inputs[(slice(None), -1, *core)].transpose(1, 2, 0).astype(np.float32)
+
+
+def shifts_at(shifts: np.ndarray, known: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Bilinear between known blocks, so that their edges do not show. Positions count in blocks."""
+    total = np.zeros((len(rows), *shifts.shape[2:]), np.float32)
+    weights = np.zeros(total.shape[:2], np.float32)
+    for row in (np.floor(rows), np.floor(rows) + 1):
+        for column in (np.floor(columns), np.floor(columns) + 1):
+            near = ((1 - np.abs(rows - row)) * (1 - np.abs(columns - column))).astype(np.float32)
+            if near.any():
+                at = row.clip(0, len(known) - 1).astype(int), column.clip(0, known.shape[1] - 1).astype(int)
+                weight = near[:, None] * known[at]
+                total += weight[..., None] * shifts[at]
+                weights += weight
+    total /= np.maximum(weights, 1e-6)[..., None]
+    return total

@@ -1,0 +1,1 @@
+"""What users ask for: data in, labelled data out, and no files."""

@@ -1,0 +1,73 @@
+"""Freeze and thaw from daily mean soil temperature. Arrays are (day, site)."""
+
+import numpy as np
+
+from ..core.calendar import day_of_year
+
+PERIODS = ("Unfrozen", "Freezing", "Frozen", "Thawing")
+FREEZING_POINT = 0.001  # °C; frozen soil often reads exactly zero
+CURTAIN = 0.5  # °C either side of zero, where water freezing or melting holds the soil
+
+
+def season_start(year: int, south: bool) -> np.datetime64:
+    """A cold season runs from midsummer to midsummer, and is named for the year in which it starts."""
+    return np.datetime64(f"{year}-01-01" if south else f"{year}-07-01")
+
+
+def season_of(days: np.ndarray, south: bool) -> np.ndarray:
+    return (days.astype("datetime64[M]").astype(int) - (0 if south else 6)) // 12 + 1970
+
+
+def _carried(flags: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """A gap keeps the state before it, so that it counts as neither a freeze nor a thaw."""
+    latest = np.maximum.accumulate(np.where(known, np.arange(len(flags))[:, None], 0), axis=0)
+    return np.take_along_axis(flags, latest, axis=0)
+
+
+def _last(flags: np.ndarray) -> np.ndarray:
+    return len(flags) - 1 - flags[::-1].argmax(axis=0)
+
+
+def periods(soil: np.ndarray) -> np.ndarray:
+    """Each day of one cold season as an index into PERIODS. Frozen is the longest spell below the
+    curtain; freezing and thawing reach from it to the first and the last day inside the curtain."""
+    known, day = np.isfinite(soil), np.arange(len(soil))[:, None]
+    hard = _carried(soil < -CURTAIN, known)
+    spell = day - np.maximum.accumulate(np.where(hard, -1, day), axis=0)
+    end = np.where(hard.any(axis=0), spell.argmax(axis=0), np.where(known, soil, np.inf).argmin(axis=0))
+    start, cold = end - spell.max(axis=0) + 1, soil <= CURTAIN
+    within = (day >= cold.argmax(axis=0)) & (day <= _last(cold)) & (soil <= FREEZING_POINT).any(axis=0)
+    return np.where(known, within * np.select([day < start, day <= end], [1, 2], 3), np.nan)
+
+
+def season_figures(soil: np.ndarray, days: np.ndarray) -> dict[str, np.ndarray]:
+    """Of one cold season, by site. Dates are days of the year, and NaN where the event did not come."""
+    frozen = soil <= FREEZING_POINT
+    state = _carried(frozen, np.isfinite(soil))
+    thaws = state[:-1] & ~state[1:]
+    last_thaw = np.minimum(_last(state) + 1, len(days) - 1)
+    phases = periods(soil)
+    return {
+        "frozen_days": frozen.sum(axis=0),
+        "cycles": thaws.sum(axis=0),
+        "first_freeze": np.where(frozen.any(axis=0), day_of_year(days)[frozen.argmax(axis=0)], np.nan),
+        "last_thaw": np.where(thaws.any(axis=0) & ~state[-1], day_of_year(days)[last_thaw], np.nan),
+        "freezing_index": np.nansum(np.maximum(-soil, 0), axis=0),
+        "thawing_index": np.nansum(np.maximum(soil, 0), axis=0),
+        **{f"{name.lower()}_period": (phases == number).sum(axis=0) for number, name in enumerate(PERIODS)},
+    }
+
+
+def frost_depth(profile: np.ndarray, depths: np.ndarray) -> np.ndarray:
+    """The deepest 0 °C, linear between the rising `depths` of (depth, ...) temperatures.
+
+    It is 0 with no frost, and the deepest sensor's depth where that is frozen too. It is NaN where a
+    missing sensor could change it.
+    """
+    frozen = profile <= FREEZING_POINT
+    upper = _last(frozen)
+    lower = np.minimum(upper + 1, len(depths) - 1)
+    above, below = (np.take_along_axis(profile, index[None], axis=0)[0] for index in (upper, lower))
+    share = np.minimum(above, 0) / np.where(upper == lower, np.inf, np.minimum(above, 0) - below)
+    depth = depths[upper] + share * (depths[lower] - depths[upper])
+    return np.where(frozen.any(axis=0), depth, np.where(np.isnan(profile[0]), np.nan, 0))

@@ -1,0 +1,1 @@
+"""Tables, rasters and services, each to the same checked daily values."""

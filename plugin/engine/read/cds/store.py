@@ -1,0 +1,148 @@
+"""The Climate Data Store through ECMWF's client, with its failures put in plain words."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import numpy as np
+import requests
+from ecmwf.datastores import Client, config
+from ecmwf.datastores.processing import DownloadError, ProcessingFailedError
+
+from ....common.errors import InputError
+
+DEFAULT_URL = "https://cds.climate.copernicus.eu/api"
+RETRY_SECONDS, TRIES = 20.0, 4
+_KEPT = "What was fetched is kept, and the next run goes on from there."
+
+
+class TooLargeError(InputError):
+    """The store refuses a request for its cost; a smaller one may pass."""
+
+
+class StillThereError(InputError):
+    """The failure is of the moment, and the request is worth coming back to."""
+
+
+def credentials() -> tuple[str, str]:
+    """The address and token, from the variables and the file that ECMWF's tools use."""
+    path = Path(os.environ.get("CDSAPI_RC", "~/.cdsapirc")).expanduser()
+    saved = (
+        {
+            name.strip("\ufeffï»¿ "): value.strip("'\"")
+            for name, value in config.read_config(str(path)).items()
+        }
+        if path.is_file()
+        else {}
+    )
+    url, key = (
+        os.environ.get("CDSAPI_URL") or saved.get("url", DEFAULT_URL),
+        os.environ.get("CDSAPI_KEY") or saved.get("key", ""),
+    )
+    if not re.fullmatch(r"[!-~]+", key.strip()):
+        raise InputError(
+            "There is no Climate Data Store token. Copy it from your profile there into QGIS's "
+            "authentication store, or into ~/.cdsapirc."
+        )
+    if urlsplit(url).scheme != "https" and urlsplit(url).hostname not in ("127.0.0.1", "localhost", "::1"):
+        raise InputError(f"The token would travel unencrypted to {url}. Use an https address.")
+    return url.rstrip("/"), key.strip()
+
+
+class _Session(requests.Session):
+    def rebuild_auth(self, prepared_request: Any, response: Any) -> None:
+        """requests drops only the Authorization header when it is redirected to another host."""
+        super().rebuild_auth(prepared_request, response)
+        if self.should_strip_auth(response.request.url, prepared_request.url):
+            prepared_request.headers.pop("PRIVATE-TOKEN", None)
+
+
+class Store:
+    def __init__(self, dataset: str) -> None:
+        self._dataset, (url, self._key) = dataset, credentials()
+        for name in ("ecmwf", "multiurl"):
+            logging.getLogger(name).addHandler(logging.NullHandler())
+        self._client = Client(
+            url, self._key, progress=False, retry_after=RETRY_SECONDS, maximum_tries=TRIES, session=_Session()
+        )
+
+    @contextmanager
+    def _plainly(self) -> Iterator[None]:
+        try:
+            yield
+        except (requests.HTTPError, ProcessingFailedError) as error:
+            said = " ".join(
+                str(error).replace(self._key, "…").split("\n")[isinstance(error, requests.HTTPError) :]
+            )[:300]
+            raise self._refusal(getattr(getattr(error, "response", None), "status_code", 0), said) from None
+        except (DownloadError, requests.exceptions.ChunkedEncodingError):
+            raise StillThereError(f"A download was cut off. Run again. {_KEPT}") from None
+        except requests.RequestException as error:
+            cause = (
+                "The proxy refused the connection"
+                if isinstance(error, requests.exceptions.ProxyError)
+                else "The Climate Data Store cannot be reached"
+            )
+            raise StillThereError(
+                f"{cause}. Check the connection and QGIS's proxy settings. {_KEPT}"
+            ) from None
+
+    def _refusal(self, status: int, said: str) -> InputError:
+        if re.search("licen[cs]e|terms", said, re.I):
+            return InputError(
+                f"The terms of {self._dataset} are not accepted yet. Accept them on its Download tab at "
+                "the Climate Data Store, and run again."
+            )
+        if re.search("cost limit|too large", said, re.I):
+            return TooLargeError(
+                f"The Climate Data Store finds even one day too costly. Choose a smaller area. {_KEPT}"
+            )
+        if status == 429 or re.search("rate limit|maximum number of|temporarily limited", said, re.I):
+            return (StillThereError if status == 429 else InputError)(
+                f"The Climate Data Store's rate limit was reached. Wait a while and run again. {_KEPT}"
+            )
+        if status in (401, 403):
+            return InputError(
+                "The Climate Data Store does not accept the token. Copy it again from your profile "
+                "there, with no user id in front."
+            )
+        return InputError(
+            f"The Climate Data Store failed the request ({said or status}). Try again later. {_KEPT}"
+        )
+
+    def last_day(self) -> np.datetime64 | None:
+        with self._plainly():
+            end = self._client.get_collection(self._dataset).end_datetime
+        return np.datetime64(end.date()) if end else None
+
+    def submit(self, request: dict[str, Any]) -> str:
+        with self._plainly():
+            return self._client.submit(self._dataset, request).request_id
+
+    def state(self, job: str) -> str:
+        """accepted, running, successful, or gone once the store has forgotten the job."""
+        with self._plainly():
+            try:
+                remote = self._client.get_remote(job)
+                return "successful" if remote.results_ready else str(remote.last_status)
+            except requests.HTTPError as error:
+                if getattr(error.response, "status_code", 0) not in (404, 410):
+                    raise
+            except ProcessingFailedError as error:
+                if "API state" not in str(error):
+                    raise
+        return "gone"
+
+    def fetch(self, job: str, target: Path) -> None:
+        with self._plainly():
+            try:
+                self._client.get_results(job).download(str(target))
+            except FileNotFoundError:  # the client's way of saying that the link had expired
+                raise InputError(
+                    f"The Climate Data Store no longer has a result. Run again. {_KEPT}"
+                ) from None

@@ -1,0 +1,1 @@
+"""NetCDF, GRIB, GeoTIFF and Zarr."""

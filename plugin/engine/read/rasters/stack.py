@@ -1,0 +1,166 @@
+"""One variable over all of its files, read as daily means."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ....common.errors import InputError
+from ....common.limits import MAX_CELLS, MAX_DAYS
+from ...core.grid import Window
+from ...core.progress import Log
+from ...core.units import impossible, looks_like_kelvin, temperature_unit, to_celsius
+from .part import Part
+
+Schedule = tuple[int, ...]  # the seconds of the day at which a complete day has its readings
+SLAB_VALUES = 8_000_000
+SAME_READING = 0.05  # °C; packing and format changes stay below it
+OTHER_DATA = 1.0  # °C on average; ERA5's revisions stay below it
+
+
+class Stack:
+    def __init__(
+        self, parts: Sequence[Part], log: Log, *, unit: str | None = None, celsius: bool = True
+    ) -> None:
+        """With `celsius`, values are temperatures; `unit` overrides what their files say."""
+        for part in parts:
+            if not len(part.times) or np.isnat(part.times).any():
+                raise InputError(
+                    f"{part.path} has no dates. It needs a time axis, or a date such as 2024-03-15 "
+                    "in each band's description or, with one file a day, in each file's name."
+                )
+            if not part.layout.grid.matches(parts[0].layout.grid):
+                raise InputError(
+                    f"{parts[0].path} and {part.path} are on different grids. Run them one by one."
+                )
+        self.parts = sorted(parts, key=lambda part: (part.times.min(), part.path))
+        self.name, self.description = parts[0].name, parts[0].description
+        self.grid = self.parts[0].layout.grid
+        self._log, self._unit, self._celsius = log, unit, celsius
+        self._units: dict[int, str] = {}
+        self._set_aside = 0
+        self._spans = [(part.times.min(), part.times.max()) for part in self.parts]
+        self.times = np.unique(np.concatenate([part.times for part in parts]))
+        self.days, starts = np.unique(self.times.astype("datetime64[D]"), return_index=True)
+        seconds = (self.times - self.times.astype("datetime64[D]")).astype(int)
+        self._schedules = [tuple(day.tolist()) for day in np.split(seconds, starts[1:])]
+        if np.prod(self.grid.shape) > MAX_CELLS or (self.days[-1] - self.days[0]).astype(int) > MAX_DAYS:
+            raise InputError(
+                f"The input has {np.prod(self.grid.shape):,} cells from {self.days[0]} to {self.days[-1]}; "
+                f"the limits are {MAX_CELLS:,} cells and {MAX_DAYS // 366} years. Use a part of it."
+            )
+
+    def schedule(self, until: np.datetime64) -> Schedule:
+        """The usual readings of a day, judged by the days up to `until` alone."""
+        return self._usual[max(0, int(np.searchsorted(self.days, until, side="right")) - 1)]
+
+    @cached_property
+    def _usual(self) -> list[Schedule]:
+        counts: Counter[Schedule] = Counter()
+        usual = [self._schedules[0]]
+        for schedule in self._schedules:
+            counts[schedule] += 1
+            usual.append(max(usual[-1], schedule, key=lambda s: (counts[s], len(s))))
+        return usual[1:]
+
+    def complete_days(self, schedule: Schedule) -> np.ndarray:
+        return self.days[[set(schedule) <= set(found) for found in self._schedules]]
+
+    def complete_as_they_came(self) -> list[bool]:
+        return [set(usual) <= set(found) for usual, found in zip(self._usual, self._schedules, strict=True)]
+
+    def require_daily(self, until: np.datetime64) -> None:
+        days = self.days[self.days <= until]
+        gap = int(np.median(np.diff(days).astype(int))) if len(days) > 1 else 1
+        if gap > 1:
+            kind = "monthly data" if 28 <= gap <= 31 else f"one reading every {gap} days"
+            raise InputError(
+                f"{self.parts[0].path} holds {kind}, not a daily series. Use hourly or daily data."
+            )
+        # A daily mean is stamped 00:00, and so is the first hour of a day: they cannot be told apart.
+        kinds = Counter(self._schedules[: len(days)])
+        if self.schedule(until) == (0,) and len(kinds) > 1:
+            raise InputError(
+                "The input mixes daily values with readings at other hours. Use files of one kind."
+            )
+
+    def unit_of(self, index: int) -> str:
+        """What a part's temperatures are in. Files often carry no unit, or a wrong one."""
+        if index not in self._units:
+            part = self.parts[index]
+            stated = self._unit or temperature_unit(part.units)
+            if part.units.strip() not in ("", "1") and stated is None:
+                raise InputError(
+                    f"{part.name} in {part.path} is in {part.units}, not a temperature. Pick another "
+                    "variable."
+                )
+            if stated not in ("K", "F") and not self._unit:
+                stated = "K" if looks_like_kelvin(self._first_values(part)) else "C"
+            self._units[index] = stated or "C"
+        return self._units[index]
+
+    def _first_values(self, part: Part) -> np.ndarray:
+        for reading in np.argsort(part.times):
+            values = part.read(np.array([reading]), Window.whole(self.grid.shape))
+            if (np.abs(values) < 400).any():
+                break
+        return values
+
+    def daily(self, days: np.ndarray, schedule: Schedule, window: Window, log: Log) -> Iterator[np.ndarray]:
+        """Slabs of (day, row, column). A cell that lacks any scheduled reading of a day is NaN on it."""
+        # A window that wraps round the globe is read at the file's full width.
+        width = np.ptp(self.parts[0].layout.columns[window.slices[1]]) + 1
+        step = max(1, SLAB_VALUES // int(window.shape[0] * width * max(map(len, self._schedules))))
+        offsets = np.array(schedule, "timedelta64[s]")
+        self._set_aside = 0
+        for first in range(0, len(days), step):
+            times = (days[first : first + step, None] + offsets).ravel()
+            values = self.readings(times, window).reshape(-1, len(schedule), *window.shape)
+            yield values.mean(axis=1, dtype=np.float64).astype(np.float32)
+        if self._set_aside:
+            log.note(
+                f"{self._set_aside:,} readings of {self.name} cannot be temperatures and were set aside."
+            )
+
+    def readings(self, times: np.ndarray, window: Window) -> np.ndarray:
+        """Values at rising `times`. Where files overlap, final data wins, then the file that starts later."""
+        values = np.full((len(times), *window.shape), np.nan, np.float32)
+        for preliminary in (True, False):
+            for index, (part, (start, end)) in enumerate(zip(self.parts, self._spans, strict=True)):
+                if end < times[0] or start > times[-1]:
+                    continue
+                slots = np.searchsorted(times, part.times).clip(max=len(times) - 1)
+                kind = False if part.preliminary is None else part.preliminary
+                at = np.flatnonzero((times[slots] == part.times) & (kind == preliminary))
+                while len(at):  # a file may repeat a time, too
+                    once = np.sort(np.unique(slots[at], return_index=True)[1])
+                    self._lay_over(values, slots[at[once]], self._read(index, at[once], window), part)
+                    at = np.delete(at, once)
+        return values
+
+    def _read(self, index: int, at: np.ndarray, window: Window) -> np.ndarray:
+        values = self.parts[index].read(at, window).astype(np.float32)
+        if self._celsius:
+            values = to_celsius(values, self.unit_of(index))
+            wrong = impossible(values)
+            self._set_aside += int(wrong.sum())
+            values[wrong] = np.nan
+        return values
+
+    def _lay_over(self, values: np.ndarray, slots: np.ndarray, new: np.ndarray, part: Part) -> None:
+        old = values[slots]
+        both = np.isfinite(old) & np.isfinite(new)
+        if self._celsius and both.any():
+            difference = np.abs(old[both] - new[both])
+            if difference.mean() > OTHER_DATA:
+                raise InputError(
+                    f"{part.path} repeats times of the input with values that differ by "
+                    f"{difference.mean():.1f} °C on average. Leave out the file that holds other data."
+                )
+            if difference.max() > SAME_READING:
+                self._log.note(
+                    "Files overlap and differ slightly. Final data, then the file that starts later, was "
+                    "used."
+                )
+        values[slots] = np.where(np.isnan(new), old, new)

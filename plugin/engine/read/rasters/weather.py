@@ -1,0 +1,118 @@
+"""Daily weather from ERA5 rasters."""
+
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ....common.errors import InputError
+from ....common.quantities import AIR
+from ...core import radiation
+from ...core.grid import Window
+from ...core.history import Cube, day_range
+from ...core.progress import Log
+from .source import land_cells, open_variables
+from .stack import SLAB_VALUES, Stack
+
+_MOST_IN_AN_HOUR = 5.5e6  # J/m²
+_TEMPERATURES = (AIR, "d2m", "tmax", "tmin")
+_HOUR = np.timedelta64(1, "h")
+
+
+class RasterWeather:
+    def __init__(self, inputs: Sequence[str], scratch: Path, unit: str | None, log: Log) -> None:
+        variables = open_variables(inputs, scratch)
+        if AIR not in variables:
+            raise InputError(
+                f"The input holds no air temperature, only {', '.join(list(variables)[:12])}. Download "
+                "2m_temperature."
+            )
+        self._stacks = {
+            name: Stack(variables[name], log, unit=unit, celsius=name in _TEMPERATURES)
+            for name in (*_TEMPERATURES, "u10", "v10", "ssrd", "ssrd_sum")
+            if name in variables
+        }
+        self.variables, air = list(self._stacks), self._stacks[AIR]
+        air.require_daily(air.days[-1])
+        if not all(stack.grid.matches(air.grid) for stack in self._stacks.values()):
+            raise InputError("The weather variables are on different grids. Download them for one area.")
+        self.grid, self.land, self._scratch = air.grid, land_cells(variables, air), scratch
+        self.synthetic = any(part.synthetic for part in air.parts)
+        self._schedule = np.array(air.schedule(air.days[-1]), "timedelta64[s]")
+        if len(self._schedule) == 1 and self._schedule[0]:
+            raise InputError(
+                f"The input has one reading a day, at {self._schedule[0] // _HOUR:02d} UTC, which is no "
+                "daily mean. Download all hours or daily means."
+            )
+        self.days = day_range(*air.complete_days(air.schedule(air.days[-1]))[[0, -1]])
+
+    def load(self, window: Window, log: Log) -> dict[str, Cube]:
+        def hours(name: str, days: np.ndarray) -> np.ndarray:
+            return self._read(name, days[:, None] + self._schedule, window)
+
+        have, makers = self._stacks.keys(), {}
+        makers["tmean"] = lambda days: hours(AIR, days).mean(axis=1)
+        if len(self._schedule) >= 8:
+            makers |= {
+                "tmax": lambda days: hours(AIR, days).max(axis=1),
+                "tmin": lambda days: hours(AIR, days).min(axis=1),
+            }
+        elif {"tmax", "tmin"} <= have:
+            makers |= {
+                "tmax": lambda days: hours("tmax", days).max(axis=1),
+                "tmin": lambda days: hours("tmin", days).min(axis=1),
+            }
+        if "d2m" in have:
+            makers["rh"] = lambda days: radiation.relative_humidity(
+                hours(AIR, days), hours("d2m", days)
+            ).mean(axis=1)
+        if {"u10", "v10"} <= have and len(self._schedule) > 1:  # daily means of components cancel out
+            makers["wind"] = lambda days: (
+                np.hypot(hours("u10", days), hours("v10", days)).mean(axis=1) * radiation.WIND_10_TO_2_M
+            )
+        if sun := self._radiation(window, log):
+            makers["rs"] = lambda days: sun(days) / 1e6
+        step = max(1, SLAB_VALUES // (len(self._schedule) * window.shape[0] * window.shape[1]))
+
+        def slabs(make: Callable[[np.ndarray], np.ndarray], log: Log) -> Iterator[np.ndarray]:
+            for first in range(0, len(self.days), step):
+                log.progress(first / len(self.days), "Reading the weather")
+                yield np.where(self.land[window.slices], make(self.days[first : first + step]), np.nan)
+
+        parts = [log.part(i / len(makers), (i + 1) / len(makers)) for i in range(len(makers))]
+        return {
+            name: Cube(self._scratch / uuid.uuid4().hex, window, slabs(make, part))
+            for (name, make), part in zip(makers.items(), parts, strict=True)
+        }
+
+    def _read(self, name: str, times: np.ndarray, window: Window) -> np.ndarray:
+        return (
+            self._stacks[name]
+            .readings(times.ravel().astype("datetime64[s]"), window)
+            .reshape(*times.shape, *window.shape)
+        )
+
+    def _radiation(self, window: Window, log: Log) -> Callable[[np.ndarray], np.ndarray] | None:
+        """Each day's J/m². ERA5 gives the past hour's, and ERA5-Land a total that runs to 00 UTC."""
+        if "ssrd_sum" in self._stacks:
+            return lambda days: self._read("ssrd_sum", days, window)
+        if "ssrd" not in self._stacks:
+            return None
+        stack = self._stacks["ssrd"]
+        seconds = np.array(stack.schedule(stack.days[-1]), "timedelta64[s]")
+        closing = np.sort(np.where(seconds.astype(int) == 0, 24 * _HOUR, seconds))
+        sample = self._read("ssrd", self.days[:: max(1, len(self.days) // 8), None] + closing, window)
+        large = np.nanmax(sample, initial=0) > _MOST_IN_AN_HOUR
+        never_falls = len(seconds) > 2 and not (np.diff(sample, axis=1) < -1000).any()
+        running = large or never_falls if len(seconds) > 1 else self.grid.degrees < 0.15
+        if running and closing[-1] == 24 * _HOUR:
+            return lambda days: self._read("ssrd", days + 1, window)
+        if not running and len(seconds) >= 4:
+            return lambda days: 24 * self._read("ssrd", days[:, None] + closing, window).mean(axis=1)
+        if not running and large:  # the Climate Data Store's daily sums
+            return lambda days: self._read("ssrd", days, window)
+        log.note(
+            "The hours of ssrd give no daily total, so it was left out. Download all hours, with 00 UTC."
+        )
+        return None

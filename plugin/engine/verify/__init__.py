@@ -1,1 +1,0 @@
-"""Backtests, scores and reports."""

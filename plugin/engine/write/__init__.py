@@ -1,0 +1,1 @@
+"""Rasters, vectors, reports and run.json."""

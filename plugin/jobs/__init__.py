@@ -1,0 +1,37 @@
+"""What each job takes and gives, as plain data. Standard library only.
+
+The command line, the Python API, the algorithms, the panel's pages and docs/options.md are made from it.
+"""
+
+from .carbon import Carbon, CarbonCompare
+from .data import Clip, Decompose, Download, Inspect, Sample
+from .decisions import Chart, Decide, Frost, Probes
+from .description import Job, tr
+from .forecasts import Backtest, Batch, Forecast, Train
+from .weather import Compare, Estimate, TrainEstimator
+
+JOBS: tuple[type[Job], ...] = (
+    *(Forecast, Backtest, Batch, Train, Decide, Chart, Probes, Frost, Estimate, Compare, TrainEstimator),
+    *(Carbon, CarbonCompare, Download, Clip, Decompose, Inspect, Sample),
+)
+SECTIONS = {
+    **{"forecast": tr("Forecast"), "decide": tr("Sowing and frost"), "weather": tr("From weather")},
+    **{"carbon": tr("Soil carbon"), "data": tr("Data")},
+}
+# The panel's list, in groups.
+PAGES: tuple[dict[type[Job], str], ...] = (
+    {Download: tr("Get ERA5"), Forecast: tr("Forecast"), Decide: tr("Sowing and frost outlook")},
+    {
+        Backtest: tr("Backtest"),
+        Probes: tr("Compare with my probes"),
+        Frost: tr("Freeze and thaw"),
+        Batch: tr("Forecast a folder of stacks"),
+    },
+    {Estimate: tr("Estimate soil from weather"), Compare: tr("Compare estimators")},
+    {Carbon: tr("Forecast soil carbon"), CarbonCompare: tr("Train and compare carbon models")},
+    {
+        Train: tr("Train a forecast model"),
+        TrainEstimator: tr("Train an estimator"),
+        Decompose: tr("Decompose"),
+    },
+)

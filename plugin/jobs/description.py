@@ -1,0 +1,130 @@
+"""How a job and its options are described, and how an option's value is checked."""
+
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
+from datetime import date
+from typing import Any, ClassVar, NamedTuple
+
+from ..common.errors import InputError, hint
+
+
+def tr(text: str) -> str:
+    """Marks text for translation. The QGIS half translates it when it is shown."""
+    return text
+
+
+@dataclass(frozen=True)
+class Option:
+    kind: str  # data, polygons, area, model, text, names, rows, date, whole, number, choice or switch
+    label: str
+    help: str = ""
+    default: Any = None
+    empty: str = ""  # what happens when nothing is given
+    required: bool = False
+    many: bool = False
+    limits: tuple[float, float] = (0, 0)  # of a number
+    choices: Mapping[Any, str] = field(default_factory=dict)  # with their labels; a number may be any other
+    takes: tuple[str, ...] = ()  # data: "grid", "table" or "folder"; a model: its task; rows: their columns
+    expert: bool = False
+    forget: bool = False  # it describes one input, so the panel must not carry it to the next run
+    offered: Any = None  # what QGIS starts with, where that is not the default
+    spelling: str = ""  # of its flag and parameter, where that is not its name
+    name: str = ""
+
+    @property
+    def flag(self) -> str:
+        return "--" + (self.spelling or self.name).replace("_", "-")
+
+    def checked(self, value: Any) -> Any:
+        """From a command line's text or a Python value. An option that takes many gives a tuple."""
+        value = self.default if value is None else value
+        if value is None or not self.many:
+            return None if value is None else self._one(value)
+        values = value if isinstance(value, list | tuple) else [value]
+        if self.kind == "names":
+            return tuple(filter(None, (name.strip() for text in values for name in text.split(","))))
+        return tuple(map(self._one, values))
+
+    def _one(self, value: Any) -> Any:
+        low, high = self.limits
+        with suppress(ValueError, TypeError, OverflowError, StopIteration):
+            if self.kind == "date":
+                return date.fromisoformat(re.sub("[T ]00:00[:.0]*$", "", str(value).strip())).isoformat()
+            if self.kind == "choice":
+                return next(choice for choice in self.choices if str(choice).lower() == str(value).lower())
+            if self.kind not in ("whole", "number"):
+                return os.fspath(value) if isinstance(value, os.PathLike) else value
+            if low <= float(value) <= high and (self.kind == "number" or float(value).is_integer()):
+                return float(value) if self.kind == "number" else int(float(value))
+        raise InputError(f"{value} is not {self.allowed}{hint(self.name)}.")
+
+    @property
+    def allowed(self) -> str:
+        span = "from {:.12g} to {:.12g}".format(*self.limits)
+        words = {"date": "a date like 2024-03-15", "choice": f"one of {', '.join(map(str, self.choices))}"}
+        return (words | {"whole": f"a whole number {span}", "number": f"a number {span}"}).get(self.kind, "")
+
+
+def option(kind: str, label: str, help: str = "", **facts: Any) -> Any:
+    """A field of a job."""
+    default = () if facts.get("many") else False if kind == "switch" else None
+    described = Option(kind, label, help, **{"default": default} | facts)
+    return field(default=described.default, metadata={"option": described})
+
+
+class Destination(NamedTuple):
+    """A result that Processing can be asked to put somewhere."""
+
+    parameter: str
+    label: str
+    file: str
+    usual: bool = True
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    """A job as the Processing toolbox shows it."""
+
+    id: str
+    title: str
+    help: str
+    takes: tuple[str, ...] = ("grid", "table")  # as its input
+    destinations: tuple[Destination, ...] = ()
+    omits: tuple[str, ...] = ()  # options that mean nothing for such an input
+    expert: tuple[str, ...] = ()  # options that are for experts here, though not in other jobs
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """A subclass describes a job, and an instance holds one run's checked options."""
+
+    command: ClassVar[str]
+    summary: ClassVar[str]
+    section: ClassVar[str]  # of the toolbox
+    algorithms: ClassVar[tuple[Algorithm, ...]]
+    other_files: ClassVar[tuple[str, ...]] = ()  # that it may write, beside its algorithms' destinations
+    reads: ClassVar[str] = "soil"  # or "weather", or "series"
+    trains: ClassVar[bool] = False  # and so needs the training extra
+
+    @classmethod
+    def options(cls) -> dict[str, Option]:
+        return {each.name: replace(each.metadata["option"], name=each.name) for each in fields(cls)}
+
+    @classmethod
+    def files(cls) -> list[str]:
+        named = [each.file for algorithm in cls.algorithms for each in algorithm.destinations]
+        return sorted({*named, *cls.other_files})
+
+    def __post_init__(self) -> None:
+        for name, described in self.options().items():
+            value = described.checked(getattr(self, name))
+            if described.required and (value is None or (described.many and not value)):
+                raise InputError(f"{described.label} is missing{hint(name)}.")
+            object.__setattr__(self, name, value)
+
+    def values(self, *kinds: str) -> dict[str, Any]:
+        """Of all options, or of those of some kinds."""
+        return {n: getattr(self, n) for n, each in self.options().items() if not kinds or each.kind in kinds}

@@ -1,0 +1,88 @@
+"""Options that several jobs have."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from ..common.catalogue import DEFAULT_MODEL
+from ..common.limits import MAX_LEADS
+from .description import Job, option, tr
+
+Day = str | date  # once checked, it is ISO text
+TABLE, GRID, SOIL_MODEL = ("table",), ("grid",), ("forecast",)
+DATE_ORDERS = {"dmy": tr("Day first"), "mdy": tr("Month first"), "ymd": tr("Year first")}
+UNIT_LABELS = {"K": "K", "C": "°C", "F": "°F"}
+AREA_HELP = tr("Polygons, or west,south,east,north in degrees.")
+
+
+def seed_option() -> Any:
+    return option("whole", tr("Seed"), default=0, limits=(0, 2**32 - 1), expert=True)
+
+
+def scheduler_option() -> Any:
+    about = tr("The address of a dask.distributed cluster.")
+    return option("text", tr("Dask scheduler"), about, empty=tr("this computer"), expert=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(Job):
+    inputs: Any = option("data", tr("Input"), tr("Files, or folders of them."), many=True, required=True)
+    variable: str | None = option("text", tr("Variable"), empty=tr("found by its name"))
+    stations: Any = option(
+        "data", tr("Coordinates"), tr("Of stations."), empty=tr("with the readings"), many=True, takes=TABLE
+    )
+    column: Sequence[str] = option(
+        "rows",
+        tr("Columns"),
+        tr("ROLE=NAME corrects a table's column, and ROLE.unit=UNIT its unit."),
+        takes=(tr("Role"), tr("Column"), tr("Unit")),
+        many=True,
+        expert=True,
+    )
+    date_order: str | None = option(
+        "choice", tr("Date order"), empty=tr("from the dates"), choices=DATE_ORDERS, expert=True, forget=True
+    )
+    threads: int | None = option("whole", tr("Threads"), empty=tr("all cores"), limits=(1, 1024), expert=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Temperatures(Reading):
+    area: Any = option("area", tr("Area"), AREA_HELP, empty=tr("all of the input"))
+    units: str | None = option(
+        "choice", tr("Units"), empty=tr("as the input says"), choices=UNIT_LABELS, expert=True, forget=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forecasting(Temperatures):
+    leads: int = option("whole", tr("Days ahead"), default=MAX_LEADS, limits=(1, MAX_LEADS))
+    guidance: Any = option(
+        "data",
+        tr("Weather guidance"),
+        tr("A forecast of air temperature: rasters on any grid, a station table, or a column's name."),
+        many=True,
+        takes=GRID + TABLE,
+    )
+    guidance_observed: bool = option(
+        "switch", tr("The guidance is observed weather"), tr("Scores are a bound."), expert=True, forget=True
+    )
+    scheduler: str | None = scheduler_option()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Issuing(Forecasting):
+    model: str | Path = option("model", tr("Model"), default=DEFAULT_MODEL, takes=SOIL_MODEL)
+    issue_date: Day | None = option("date", tr("Issue date"), empty=tr("last complete day"))
+    probes: Any = option(
+        "data", tr("Match to my probes"), tr("Removes a grid's offset."), many=True, takes=TABLE, expert=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training(Job):
+    trains = True
+    name: str | None = option("text", tr("Name"), tr("Of the new model."), empty=tr("from its design"))
+    seed: int = seed_option()
+    credit: str | None = option("text", tr("Training data"), empty=tr("the input's name"), expert=True)
