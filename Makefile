@@ -41,6 +41,7 @@ lint: .venv/developer
 	.venv/bin/ruff format --check .
 	.venv/bin/flake8 --select QGS1,QGS4 --extend-ignore QGS105 --exclude engine __init__.py plugin ui
 	@mkdir -p .venv/typed && ln -sfn ../.. .venv/typed/soilcast
+	cd .venv/typed && ../bin/lint-imports --config ../../pyproject.toml --no-cache
 	cd .venv/typed && ../bin/mypy --config-file ../../pyproject.toml -p soilcast.plugin -p soilcast.ui
 	cd .venv/typed && ../bin/mypy --config-file ../../pyproject.toml ../../tools/*.py ../../benchmarks/*.py
 

@@ -1,6 +1,5 @@
 """series models on COSORE soil respiration in both protocols, and trends on Rothamsted's SOC"""
 
-import argparse
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -9,14 +8,15 @@ import numpy as np
 import pandas as pd
 import torch
 from common import DATA, THREADS, seconds, table
-from soilcast.plugin.engine.commands.series_options import add_series_input, open_plots
+from soilcast.plugin.engine.core.plots import Plot
 from soilcast.plugin.engine.core.progress import Log
 from soilcast.plugin.engine.decompose.ensemble import Decomposition, decompose
 from soilcast.plugin.engine.models.carbon import Forecasts, Scaled, SeriesModel
 from soilcast.plugin.engine.products.trials import Trial, cuts, mean_ratio
-from soilcast.plugin.engine.read.tables.plots import Plot
+from soilcast.plugin.engine.read.tables.series import read_series
 from soilcast.plugin.engine.train.loop import tensor, use_threads
 from soilcast.plugin.engine.train.series_training import Cases, fit_series, new_card, train_series
+from soilcast.plugin.jobs.carbon import Sampled
 from soilcast.plugin.jobs.designs import DESIGNS, VARIANTS
 
 # The five with most days.
@@ -25,11 +25,7 @@ LEADS = 5
 
 
 def plots_of(path: str, *names: str) -> list[Plot]:
-    parser = argparse.ArgumentParser()
-    add_series_input(parser)
-    return open_plots(
-        parser.parse_args([str(DATA / "carbon" / path), *(f"--series={name}" for name in names)]), Log()
-    ).plots
+    return read_series(Sampled(inputs=DATA / "carbon" / path, series=names), Log()).each
 
 
 def test_of(plot: Plot) -> Trial:

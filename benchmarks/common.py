@@ -9,19 +9,12 @@ from pathlib import Path
 
 from soilcast.plugin.common.about import ROOT
 from soilcast.plugin.engine.core.parallel import available_threads
-from soilcast.plugin.engine.core.progress import Log
-from soilcast.plugin.engine.read.tables.columns import Corrections
-from soilcast.plugin.engine.read.tables.stations import StationNetwork
 
 DATA = Path(os.environ.get("SOILCAST_DATA", ROOT.parent / "shared" / "data"))
 
 
 THREADS = int(os.environ.get("THREADS", available_threads()))
 US_TEST = "2017-05-11"
-
-
-def network_of(name: str) -> StationNetwork:
-    return StationNetwork([str(DATA / "stations" / name)], [], Corrections(), Log())
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

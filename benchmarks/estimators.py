@@ -5,12 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import DATA, THREADS, command, network_of, table
+from common import DATA, THREADS, command, table
 from soilcast.plugin.common.manifest import read_run
 from soilcast.plugin.engine.core.progress import Log
-from soilcast.plugin.engine.core.weather import station_weather
 from soilcast.plugin.engine.models.estimator import estimate, load_estimators
-from soilcast.plugin.engine.products.comparison import compare
+from soilcast.plugin.engine.read.tables.columns import Corrections
+from soilcast.plugin.engine.read.tables.stations import StationTables
+from soilcast.plugin.engine.read.tables.weather import StationWeather
+from soilcast.plugin.engine.train.comparison import compare
+from soilcast.plugin.jobs.weather import Compare
 
 TESTS = {
     "KMA 0 cm, per station": ("kma", "ts_0cm", "time", 5 * 365),
@@ -19,24 +22,25 @@ TESTS = {
 }
 
 
+def stations(name: str) -> tuple[StationTables, StationWeather]:
+    tables = StationTables([str(DATA / "stations" / name)], [], Corrections(), Log())
+    return tables, StationWeather(tables, Path(), Log())
+
+
 def main() -> None:
     columns = {}
     for title, (name, variable, split, least) in TESTS.items():
-        network = network_of(name)
-        soil = network.daily("soil", variable)
+        tables, weather = stations(name)
+        soil = tables.daily("soil", variable)
         soil[:, np.isfinite(soil).sum(axis=0) < least] = np.nan
-        scores = compare(
-            station_weather(network, Log()).completed(), soil, split, 0, THREADS, Log()
-        ).by_station(network.ids)
+        job = Compare(inputs=name, split=split, threads=THREADS)
+        scores = compare(weather.places, weather.completed(), soil, job, Log()).by_station()
         columns[f"{title} ({scores.station_id.nunique()})"] = scores.groupby("model", sort=False).rmse.mean()
     table(["mean station RMSE, °C", *columns], pd.DataFrame(columns).map("{:.2f}".format).itertuples())
 
-    network, rows = network_of("azmet"), []
+    (tables, weather), rows = stations("azmet"), []
     for depth in (10, 50):
-        found, soil = (
-            estimate(load_estimators(None, depth), station_weather(network, Log()), None),
-            network.daily("soil", f"ts_{depth}cm"),
-        )
+        found, soil = estimate(load_estimators(None, depth), weather), tables.daily("soil", f"ts_{depth}cm")
         misses = [
             np.nanmean(np.sqrt(np.nanmean(v**2, axis=0)))
             for v in (found.estimate - soil, np.diff(soil, axis=0), found.error)

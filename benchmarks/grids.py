@@ -1,55 +1,41 @@
 """the default model on the grids' test periods: alone, with air, with guidance, on short histories"""
 
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import DATA, THREADS, US_TEST, table
+from backtests import backtest, inputs_of
+from common import US_TEST, table
 from soilcast.plugin.common.catalogue import DEFAULT_MODEL
-from soilcast.plugin.engine.core.grid import Window
-from soilcast.plugin.engine.core.history import day_range
+from soilcast.plugin.engine.core.calendar import day_range
+from soilcast.plugin.engine.core.guidance import Guidance, guidance_days
 from soilcast.plugin.engine.core.progress import Log
+from soilcast.plugin.engine.core.window import Area, Window
+from soilcast.plugin.engine.core.workspace import Workspace
 from soilcast.plugin.engine.models.forecasters import load_model
 from soilcast.plugin.engine.models.guided import forecast_noise
-from soilcast.plugin.engine.models.tile import Model, Tile
-from soilcast.plugin.engine.products.rollout import Guidance, Rollout
+from soilcast.plugin.engine.models.tile import Model
 from soilcast.plugin.engine.products.scores import Sums, scores
-from soilcast.plugin.engine.products.verification import Verification
-from soilcast.plugin.engine.products.workers import Workers
-from soilcast.plugin.engine.read.rasters.guidance import AirGuidance, guidance_days
-from soilcast.plugin.engine.read.rasters.source import GridSource
-from soilcast.plugin.engine.read.shapes import Area
-from soilcast.plugin.jobs.forecasts import Backtest
 
 TESTS = {"us-1deg.nc": US_TEST, "era5land-hawaii.nc": "2018-04-01", "era5-skt-bangladesh": "2018-01-01"}
 
 
-class NoisyGuidance(AirGuidance):
+class NoisyGuidance(Guidance):
     """Observed air temperature with a synthetic forecast error, drawn anew for each cell and issue date."""
 
-    def ahead(self, core: Window, tile: Tile, issues: np.ndarray) -> np.ndarray:
-        exact = super().ahead(core, tile, issues)
-        return exact + forecast_noise(np.random.default_rng(core), exact.shape[:2])
+    def ahead(self, sites: Area, issues: np.ndarray, days: np.ndarray, air: np.ndarray | None) -> np.ndarray:
+        exact = super().ahead(sites, issues, days, air)
+        return exact + forecast_noise(np.random.default_rng(sites.window), exact.shape[:2])
 
 
 def default(*, air: bool = False, eemd: bool = True) -> Model:
     model = load_model(DEFAULT_MODEL)
     model.card = replace(
         model.card,
-        inputs=["soil", "air"][: 1 + air],
+        inputs=["soil", "air"] if air else ["soil"],
         decomposition=model.card.decomposition if eemd else None,
     )
     return model
-
-
-def backtest(
-    source: GridSource, issues: np.ndarray, models: list[Model], guidance: Guidance | None = None
-) -> Backtest:
-    return Verification(
-        Rollout(source, Area.everything(source.shape), models, issues, 10, Workers(THREADS), guidance), 10
-    ).run(None, Log())
 
 
 def row(title: str, found: pd.DataFrame, climatology: np.ndarray | None = None) -> list[str]:
@@ -66,14 +52,15 @@ def row(title: str, found: pd.DataFrame, climatology: np.ndarray | None = None) 
 
 def main() -> None:
     rows, short = [], []
-    with tempfile.TemporaryDirectory() as folder:
+    with Workspace() as workspace:
         for name, start in TESTS.items():
-            source = GridSource([str(DATA / "grids" / name)], Path(folder), Log())
+            inputs = inputs_of(f"grids/{name}", workspace)
+            source, opened = inputs.grid, inputs.history()
             issues = day_range(np.datetime64(start), source.last_day() - 1)
             found = dict(
                 list(
                     backtest(
-                        source, issues, [default(), load_model("persistence"), load_model("climatology")]
+                        opened, issues, [default(), load_model("persistence"), load_model("climatology")]
                     )
                     .table()
                     .groupby("model")
@@ -82,7 +69,7 @@ def main() -> None:
             normal = found["climatology"].rmse.to_numpy()
             rows += [
                 row(name, found[DEFAULT_MODEL], normal),
-                row("… without EEMD", backtest(source, issues, [default(eemd=False)]).table(), normal),
+                row("… without EEMD", backtest(opened, issues, [default(eemd=False)]).table(), normal),
             ]
             print(
                 f"{name}: persistence's RMSE at 1, 3 and 5 days is "
@@ -94,30 +81,30 @@ def main() -> None:
                     [[model, *own.brier[:5:2].round(4)] for model, own in found.items()],
                 )
                 days = guidance_days(issues)
-                air = source.load(days, issues[-1], Window.whole(source.shape), Log(), air=True).air
+                air = source.load(days, issues[-1], Window.whole(source.places.shape), Log(), air=True).air
                 if air is None:
                     raise RuntimeError("the US grid has air temperature")
                 ways = {
                     "air": None,
-                    "air and noisy guidance": NoisyGuidance(days, air, False, False),
-                    "air and observed guidance (a bound)": AirGuidance(days, air, True, True),
+                    "air and noisy guidance": NoisyGuidance(days, air, observed=False, bound=False),
+                    "air and observed guidance (a bound)": Guidance(days, air, observed=True, bound=True),
                 }
                 rows += [
                     row(
                         f"… with {way}",
-                        backtest(source, issues, [default(air=True)], guidance).table(),
+                        backtest(opened, issues, [default(air=True)], guidance).table(),
                         normal,
                     )
                     for way, guidance in ways.items()
                 ]
             # Every sixth date, so the same dates with all history stand beside them.
             some = issues[:-10:6]
-            short.append(row(f"{name}, every sixth date", backtest(source, some, [default()]).table()))
+            short.append(row(f"{name}, every sixth date", backtest(opened, some, [default()]).table()))
             for length in (90, 30):
                 total = np.zeros((len(Sums._fields), 10))
                 for issue in some:
                     source.first_day = issue - length + 1
-                    total += backtest(source, np.array([issue]), [default()]).by_date[0].over(0)
+                    total += backtest(opened, np.array([issue]), [default()]).by_date[0].over(0)
                 short.append(row(f"… with {length} days of history", pd.DataFrame(scores(Sums(*total)))))
     table(
         [

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from common import seconds, table
-from soilcast.plugin.engine.decompose.cuda import card_works, mean_modes_on_card
+from soilcast.plugin.engine.decompose.cuda import gpu_works, mean_modes_on_gpu
 from soilcast.plugin.engine.decompose.ensemble import Decomposition, decompose
 from soilcast.plugin.engine.decompose.reference import decompose_with_pyemd
 
@@ -36,11 +36,11 @@ def main() -> None:
         ],
         rows,
     )
-    if card_works():
+    if gpu_works():
         from numba import cuda
 
         noise = np.zeros((100, 256), np.float32)
-        rate = len(signals) / seconds(partial(mean_modes_on_card, signals.astype(np.float32), noise, 7, 10))
+        rate = len(signals) / seconds(partial(mean_modes_on_gpu, signals.astype(np.float32), noise, 7, 10))
         print(f"\n{cuda.get_current_device().name}: {rate:,.0f} series a second")
     else:
         print("\nNo GPU here.")

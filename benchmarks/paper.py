@@ -1,22 +1,19 @@
 """the table of Yu, Hao and Li (2021) on the US grid, decomposing the whole series or the past only"""
 
-import tempfile
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
-from common import DATA, THREADS, US_TEST, table
-from grids import backtest
+from backtests import backtest, inputs_of
+from common import THREADS, US_TEST, table
 from soilcast.plugin.common.catalogue import find_model
-from soilcast.plugin.engine.core.grid import Window
-from soilcast.plugin.engine.core.history import day_range
+from soilcast.plugin.engine.core.calendar import day_range
 from soilcast.plugin.engine.core.progress import Log
+from soilcast.plugin.engine.core.window import Window
+from soilcast.plugin.engine.core.workspace import Workspace
 from soilcast.plugin.engine.decompose.ensemble import Decomposition, decompose
 from soilcast.plugin.engine.models.components import squash
 from soilcast.plugin.engine.models.convolutional import ARCHITECTURES
 from soilcast.plugin.engine.models.forecasters import load_model
 from soilcast.plugin.engine.models.series import Series
-from soilcast.plugin.engine.read.rasters.source import GridSource
 from soilcast.plugin.engine.train.grid_training import Fields, train_on_fields
 from soilcast.plugin.engine.train.loop import Schedule, use_threads
 
@@ -43,12 +40,12 @@ def leaking_fields(soil: np.ndarray) -> Fields:
 def main() -> None:
     use_threads(THREADS)
     names = ["persistence", *ARCHITECTURES, *(f"eemd-{name}" for name in ARCHITECTURES)]
-    with tempfile.TemporaryDirectory() as folder:
-        source = GridSource([str(DATA / "grids/us-1deg.nc")], Path(folder), Log())
-        days, whole = day_range(source.first_day, source.last_day()), Window.whole(source.shape)
+    with Workspace() as workspace:
+        source, _ = opened = inputs_of("grids/us-1deg.nc", workspace).history()
+        days, whole = day_range(source.first_day, source.last_day()), Window.whole(source.places.shape)
         test = np.flatnonzero(days >= np.datetime64(US_TEST))[:-1]
         past = (
-            backtest(source, days[test], [load_model(name) for name in names])
+            backtest(opened, days[test], [load_model(name) for name in names])
             .table()
             .pivot_table("rmse", "model", "lead")[[1, 3, 5]]
         )

@@ -10,8 +10,8 @@ import pandas as pd
 from common import DATA, command, table
 
 
-def write_cube(path: Path, rows: int, columns: int, days: int, degrees: float, land: float) -> None:
-    rng = np.random.default_rng(0)
+def write_cube(path: Path, shape: tuple[int, int, int], degrees: float, land: float) -> None:
+    (rows, columns, days), rng = shape, np.random.default_rng(0)
     latitude, longitude = (90 if rows > 700 else 70) - degrees * np.arange(rows), degrees * np.arange(columns)
     coasts = (
         np.sin(latitude[:, None] / 11)
@@ -61,10 +61,10 @@ def main() -> None:
     hawaii, cubes = (
         DATA / "grids/era5land-hawaii.nc",
         {
-            "100 × 100 cells of 0.1°, 730 days": (100, 100, 730, 0.1, 1),
-            "100 × 100 cells of 1°, 730 days": (100, 100, 730, 1.0, 1),
-            "316 × 317 cells of 0.1°, 730 days": (316, 317, 730, 0.1, 1),
-            "721 × 1440 cells of 0.25°, 34% land, 200 days": (721, 1440, 200, 0.25, 0.34),
+            "100 × 100 cells of 0.1°, 730 days": ((100, 100, 730), 0.1, 1),
+            "100 × 100 cells of 1°, 730 days": ((100, 100, 730), 1.0, 1),
+            "316 × 317 cells of 0.1°, 730 days": ((316, 317, 730), 0.1, 1),
+            "721 × 1440 cells of 0.25°, 34% land, 200 days": ((721, 1440, 200), 0.25, 0.34),
         },
     )
     # Inputs are made in another process: a child's peak memory starts from its parent's.

@@ -1,23 +1,20 @@
 """forecasts at stations and dates that were left out of training"""
 
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-from common import THREADS, network_of, table
+from backtests import backtest, inputs_of
+from common import THREADS, table
 from soilcast.plugin.common.catalogue import DEFAULT_MODEL, find_model
-from soilcast.plugin.engine.commands.train import whole_tile
+from soilcast.plugin.engine.core.history import Opened
 from soilcast.plugin.engine.core.progress import Log
+from soilcast.plugin.engine.core.window import Area
+from soilcast.plugin.engine.core.workspace import Workspace
 from soilcast.plugin.engine.models.forecasters import load_model
-from soilcast.plugin.engine.products.rollout import Rollout
 from soilcast.plugin.engine.products.scores import Sums, scores
-from soilcast.plugin.engine.products.verification import Verification
-from soilcast.plugin.engine.products.workers import Workers
-from soilcast.plugin.engine.read.shapes import Area
-from soilcast.plugin.engine.read.tables.source import StationSource
 from soilcast.plugin.engine.train.adaptive_training import train_adaptive
 from soilcast.plugin.engine.train.examples import Records
+from soilcast.plugin.engine.train.forecaster import whole_tile
 from soilcast.plugin.engine.train.loop import Schedule, use_threads
 
 COLD_FOLDS = {"Aberdeen-35-WNW": 0, "L38": 1, "NST-07": 2, "NST-09": 2, "Nenana": 3, "SOD103": 4}
@@ -34,18 +31,15 @@ EXAMPLES = 400_000
 
 def main() -> None:
     use_threads(THREADS)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        sources = [
-            StationSource(network_of(name), folder, variable, None, Log()) for name, variable in SHARES
-        ]
+    with Workspace() as workspace:
+        folder = workspace.scratch
+        opened = [inputs_of(f"stations/{name}", workspace, variable).history() for name, variable in SHARES]
+        sources = [each.source for each in opened]
         starts = [source.issue_days()[int(0.8 * len(source.issue_days()))] for source in sources[:2]]
-        tiles = [
-            whole_tile(source, Area.everything(source.shape), min(starts) - 1, Log()) for source in sources
-        ]
+        tiles = [whole_tile(each, min(starts) - 1, Log()) for each in opened]
         folds = [
-            np.random.default_rng(0).permutation(sources[0].shape[0]) % 5,
-            np.array([COLD_FOLDS[name] for name in sources[1].network.ids]),
+            np.random.default_rng(0).permutation(sources[0].places.shape[0]) % 5,
+            np.array([COLD_FOLDS[name] for name in sources[1].places.ids]),
         ]
         totals = {title: np.zeros((len(Sums._fields), 10)) for title in TESTS}
         for fold in range(5):
@@ -65,12 +59,10 @@ def main() -> None:
             )
             for title, (which, air) in TESTS.items():
                 model, source = load_model(str(folder / "fold.onnx")), sources[which]
-                model.card.inputs = ["soil", "air"][: 1 + air]
+                model.card.inputs = ["soil", "air"] if air else ["soil"]
                 issues = source.issue_days()[source.issue_days() >= starts[which]][:-1]
-                job = Rollout(
-                    source, Area.of((folds[which] == fold)[:, None]), [model], issues, 10, Workers(THREADS)
-                )
-                totals[title] += Verification(job, 10).run(None, Log()).by_date[0].over(0)
+                left_out = Opened(source, Area.of((folds[which] == fold)[:, None]))
+                totals[title] += backtest(left_out, issues, [model]).by_date[0].over(0)
     rows = []
     for title, total in totals.items():
         found = scores(Sums(*total))

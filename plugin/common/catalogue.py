@@ -71,7 +71,7 @@ def find_model(name: str, task: str) -> tuple[Card, Path | None]:
 
 
 def list_models(task: str, own_folder: Path | None = None) -> dict[str, Card]:
-    """Cards by what `--model` takes, the default first. Files that do not open are left out."""
+    """Cards by the name or path that finds them, the default first. Files that do not open are left out."""
     cards = {}
     own = sorted(own_folder.glob("*.onnx")) if own_folder else []
     for path in [*sorted(MODELS.glob("*.onnx"), key=lambda p: (p.stem != DEFAULT_MODEL, p.stem)), *own]:

@@ -39,3 +39,12 @@ class ChoiceError(InputError):
 def name_some(names: Sequence[object], most: int = 8) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(str, names[:most])) + more
+
+
+def explain(error: Exception, naming: Naming) -> str | None:
+    """The message for a failure that users can mend; None for a bug."""
+    if isinstance(error, MemoryError):
+        return "The job ran out of memory. Choose a smaller area or fewer threads."
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}. Check the path and its permissions."
+    return " ".join(worded(error.args[0], naming).split()) if isinstance(error, InputError) else None

@@ -7,20 +7,8 @@ GRID_SUFFIXES = (
     *(".nc", ".nc4", ".netcdf", ".cdf", ".tif", ".tiff", ".zip", ".zarr"),
     *(".grib", ".grb", ".grib1", ".grib2", ".grb2"),
 )
-TABLE_SUFFIXES = (
-    ".csv",
-    ".tsv",
-    ".txt",
-    ".dat",
-    ".gz",
-    ".xlsx",
-    ".xlsm",
-    ".xls",
-    ".ods",
-    ".gpkg",
-    ".shp",
-    ".geojson",
-)
+SPREADSHEET_SUFFIXES, VECTOR_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods"), (".gpkg", ".shp", ".geojson")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".gz", *SPREADSHEET_SUFFIXES, *VECTOR_SUFFIXES)
 
 
 def split_source(source: str) -> tuple[Path, str | None]:

@@ -1,7 +1,6 @@
-"""The `soilcast` command."""
+"""The `soilcast` command, made from the jobs' descriptions. Nothing below it knows a flag's spelling."""
 
 import argparse
-import importlib
 import io
 import json
 import os
@@ -9,35 +8,19 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
+from .. import jobs
 from ..common.about import version
-from ..common.errors import InputError
-from ..common.sources import split_source
+from ..common.errors import InputError, Naming, explain
+from ..common.manifest import QGIS_VARIABLE
+from ..jobs.description import Job, Option
 from .core.progress import Log
-from .write.output import staged_output
+from .core.workspace import Workspace
 
-COMMANDS = {
-    "forecast": "forecast soil temperature, with its expected error",
-    "backtest": "score forecasts from past issue dates beside persistence",
-    "decide": "map sowing dates, and the chances of warm and of frozen soil",
-    "chart": "draw one place's history, forecast and components",
-    "probes": "compare a grid with your own stations",
-    "estimate": "estimate soil temperature from weather",
-    "compare": "score tree models that estimate soil temperature",
-    "train-estimator": "train a tree model that estimates soil temperature",
-    "carbon": "forecast soil carbon, respiration or any other series",
-    "carbon-compare": "train and compare CEEMDAN-LSTM-CNN and its baselines",
-    "frost": "map frozen days, freeze-thaw cycles and frost depth",
-    "download": "fetch ERA5 soil and air temperature",
-    "batch": "forecast every stack in a folder",
-    "clip": "cut a daily stack to an area",
-    "decompose": "split series into EMD, EEMD or CEEMDAN components",
-    "train": "train or fine-tune a model",
-    "inspect": "say what an input holds",
-    "sample": "write a synthetic sample to try the other commands on",
-}
+_COMMANDS = {job.command: job for job in jobs.JOBS}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -45,26 +28,55 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
 
-def _parse(argv: Sequence[str]) -> tuple[argparse.Namespace, Any]:
+def _add_option(parser: argparse.ArgumentParser, option: Option) -> None:
+    """Values stay text here. The job checks them, as it does for Python and QGIS."""
+    facts: dict[str, Any] = {"help": option.explanation.replace("%", "%%")}
+    if option.name == "inputs":
+        parser.add_argument(option.name, nargs="+", metavar="INPUT", **facts)
+        return
+    if option.kind == "switch":
+        facts["action"] = argparse.BooleanOptionalAction if option.default else "store_true"
+    else:
+        facts |= {"action": "append" if option.many else "store", "metavar": option.placeholder}
+        facts |= {"nargs": len(option.placeholder)} if isinstance(option.placeholder, tuple) else {}
+    parser.add_argument(option.flag, dest=option.name, required=option.required, default=None, **facts)
+
+
+def _parse(argv: Sequence[str]) -> dict[str, Any]:
     parser = _Parser(prog="soilcast", description="Soil temperature forecasts with their expected error.")
     parser.add_argument("--version", action="version", version=version())
-    commands, module = parser.add_subparsers(dest="command", required=True), None
-    for name, text in COMMANDS.items():
-        command = commands.add_parser(name, help=text, description=text)
-        if argv and argv[0] == name:  # only its imports are paid for
-            module = importlib.import_module(f".commands.{name.replace('-', '_')}", __package__)
-            module.add_arguments(command)
-            command.add_argument(
-                "--out", type=Path, required=True, metavar="DIR", help="folder for the results"
-            )
-            command.add_argument("--json", action="store_true", help="report progress as lines of JSON")
-    return parser.parse_args(argv), module
+    commands = parser.add_subparsers(dest="command", required=True)
+    for job in jobs.JOBS:
+        command = commands.add_parser(job.command, help=job.summary, description=job.summary)
+        for option in job.options().values():
+            _add_option(command, option)
+        needed = job is not jobs.Inspect
+        command.add_argument(
+            "--out", type=Path, required=needed, metavar="DIR", help="Folder for the results."
+        )
+        command.add_argument("--json", action="store_true", help="Report progress as lines of JSON.")
+    return vars(parser.parse_args(argv))
+
+
+def _naming(argv: Sequence[str]) -> Naming:
+    """Advice never names an option that the job lacks."""
+    options = _COMMANDS.get(next(iter(argv), ""), Job).options()
+
+    def name(option: str, example: str) -> str:
+        if option not in options:
+            return ""
+        return (
+            options[option].label
+            if os.environ.get(QGIS_VARIABLE)
+            else f"{options[option].flag} {example}".strip()
+        )
+
+    return name
 
 
 def _print_json(event: dict[str, Any]) -> None:
     try:
-        sys.stdout.write(json.dumps(event) + "\n")
-        sys.stdout.flush()
+        print(json.dumps(event), flush=True)
     except BrokenPipeError:  # QGIS is gone, and with it the reason to go on
         raise KeyboardInterrupt from None
 
@@ -75,24 +87,27 @@ def _print_text(event: dict[str, Any]) -> None:
 
 
 def execute(argv: Sequence[str], send: Callable[[dict[str, Any]], None] | None = None) -> None:
-    options, command = _parse(argv)
-    log = Log(send or (_print_json if options.json else _print_text))
-    settings = {name: value for name, value in vars(options).items() if name != "json"}
-    named = [item for value in settings.values() for item in (value if isinstance(value, list) else [value])]
-    protected = [split_source(item)[0] for item in named if isinstance(item, str)]
-    with staged_output(options.out, settings, protected, log) as output:
-        command.run(options, output, log)
+    values = _parse(argv)
+    command, out, as_json = (values.pop(name) for name in ("command", "out", "json"))
+    job, log = (
+        _COMMANDS[command](**values),
+        Log(send or (_print_json if as_json else _print_text), _naming(argv)),
+    )
+    from .batch import run_batch  # late, so that help and mistakes are quick
+    from .runner import compute, save
+    from .write.staging import clear_abandoned
+
+    if out is None:
+        with Workspace() as workspace:
+            compute(job, workspace, log)
+        return
+    clear_abandoned(out.absolute().parent, beside=True)
+    if isinstance(job, jobs.Batch):
+        save(job, out, log, partial(run_batch, out))
+    else:
+        save(job, out, log)
     log.progress(1, "Done")
-    log.info(f"Results are in {options.out}.")
-
-
-def explain(error: Exception) -> str | None:
-    """The message for a failure that users can mend; None for a bug."""
-    if isinstance(error, MemoryError):
-        return "The job ran out of memory. Choose a smaller area or fewer threads."
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}. Check the path and its permissions."
-    return " ".join(str(error).split()) if isinstance(error, InputError) else None
+    log.info(f"Results are in {out}.")
 
 
 def main() -> int:
@@ -107,9 +122,9 @@ def main() -> int:
     try:
         execute(sys.argv[1:])
     except KeyboardInterrupt:
-        return 130
+        os._exit(130)  # all is cleared up, and Python would wait for a thread that is compiling
     except Exception as error:
-        if (message := explain(error)) is None:
+        if (message := explain(error, _naming(sys.argv[1:]))) is None:
             raise
         print(f"soilcast: {message}", file=sys.stderr)
         return 2

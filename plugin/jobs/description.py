@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from datetime import date
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from ..common.errors import InputError, hint
+
+J = TypeVar("J", bound="Job")
 
 
 def tr(text: str) -> str:
@@ -40,7 +42,8 @@ class Option:
 
     def checked(self, value: Any) -> Any:
         """From a command line's text or a Python value. An option that takes many gives a tuple."""
-        value = self.default if value is None else value
+        if value is None or (isinstance(value, str) and not (value or self.many)):
+            value = self.default
         if value is None or not self.many:
             return None if value is None else self._one(value)
         values = value if isinstance(value, list | tuple) else [value]
@@ -67,11 +70,30 @@ class Option:
         words = {"date": "a date like 2024-03-15", "choice": f"one of {', '.join(map(str, self.choices))}"}
         return (words | {"whole": f"a whole number {span}", "number": f"a number {span}"}).get(self.kind, "")
 
+    @property
+    def placeholder(self) -> str | tuple[str, ...]:
+        """What stands for its value on a command line."""
+        if self.name == "also":
+            return tuple(column.upper() for column in self.takes)
+        words = {"data": "FILE", "polygons": "FILE", "whole": "N", "number": "X", "rows": "ROLE=NAME"}
+        return words.get(self.kind, self.kind.upper())
+
+    @property
+    def explanation(self) -> str:
+        """For a command's help, a docstring and the docs."""
+        usual = self.empty or (
+            "" if self.kind == "switch" or self.default in (None, ()) else str(self.default)
+        )
+        lines = [self.label, self.help, "" if self.kind == "date" else self.allowed]
+        lines += ["may be repeated" if self.many else "", usual and f"default: {usual}"]
+        return " ".join(f"{line[0].upper()}{line[1:].rstrip('.')}." for line in lines if line)
+
 
 def option(kind: str, label: str, help: str = "", **facts: Any) -> Any:
     """A field of a job."""
     default = () if facts.get("many") else False if kind == "switch" else None
-    described = Option(kind, label, help, **{"default": default} | facts)
+    facts.setdefault("default", default)
+    described = Option(kind, label, help, **facts)
     return field(default=described.default, metadata={"option": described})
 
 
@@ -125,6 +147,10 @@ class Job:
                 raise InputError(f"{described.label} is missing{hint(name)}.")
             object.__setattr__(self, name, value)
 
-    def values(self, *kinds: str) -> dict[str, Any]:
-        """Of all options, or of those of some kinds."""
-        return {n: getattr(self, n) for n, each in self.options().items() if not kinds or each.kind in kinds}
+    def values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.options()}
+
+    @classmethod
+    def like(cls: type[J], other: "Job") -> J:
+        """With the values of the options that it shares with another job."""
+        return cls(**{name: value for name, value in other.values().items() if name in cls.options()})

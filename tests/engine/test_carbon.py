@@ -7,7 +7,7 @@ from results import notes, points
 from soilcast.plugin.common.card import Card
 from soilcast.plugin.common.errors import InputError
 from soilcast.plugin.common.manifest import read_run
-from soilcast.plugin.engine.train.export import export
+from soilcast.plugin.engine.train.export import Signature, export
 from soilcast.plugin.engine.train.series_networks import series_network
 from soilcast.plugin.jobs.designs import DESIGNS
 
@@ -115,16 +115,7 @@ def test_every_design_exports_at_the_papers_size(design, tmp_path):
     for parameter in network.parameters():
         torch.nn.init.normal_(parameter, std=0.02)
     recent = np.random.default_rng(0).standard_normal((3, 2 if "hybrid" in design else 1, 10), np.float32)
-    assert (
-        export(
-            network,
-            {"recent": recent},
-            ["change"],
-            {"recent": [0]},
-            Card("", "", "", design),
-            tmp_path / "m.onnx",
-        )
-        < 1e-4
-    )
+    signature = Signature({"recent": recent}, ["change"], {"recent": [0]})
+    assert export(network, signature, Card("", "", "", design), tmp_path / "m.onnx") < 1e-4
     if design == "hybrid-7":  # nine such networks weigh 38 MB in the paper
         assert 4.5 * (tmp_path / "m.onnx").stat().st_size == pytest.approx(38e6, rel=0.03)

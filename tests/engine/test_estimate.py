@@ -11,9 +11,11 @@ from results import bands, notes, points
 from soilcast.plugin.common.errors import InputError
 from soilcast.plugin.common.manifest import read_run
 from soilcast.plugin.engine.core import radiation
-from soilcast.plugin.engine.core.grid import Window
 from soilcast.plugin.engine.core.progress import Log
 from soilcast.plugin.engine.core.weather import Weather
+from soilcast.plugin.engine.core.window import Window
+from soilcast.plugin.engine.core.workspace import Workspace
+from soilcast.plugin.engine.read.rasters.files import open_variables
 from soilcast.plugin.engine.read.rasters.weather import RasterWeather
 from soilcast.plugin.engine.train.m5p import fit_m5p
 
@@ -173,7 +175,9 @@ def test_era5_weather_is_converted(run, save, tmp_path, running):
     window = Window.whole((2, 2))
     daily = {
         name: cube.read(window)[2, 0, 0]
-        for name, cube in RasterWeather([str(save(data))], tmp_path, None, Log()).load(window, Log()).items()
+        for name, cube in RasterWeather(open_variables([data], Workspace(tmp_path)), tmp_path, None, Log())
+        .load(window, Log())
+        .items()
     }
     assert daily == pytest.approx(
         {"tmean": 20, "tmax": 20, "tmin": 20, "rh": 52.5, "wind": 3.74, "rs": total}, abs=0.05

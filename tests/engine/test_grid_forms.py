@@ -14,8 +14,9 @@ from real_data import real
 from results import assert_same_forecast, bands, bounds, notes
 from soilcast.plugin.common.errors import InputError
 from soilcast.plugin.common.manifest import read_run
-from soilcast.plugin.engine.core.grid import WGS84, lay_out
+from soilcast.plugin.engine.core.grid import WGS84
 from soilcast.plugin.engine.read.rasters import files
+from soilcast.plugin.engine.read.rasters.order import cell_order
 from soilcast.plugin.engine.read.rasters.stamps import split_stamp
 
 
@@ -192,9 +193,9 @@ def test_areas_across_0_and_180(run, save, data, west, wrap):
 @given(st.integers(-1440, 1440), st.integers(2, 1440), st.sampled_from([0, -180]))
 def test_longitudes_keep_their_cells(start, count, wrap):
     x = np.sort(((start + np.arange(count)) * 0.25 - wrap) % 360 + wrap)
-    layout = lay_out(x, np.array([10.0]), WGS84, None, "file")
-    np.testing.assert_allclose((layout.grid.x - x[layout.columns] + 1) % 360, 1)
-    assert -180 <= layout.grid.x[0] < 180
+    order = cell_order(x, np.array([10.0]), WGS84, None, "file")
+    np.testing.assert_allclose((order.grid.x - x[order.columns] + 1) % 360, 1)
+    assert -180 <= order.grid.x[0] < 180
 
 
 def test_a_projected_stack_keeps_its_grid(run, save, data, tmp_path):

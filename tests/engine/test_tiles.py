@@ -14,8 +14,8 @@ from results import assert_same_forecast, bands
 from soilcast.plugin.common.errors import InputError
 from soilcast.plugin.common.manifest import read_run
 from soilcast.plugin.engine.cli import execute
-from soilcast.plugin.engine.products import rollout as job
-from soilcast.plugin.engine.read.rasters import source as grids
+from soilcast.plugin.engine.core import scratch
+from soilcast.plugin.engine.products import rollout
 from soilcast.plugin.engine.read.sample import synthetic_cube
 
 
@@ -37,7 +37,7 @@ def wide_cube(degrees, north, days=60):
 def test_results_do_not_depend_on_tiling(run, save, monkeypatch, model, degrees, north):
     path = save(wide_cube(degrees, north))
     whole = run("forecast", path, "--model", model, "--threads", 1)
-    monkeypatch.setattr(job, "TILE_CELL_DAYS", 200 * 49)
+    monkeypatch.setattr(rollout, "TILE_CELL_DAYS", 200 * 49)
     assert_same_forecast(whole, run("forecast", path, "--model", model), 1e-4)
 
 
@@ -57,7 +57,7 @@ def test_the_south_is_the_norths_mirror_image(run, save):
 
 def test_a_cluster_survives_a_killed_worker(run, save, monkeypatch, tmp_path):
     path = save(wide_cube(1, 60))
-    monkeypatch.setattr(job, "TILE_CELL_DAYS", 200 * 49)
+    monkeypatch.setattr(rollout, "TILE_CELL_DAYS", 200 * 49)
     with (
         LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
         Client(cluster) as client,
@@ -106,7 +106,7 @@ def test_a_job_states_its_size_and_one_past_the_limit_is_refused(save, cube, tmp
     events, path = [], str(save(cube))
     execute(["forecast", path, "--out", str(tmp_path / "a")], events.append)
     assert "120 places × 420 days" in next(event["info"] for event in events if "info" in event)
-    monkeypatch.setattr(grids, "MAX_CELL_DAYS", 1000)
+    monkeypatch.setattr(scratch, "MAX_CELL_DAYS", 1000)
     with pytest.raises(InputError, match="the limit is 1,000"):
         execute(["forecast", path, "--out", str(tmp_path / "b")], events.append)
 
@@ -157,10 +157,10 @@ import numpy as np
 from soilcast.plugin.engine.decompose import cuda, ensemble
 signals = np.random.default_rng(0).standard_normal((3, 50)).cumsum(axis=1)
 settings = [ensemble.Decomposition(method, imfs=3, trials=4, sifts=4) for method in ensemble.METHODS]
-assert ensemble.chosen_kernel() is not cuda.mean_modes_on_card
+assert ensemble.chosen_kernel() is not cuda.mean_modes_on_gpu
 on_cpu = np.array([ensemble.decompose(signals, each) for each in settings])
 os.environ["SOILCAST_CUDA"] = "1"
-assert ensemble.chosen_kernel() is cuda.mean_modes_on_card
+assert ensemble.chosen_kernel() is cuda.mean_modes_on_gpu
 print(np.abs(on_cpu - [ensemble.decompose(signals, each) for each in settings]).max())
 """
     variables = {name: value for name, value in os.environ.items() if name != "SOILCAST_CUDA"} | {

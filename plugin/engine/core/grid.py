@@ -1,65 +1,25 @@
-"""A regular grid, always north up and west to east, and windows on it."""
+"""A regular grid, always north up and west to east."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+import xarray as xr
 from rasterio import warp
 from rasterio.crs import CRS
 from rasterio.transform import Affine
 
-from ...common.errors import InputError
+from .window import Window
 
 WGS84 = CRS.from_epsg(4326)
 METRES_PER_DEGREE = 111_000
-LONE_CELL_DEGREES = 0.1  # ERA5-Land's; for a single cell whose file gives no size
-
-
-class Window(NamedTuple):
-    top: int
-    bottom: int
-    left: int
-    right: int
-
-    @classmethod
-    def whole(cls, shape: tuple[int, ...]) -> "Window":
-        return cls(0, shape[0], 0, shape[1])
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.bottom - self.top, self.right - self.left
-
-    @property
-    def slices(self) -> tuple[slice, slice]:
-        return slice(self.top, self.bottom), slice(self.left, self.right)
-
-    def grown(self, cells: int, limit: "Window") -> "Window":
-        return Window(
-            max(self.top - cells, limit.top),
-            min(self.bottom + cells, limit.bottom),
-            max(self.left - cells, limit.left),
-            min(self.right + cells, limit.right),
-        )
-
-    def within(self, outer: "Window") -> "Window":
-        """The same cells, counted from `outer`'s corner."""
-        return Window(
-            self.top - outer.top, self.bottom - outer.top, self.left - outer.left, self.right - outer.left
-        )
-
-    def pieces(self, cells: int) -> list["Window"]:
-        """Strips of at most about `cells` cells that cover it."""
-        width = max(1, min(self.shape[1], cells))
-        height = max(1, cells // width)
-        return [
-            Window(row, min(row + height, self.bottom), column, min(column + width, self.right))
-            for row in range(self.top, self.bottom, height)
-            for column in range(self.left, self.right, width)
-        ]
-
-    def in_blocks(self, size: int) -> "Window":
-        """The blocks of size × size cells that this window touches."""
-        return Window(self.top // size, -(-self.bottom // size), self.left // size, -(-self.right // size))
+_AXES = {
+    "latitude": {"units": "degrees_north", "standard_name": "latitude"},
+    "longitude": {"units": "degrees_east", "standard_name": "longitude"},
+    "y": {"standard_name": "projection_y_coordinate"},
+    "x": {"standard_name": "projection_x_coordinate"},
+}
 
 
 @dataclass(frozen=True)
@@ -87,6 +47,18 @@ class Grid:
     def axes(self) -> dict[str, np.ndarray]:
         names = ("latitude", "longitude") if self.crs.is_geographic else ("y", "x")
         return dict(zip(names, (self.y, self.x), strict=True))
+
+    @property
+    def ids(self) -> list[str]:
+        return []
+
+    @property
+    def coords(self) -> dict[str, Any]:
+        crs = ((), np.int32(0), dict.fromkeys(("crs_wkt", "spatial_ref"), self.crs.to_wkt()))
+        return {name: (name, values, _AXES[name]) for name, values in self.axes.items()} | {"crs": crs}
+
+    def variable(self, axes: Sequence[str], values: Any, attributes: dict[str, Any]) -> xr.Variable:
+        return xr.Variable((*axes, *self.axes), values, attributes, {"grid_mapping": "crs"})
 
     @property
     def degrees(self) -> float:
@@ -119,6 +91,50 @@ class Grid:
         x, y = (np.reshape(v, lon.shape) for v in warp.transform(WGS84, self.crs, lon.ravel(), lat.ravel()))
         return (self.north - y) / self.dy, (x - self.west) / self.dx
 
+    def cells_at(self, lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Which points lie on the grid, and the rows and columns of those."""
+        rows, columns = np.floor(self.position(lon, lat))
+        on_grid = (rows >= 0) & (rows < self.shape[0]) & (columns >= 0) & (columns < self.shape[1])
+        return on_grid, rows[on_grid].astype(int), columns[on_grid].astype(int)
+
+    def at(self, lon: float, lat: float) -> np.ndarray:
+        inside = np.zeros(self.shape, bool)
+        inside[self.cells_at(np.array([lon]), np.array([lat]))[1:]] = True
+        return inside
+
+    def touched(self, shapes: Any) -> np.ndarray:
+        inside = np.zeros(self.shape, bool)
+        for cells, _ in self.shares(shapes, inside):
+            inside.flat[cells] = True
+        return inside
+
+    def shares(self, shapes: Any, known: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The share of each cell that a shape covers, however small it is."""
+        turns = (0, 360, -360) if self.crs.is_geographic else (0,)
+        for shape in shapes.to_crs(self.crs.to_wkt()):
+            found = [self._covered(shape, turn) for turn in turns if shape] or [
+                (np.empty(0, int), np.empty(0))
+            ]
+            cells, shares = map(np.concatenate, zip(*found, strict=True))
+            yield cells, shares
+
+    def _covered(self, shape: Any, turn: float) -> tuple[np.ndarray, np.ndarray]:
+        import shapely
+
+        corner, size = (self.west - turn, self.north), (self.dx, -self.dy)
+        in_cells = shapely.make_valid(shapely.transform(shape, lambda xy: (xy - corner) / size))
+        left, top, right, bottom = np.floor(np.nan_to_num(in_cells.bounds, nan=-1).clip(-1, 1e9)).astype(int)
+        down = np.arange(max(top, 0), min(bottom + 1, self.shape[0]))
+        across = np.arange(max(left, 0), min(right + 1, self.shape[1]))
+        rows, columns = map(np.ravel, np.meshgrid(down, across))
+        cells = shapely.box(columns, rows, columns + 1, rows + 1)
+        shapely.prepare(in_cells)
+        share = np.where(shapely.contains(in_cells, cells), 1.0, 0.0)
+        edge = shapely.intersects(in_cells, cells) & (share == 0)
+        share[edge] = shapely.area(shapely.intersection(in_cells, cells[edge])) if in_cells.area else 1
+        keep = share > 1e-9 * min(in_cells.area, 1)
+        return (rows * self.shape[1] + columns)[keep], share[keep]
+
     def matches(self, other: "Grid") -> bool:
         return (
             self.shape == other.shape
@@ -126,54 +142,3 @@ class Grid:
             and np.allclose(self.x, other.x, rtol=0, atol=self.dx / 20)
             and np.allclose(self.y, other.y, rtol=0, atol=self.dy / 20)
         )
-
-
-@dataclass(frozen=True)
-class Layout:
-    """A grid, and the file's row and column for each of its own."""
-
-    grid: Grid
-    rows: np.ndarray
-    columns: np.ndarray
-
-
-def lay_out(x: np.ndarray, y: np.ndarray, crs: CRS, size: tuple[float, float] | None, path: str) -> Layout:
-    """Put cell centres in map order. `size` (dx, dy) is the file's word, needed for an axis of one cell."""
-    x, y = _decimal(x), _decimal(y)
-    if not (x.size and y.size and np.isfinite(x).all() and np.isfinite(y).all()):
-        raise InputError(f"{path} has missing coordinates. Download or export it again.")
-    if crs.is_geographic:
-        if np.abs(y).max() > 90.01 or np.abs(x).max() > 361:
-            raise InputError(f"{path} has coordinates that are not degrees. Assign it its true CRS.")
-        crs = WGS84  # GRIB names a sphere, but its degrees are used as WGS 84's
-        x, columns = _unbroken_longitudes(x)
-    else:
-        x, columns = np.unique(x, return_index=True)
-    y, rows = np.unique(y, return_index=True)
-    steps = [_step(axis, path) for axis in (x, y)]
-    size = size or (max(steps) or LONE_CELL_DEGREES,) * 2
-    dx, dy = steps[0] or size[0], steps[1] or size[1]
-    grid = Grid(float(x[0] - dx / 2), float(y[-1] + dy / 2), dx, dy, (len(y), len(x)), crs)
-    return Layout(grid, rows[::-1], columns)
-
-
-def _decimal(axis: np.ndarray) -> np.ndarray:
-    """22.3 stored as float32 is read as 22.3."""
-    return np.atleast_1d(axis).astype(str).astype(np.float64)
-
-
-def _unbroken_longitudes(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Longitudes that start in -180..180 and rise without a jump; across 180° they go on past it."""
-    x, columns = np.unique(np.round(x + 180, 7) % 360 - 180, return_index=True)
-    gaps = np.diff(x, prepend=x[-1] - 360)
-    start = int(np.argmax(gaps)) if gaps.max() > 1.5 * gaps[0] else 0
-    return np.round(np.concatenate([x[start:], x[:start] + 360]), 7), np.roll(columns, -start)
-
-
-def _step(axis: np.ndarray, path: str) -> float:
-    if len(axis) == 1:
-        return 0.0
-    step = round(float(axis[-1] - axis[0]) / (len(axis) - 1), 10)
-    if np.abs(np.diff(axis) - step).max() > 0.05 * step:
-        raise InputError(f"The cells of {path} are unevenly spaced. Resample it to a regular grid.")
-    return step

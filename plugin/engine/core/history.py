@@ -1,45 +1,17 @@
 """The daily values that a job works on, whether they came from a grid or from stations."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from ...common.quantities import Quantity
-from .grid import Window
+from .places import Places
 from .progress import Log
-
-
-class Cube:
-    """(day, row, column) float32 in a scratch file.
-
-    Inputs are stored by time and work goes by tile, so each is decoded once, into this.
-    """
-
-    def __init__(self, path: Path, window: Window, slabs: Iterable[np.ndarray]) -> None:
-        self.path, self.window = path, window
-        with path.open("wb") as file:
-            for slab in slabs:
-                file.write(np.ascontiguousarray(slab, np.float32).data)
-        self._days = path.stat().st_size // (4 * window.shape[0] * window.shape[1])
-
-    def slabs(self) -> Iterator[np.ndarray]:
-        step = max(1, 2**22 // (self.window.shape[0] * self.window.shape[1]))
-        return (self.read(self.window, slice(first, first + step)) for first in range(0, self._days, step))
-
-    def read(self, window: Window, days: slice = slice(None)) -> np.ndarray:
-        """`window` counts in the whole input's rows and columns."""
-        rows, columns = window.within(self.window).slices
-        wanted = range(self._days)[days]
-        values = np.empty((len(wanted), *window.shape), np.float32)
-        step = max(1, 2**23 // (self.window.shape[0] * self.window.shape[1]))
-        for first in range(0, len(wanted), step):  # mapped anew, so that touched pages do not pile up
-            mapped = np.memmap(self.path, np.float32, "r", shape=(self._days, *self.window.shape))
-            some = wanted[first : first + step]
-            values[first : first + step] = mapped[some.start : some.stop, rows, columns]
-        return values
+from .scratch import Cube
+from .window import Area, Window
 
 
 @dataclass
@@ -50,20 +22,16 @@ class History:
 
 
 class Source(Protocol):
-    """An opened input. Stations stand in one column, a row each."""
+    """An opened input of soil temperature."""
 
     scratch: Path
-    shape: tuple[int, int]
-    degrees: float | None  # a cell's size; None for stations, which have no neighbours
     stale_days: int  # how old a site's newest reading may be on the issue date
     synthetic: bool
     credit: str  # for the data, where its terms ask for one
     first_day: np.datetime64
 
-    def lon_lat(self, window: Window) -> tuple[np.ndarray, np.ndarray]: ...
-
-    def axes(self, window: Window) -> tuple[dict[str, np.ndarray], str | None]:
-        """Coordinates for a NetCDF result, and a grid's CRS."""
+    @property
+    def places(self) -> Places: ...
 
     def quantity(self, issue: np.datetime64) -> Quantity: ...
 
@@ -91,5 +59,12 @@ class Source(Protocol):
         """What was found, for the panel and for run.json."""
 
 
-def day_range(first: np.datetime64, last: np.datetime64) -> np.ndarray:
-    return np.arange(first, last + 1, dtype="datetime64[D]")
+class Opened(NamedTuple):
+    """An input, and the part of it that a job is about."""
+
+    source: Source
+    area: Area
+
+    @property
+    def places(self) -> Places:
+        return self.source.places.part(self.area.window)

@@ -1,7 +1,39 @@
-"""How many threads a job may use."""
+"""Work on threads that ends promptly when a run fails or is stopped."""
 
 import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, as_completed
+from itertools import islice
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+_thread = threading.local()
 
 
 def available_threads() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def checkpoint() -> None:
+    """A thread cannot be killed, so long work calls this between its steps."""
+    if hasattr(_thread, "unwanted") and _thread.unwanted.is_set():
+        raise CancelledError
+
+
+def on_threads(
+    work: Callable[[T], R], items: Iterable[T], threads: int | None, *, in_order: bool = False
+) -> Iterator[tuple[T, R]]:
+    """Each item with its result. No more are begun than there are threads, so memory stays flat."""
+    threads, waiting, unwanted = threads or available_threads(), iter(items), threading.Event()
+    pool = ThreadPoolExecutor(threads, initializer=lambda: setattr(_thread, "unwanted", unwanted))
+    room = threads + 1 if in_order else threads  # the thread that finishes out of turn need not idle
+    begun: dict[Future[R], T] = {}
+    try:
+        while begun := begun | {pool.submit(work, item): item for item in islice(waiting, room - len(begun))}:
+            future = next(iter(begun) if in_order else as_completed(begun))
+            yield begun.pop(future), future.result()
+    finally:
+        unwanted.set()
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -4,17 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ...common.errors import Naming, as_keyword, worded
+
 
 @dataclass(frozen=True)
 class Log:
     send: Callable[[dict[str, Any]], None] = lambda event: None
+    naming: Naming = as_keyword
     notes: list[str] = field(default_factory=list)
     start: float = 0.0
     span: float = 1.0
 
     def note(self, text: str) -> None:
         """Something that bears on how far to trust the result. Said once, and kept in run.json."""
-        if text not in self.notes:
+        if (text := worded(text, self.naming)) not in self.notes:
             self.notes.append(text)
             self.send({"note": text})
 
@@ -23,6 +26,10 @@ class Log:
 
     def progress(self, done: float, text: str) -> None:
         self.send({"progress": round(self.start + self.span * done, 4), "text": text})
+
+    def share(self, number: int, count: int) -> "Log":
+        """For one of `count` equal steps."""
+        return self.part(number / count, (number + 1) / count)
 
     def part(self, start: float, end: float) -> "Log":
         """A log whose progress from 0 to 1 fills this stretch of ours."""

@@ -1,28 +1,34 @@
 """Daily weather at sites, with what is missing derived from what is there."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 
-from ...common.errors import InputError, name_some
-from ..read.tables.daily import require_daily
-from ..read.tables.roles import WEATHER
-from ..read.tables.stations import StationNetwork
 from . import radiation
 from .calendar import day_of_year
+from .places import Places
 from .progress import Log
+from .scratch import Cube
+from .window import Window
+
+WEATHER = {
+    "tmean": ("Mean air temperature", "degC"),
+    "tmax": ("Highest air temperature", "degC"),
+    "tmin": ("Lowest air temperature", "degC"),
+    "rh": ("Relative humidity", "%"),
+    "rs": ("Global radiation", "MJ/m2"),
+    "wind": ("Wind speed at 2 m", "m/s"),
+    "sunshine": ("Sunshine", "h"),
+}
 
 
 @dataclass
 class Weather:
     days: np.ndarray
     latitude: np.ndarray
-    measured: dict[str, np.ndarray]  # (day, site): °C, %, MJ/m², m/s at 2 m, hours
-
-    def at(self, sites: slice | np.ndarray) -> "Weather":
-        return Weather(
-            self.days, self.latitude[sites], {name: v[:, sites] for name, v in self.measured.items()}
-        )
+    measured: dict[str, np.ndarray]  # (day, site), in the units above
 
     def completed(self) -> dict[str, np.ndarray]:
         """Every variable, NaN where it can be neither read nor derived."""
@@ -55,39 +61,21 @@ class Weather:
         return values
 
 
-def station_weather(network: StationNetwork, log: Log) -> Weather:
-    if not (network.has("tmean") or (network.has("tmax") and network.has("tmin"))):
-        raise network.ask(
-            "No column looks like air temperature. Name the mean, or the maximum and minimum (--column "
-            "tmean=NAME)."
-        )
-    how = {"tmax": "max", "tmin": "min"}
-    measured = {name: network.daily(name, how=how.get(name, "mean")) for name in WEATHER if network.has(name)}
-    if "tmean" in measured and "tmax" not in measured and network.sampling["tmean"].readings_a_day >= 8:
-        measured |= {name: network.daily("tmean", how=way) for name, way in how.items()}
-    if (
-        "rh" in measured
-        and np.nanmax(measured["rh"], initial=0) <= 1.05
-        and np.isfinite(measured["rh"]).any()
-    ):
-        raise network.ask(
-            "Humidity never passes 1, so it is not in per cent. State its unit (--column rh.unit=fraction)."
-        )
-    require_daily(measured.get("tmean", measured.get("tmax", np.empty((0, 0)))), "The weather")
-    latitude = network.places.lat.to_numpy()
-    if np.isnan(latitude).all():
-        raise InputError(
-            "The stations have no coordinates, and the sun's height needs their latitude. Add a stations "
-            "file (--stations)."
-        )
-    if np.isnan(latitude).any():
-        log.note(
-            "Left out, as they have no coordinates: "
-            f"{name_some(network.places.index[np.isnan(latitude)].tolist())}."
-        )
-    if "rs" not in measured:
-        log.info(
-            "Radiation is not given, so it is modelled from sunshine hours or the daily range, where "
-            "those are."
-        )
-    return Weather(network.days, latitude, measured)
+class WeatherSource(Protocol):
+    """An opened input of weather."""
+
+    days: np.ndarray
+    synthetic: bool
+    most_estimates: int  # that one job may make
+
+    @property
+    def places(self) -> Places: ...
+
+    def load(self, window: Window, log: Log) -> dict[str, Cube]: ...
+
+    def summary(self) -> dict[str, Any]: ...
+
+
+def weather_summary(source: WeatherSource, names: Iterable[str]) -> dict[str, Any]:
+    first, last = source.days[[0, -1]].astype(str).tolist()
+    return {"title": f"Weather: {', '.join(names)}", "first_day": first, "last_day": last}

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
+from ..core.parallel import checkpoint, on_threads
 from .sift import mean_modes
 
 METHODS = ("emd", "eemd", "ceemdan")
@@ -26,10 +26,10 @@ class Decomposition:
 
 def chosen_kernel() -> Kernel:
     if os.environ.get("SOILCAST_CUDA") == "1":
-        from .cuda import card_works, mean_modes_on_card
+        from .cuda import gpu_works, mean_modes_on_gpu
 
-        if card_works():
-            return mean_modes_on_card
+        if gpu_works():
+            return mean_modes_on_gpu
     return mean_modes
 
 
@@ -43,6 +43,7 @@ def decompose(signals: np.ndarray, settings: Decomposition, *, threads: int = 1)
     parts = np.zeros((len(signals), settings.imfs + 1, signals.shape[1]))
 
     def fill(rows: slice) -> None:
+        checkpoint()
         if signals.shape[1] > 2:
             split = _ceemdan if settings.method == "ceemdan" else _eemd
             parts[rows, :-1] = split(signals[rows], settings, kernel)
@@ -52,8 +53,7 @@ def decompose(signals: np.ndarray, settings: Decomposition, *, threads: int = 1)
         fill(slice(None))
     else:
         size = max(1, len(signals) // (threads * 8))
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(fill, (slice(i, i + size) for i in range(0, len(signals), size))))
+        list(on_threads(fill, (slice(i, i + size) for i in range(0, len(signals), size)), threads))
     return parts
 
 
@@ -74,7 +74,7 @@ def _ceemdan(signals: np.ndarray, settings: Decomposition, kernel: Kernel) -> np
     rest, modes = signals, []
     for noise in _stage_noise(settings, signals.shape[1]):
         turns = (np.diff(np.sign(np.diff(rest)), axis=1) != 0).sum(axis=1, keepdims=True)
-        modes.append(_modes(rest, noise, 1, settings.sifts, kernel)[:, 0] * (turns > 2))
+        modes.append(np.where(turns > 2, _modes(rest, noise, 1, settings.sifts, kernel)[:, 0], 0))
         rest = rest - modes[-1]
     return np.stack(modes, axis=1)
 

@@ -63,8 +63,9 @@ def _height(piece: Any, day: Any) -> Any:
 
 
 @register_jitable(error_model="numpy")
-def _sift(x: Any, sides: Any, gaps: Any, slopes: Any, cs: Any, ds: Any) -> Any:
+def _sift(x: Any, knots: Any) -> Any:
     """Subtract the mean envelope from x, where it has three extrema or more. Returns their number."""
+    sides, gaps, slopes, cs, ds = knots
     last_index = len(x) - 1
     here = load(x, 0)
     zero, one, minus = like(here, 0), like(here, 1), like(here, -1)
@@ -108,12 +109,12 @@ def _sift(x: Any, sides: Any, gaps: Any, slopes: Any, cs: Any, ds: Any) -> Any:
 @register_jitable(error_model="numpy")
 def take_mode(rest: Any, work: Any, sifts: int) -> None:
     """Move the fastest mode of `rest` into `work[0]`. A series that no longer swings gives zeros."""
-    mode, sides, gaps, slopes, cs, ds = work[0], work[1], work[2], work[3], work[4], work[5]
+    mode, knots = work[0], (work[1], work[2], work[3], work[4], work[5])
     for i in range(len(rest)):
         store(mode, i, load(rest, i))
     extrema = zero = like(load(rest, 0), 0)
     for sift in range(sifts):
-        found = _sift(mode, sides, gaps, slopes, cs, ds)
+        found = _sift(mode, knots)
         if sift == 0:
             extrema = found
     swings = extrema > like(zero, 2)

@@ -9,7 +9,7 @@ from ...common.limits import MAX_DAYS
 from .seasons import fit_seasons, harmonics
 from .series import SCALE_FLOOR, Series
 from .tile import Prediction, Tile
-from .uncertainty import days_to_forecast, with_error
+from .uncertainty import Rehearsal
 
 
 @dataclass
@@ -22,9 +22,9 @@ class Persistence:
 
     def predict(self, tile: Tile, issues: np.ndarray) -> Prediction:
         series = Series.of(tile.pick(tile.soil))
-        days, past = days_to_forecast(tile.days, issues, 1)
-        forecast, spread = (values.astype(np.float32) for values in self._guess(series, tile.days, days))
-        return with_error(series, forecast, spread, days, past, issues, 1, self.card.settings["error_factor"])
+        rehearsal = Rehearsal(series, tile.days, issues)
+        forecast, spread = (v.astype(np.float32) for v in self._guess(series, tile.days, rehearsal.days))
+        return rehearsal.with_error(forecast, spread, self.card.settings["error_factor"])
 
     def _guess(self, series: Series, dates: np.ndarray, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         ahead = series.age[:, days, None] + np.arange(1, self.card.leads + 1, dtype=np.int32)

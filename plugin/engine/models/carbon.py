@@ -10,12 +10,12 @@ from scipy import special
 from ...common.card import Card
 from ...common.catalogue import find_model
 from ...common.errors import InputError
+from ..core.plots import Plot
 from ..decompose.ensemble import Decomposition, decompose
-from ..read.tables.plots import Plot
 from .components import squash
-from .graph import Network
+from .graph import Graph
 from .series import Series
-from .uncertainty import Z90, days_to_forecast, with_error
+from .uncertainty import Z90, Rehearsal
 
 MIN_TREND, MIN_NETWORK, MIN_TRAINING = 3, 60, 200  # readings
 TREND_READINGS = 6  # carbon levels off, so old readings mislead about its slope
@@ -99,23 +99,23 @@ def trend(when: np.ndarray, values: np.ndarray, targets: np.ndarray) -> Forecast
 @dataclass
 class SeriesModel:
     card: Card
-    network: Network | None = None
+    graph: Graph | None = None
 
     @classmethod
     def load(cls, name: str) -> "SeriesModel":
         card, path = find_model(name, "series")
-        return cls(card, Network.open(path) if path else None)
+        return cls(card, Graph.open(path) if path else None)
 
     @property
     def needs(self) -> int:
-        return MIN_NETWORK if self.network else MIN_TREND
+        return MIN_NETWORK if self.graph else MIN_TREND
 
     def changes(self, inputs: np.ndarray) -> np.ndarray:
-        if self.network is None:
+        if self.graph is None:
             raise InputError(f"{self.card.title} is not a network.")
         return np.concatenate(
             [
-                self.network.run(["change"], recent=inputs[i : i + _BATCH])[0]
+                self.graph.run(["change"], recent=inputs[i : i + _BATCH])[0]
                 for i in range(0, len(inputs), _BATCH)
             ]
         )
@@ -136,10 +136,11 @@ class SeriesModel:
     def _on_steps(self, plot: Plot, issues: np.ndarray, leads: int) -> Forecasts:
         scaled = Scaled.of(plot)
         series = scaled.series
-        steps, past = days_to_forecast(np.arange(issues[-1] + 1), issues, 1)
+        rehearsal = Rehearsal(series, np.arange(issues[-1] + 1), issues)
+        steps = rehearsal.days
         scale = series.scale[0, steps]
         spread = scale[:, None] * np.sqrt(np.arange(1, leads + 1))
-        if self.network:
+        if self.graph:
             forecast = roll_forward(
                 self.changes, self.card, scaled.windows(steps, self.card.window), scale, leads
             )
@@ -154,15 +155,8 @@ class SeriesModel:
         else:
             forecast = np.repeat(series.filled[0, steps, None], leads, 1)
         factor = self.card.settings.get("error_factor", [1.0] * leads)[:leads]
-        found = with_error(
-            series,
-            forecast[None].astype(np.float32),
-            spread[None].astype(np.float32),
-            steps,
-            past,
-            issues,
-            1,
-            factor,
+        found = rehearsal.with_error(
+            forecast[None].astype(np.float32), spread[None].astype(np.float32), factor
         )
         error = scaled.unit * found.error[0].astype(np.float64)
         return Forecasts(

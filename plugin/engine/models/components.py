@@ -2,18 +2,20 @@
 
 import numpy as np
 
+from ...common.card import Card
 from ..decompose.ensemble import Decomposition, decompose
 
 _BATCH_VALUES = 500_000
 
 
 def trailing_components(
-    filled: np.ndarray, sites: np.ndarray, days: np.ndarray, settings: Decomposition, window: int, keep: int
+    filled: np.ndarray, sites: np.ndarray, days: np.ndarray, card: Card, keep: int
 ) -> np.ndarray:
     """The last `keep` days of each component, as (pair, component, day), for pairs of site and day.
 
     Today's value is taken off the residue, so the components add up to the departure from today.
     """
+    settings, window = Decomposition(**card.decomposition or {}), card.window
     out = np.empty((len(sites), settings.imfs + 1, keep), np.float32)
     back = np.arange(1 - window, 1)
     step = max(1, _BATCH_VALUES // window)

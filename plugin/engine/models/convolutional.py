@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...common.card import Card
-from ..decompose.ensemble import Decomposition
 from .components import squash, trailing_components
-from .graph import Network
+from .graph import Graph
 from .series import Series
 from .tile import Prediction, Tile
-from .uncertainty import days_to_forecast, with_error
+from .uncertainty import Rehearsal
 
 ARCHITECTURES = ("conv2d", "conv3d", "convlstm")
 PAST_EVERY = 5  # days between the past forecasts that measure the error; each needs its own EEMD
@@ -25,8 +24,7 @@ def network_inputs(series: Series, days: np.ndarray, card: Card) -> tuple[np.nda
     which, sites = np.nonzero(known)
     today = days[which]
     if card.decomposition:
-        settings = Decomposition(**card.decomposition)
-        values = trailing_components(series.filled, sites, today, settings, card.window, steps)
+        values = trailing_components(series.filled, sites, today, card, steps)
     else:
         recent = series.filled[sites[:, None], np.maximum(today[:, None] + np.arange(1 - steps, 1), 0)]
         values = (recent - recent[:, -1:])[:, None]
@@ -38,7 +36,7 @@ def network_inputs(series: Series, days: np.ndarray, card: Card) -> tuple[np.nda
 @dataclass
 class Convolutional:
     card: Card
-    network: Network
+    graph: Graph
     reach: int = 0
     years: int = 2
 
@@ -48,19 +46,17 @@ class Convolutional:
 
     @property
     def device(self) -> str:
-        return self.network.device
+        return self.graph.device
 
     def predict(self, tile: Tile, issues: np.ndarray) -> Prediction:
         around, series = Series.of(tile.soil), Series.of(tile.pick(tile.soil))
-        days, past = days_to_forecast(tile.days, issues, PAST_EVERY)
-        shape = tile.soil.shape[1:]
+        rehearsal = Rehearsal(series, tile.days, issues, PAST_EVERY)
+        days, shape = rehearsal.days, tile.soil.shape[1:]
         change = np.empty((len(series.filled), len(days), self.card.leads), np.float32)
         for i in range(len(days)):
             recent, known = network_inputs(around, days[i : i + 1], self.card)
             feed = {"recent": recent.reshape(*recent.shape[:3], *shape), "known": known.reshape(1, 1, *shape)}
-            change[:, i] = tile.pick(self.network.run(["change"], **feed)[0][0]).T
+            change[:, i] = tile.pick(self.graph.run(["change"], **feed)[0][0]).T
         scale = series.scale[:, days, None]
         forecast, spread = series.filled[:, days, None] + scale * change, np.repeat(scale, self.card.leads, 2)
-        return with_error(
-            series, forecast, spread, days, past, issues, PAST_EVERY, self.card.settings["error_factor"]
-        )
+        return rehearsal.with_error(forecast, spread, self.card.settings["error_factor"])

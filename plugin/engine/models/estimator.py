@@ -12,7 +12,7 @@ from ...common.errors import InputError
 from ..core.weather import Weather
 from ..read.tables.places import id_key
 from .estimator_inputs import INPUT_SETS, familiar_values, features
-from .graph import Network
+from .graph import Graph
 
 DEFAULT_DEPTH = 5.0
 
@@ -29,12 +29,11 @@ class Estimates(NamedTuple):
 @dataclass
 class Estimator:
     card: Card
-    network: Network
+    graph: Graph
 
     def run(self, rows: np.ndarray, station: np.ndarray) -> np.ndarray:
-        return self.network.run(["estimate"], weather=np.column_stack([rows, station]).astype(np.float32))[0][
-            :, 0
-        ]
+        (found,) = self.graph.run(["estimate"], weather=np.column_stack([rows, station]).astype(np.float32))
+        return found[:, 0]
 
 
 def measured_error(card: Card) -> str:
@@ -48,22 +47,16 @@ def load_estimators(name: str | None, depth: float | None) -> list[Estimator]:
     """The named one, or the bundled ones of a depth, those with most inputs first."""
     if name:
         found = [find_model(name, "estimate")]
-        if (
-            depth is not None
-            and found[0][0].depth
-            and not found[0][0].depth[0] <= depth <= found[0][0].depth[1]
-        ):
+        card = found[0][0]
+        if depth is not None and card.depth and not card.depth[0] <= depth <= card.depth[1]:
             raise InputError(
-                f"{found[0][0].title} was not trained for {depth:g} cm. Leave out the depth or the model."
+                f"{card.title} was not trained for {depth:g} cm. Leave out the depth or the model."
             )
     else:
         cards = list_models("estimate")
         depths = {name: card.depth[0] for name, card in cards.items() if card.depth}
-        found = [
-            find_model(name, "estimate")
-            for name in depths
-            if depths[name] == (DEFAULT_DEPTH if depth is None else depth)
-        ]
+        depth = DEFAULT_DEPTH if depth is None else depth
+        found = [find_model(name, "estimate") for name in depths if depths[name] == depth]
         if not found:
             known = ", ".join(f"{d:g}" for d in sorted(set(depths.values())))
             raise InputError(f"No estimator is bundled for {depth:g} cm. Choose {known} cm, or train one.")
@@ -71,13 +64,13 @@ def load_estimators(name: str | None, depth: float | None) -> list[Estimator]:
         if card.settings.get("input_set") not in INPUT_SETS:
             raise broken(card.title)
     return [
-        Estimator(card, Network.open(path))
+        Estimator(card, Graph.open(path))
         for card, path in sorted(found, key=lambda pair: -len(pair[0].inputs))
         if path
     ]
 
 
-def estimate(estimators: Sequence[Estimator], weather: Weather, ids: Sequence[str] | None) -> Estimates:
+def estimate(estimators: Sequence[Estimator], weather: Weather, ids: Sequence[str] = ()) -> Estimates:
     values = weather.completed()
     shape = values["tmean"].shape
     out = Estimates._make([*np.full((3, *shape), np.nan, np.float32), np.full(shape, -1, np.int8)])
@@ -97,11 +90,6 @@ def estimate(estimators: Sequence[Estimator], weather: Weather, ids: Sequence[st
         out.estimate[wanted], out.model[wanted] = found, number
         out.error[wanted] = np.interp(found, *settings["error_by_estimate"])
         checked = familiar_values(values, weather.latitude, settings["input_set"])
-        out.outside[wanted] = np.any(
-            [
-                (checked[n][wanted] < low) | (checked[n][wanted] > high)
-                for n, (low, high) in settings["ranges"].items()
-            ],
-            axis=0,
-        )
+        beyond = [(checked[n] < low) | (checked[n] > high) for n, (low, high) in settings["ranges"].items()]
+        out.outside[wanted] = np.any(beyond, axis=0)[wanted]
     return out

@@ -31,7 +31,7 @@ def _fading_mean(values: np.ndarray, half_life: float) -> np.ndarray:
         for site in range(values.shape[1]):
             known = not np.isnan(values[day, site])
             total[site] = total[site] * decay + (values[day, site] if known else 0)
-            weight[site] = weight[site] * decay + known
+            weight[site] = weight[site] * decay + (1 if known else 0)
             out[day, site] = total[site] / weight[site] if weight[site] > 1e-200 else np.nan
     return out
 
@@ -48,29 +48,17 @@ def features(weather: dict[str, np.ndarray], input_set: str) -> np.ndarray:
             ]
 
         air = weather["tmean"]
-        means = past(air, *_HALF_LIVES)
+        means = dict(zip(_HALF_LIVES, past(air, *_HALF_LIVES), strict=True))
         seen = np.isfinite(air)
         # How much of the last months is known, so that a record's first days are not overtrusted.
         coverage = past(np.vstack([np.zeros((200, air.shape[1])), seen]), 32)[0][200:]
-        columns += [
-            *means,
-            air - means[1],
-            means[2] - means[5],
-            weather["top"],
-            weather["top_trend"],
-            coverage,
-        ]
-        columns += [
-            np.maximum(air, 0),
-            *past(np.maximum(air, 0), 1, 4),
-            *past(np.minimum(air, 0), 4, 16, 64),
-        ]  # frost and snow
+        columns += [*means.values(), air - means[2], means[4] - means[32]]
+        columns += [weather["top"], weather["top_trend"], coverage]
+        thawed, frozen = np.maximum(air, 0), np.minimum(air, 0)
+        columns += [thawed, *past(thawed, 1, 4), *past(frozen, 4, 16, 64)]
         if "tmax" in names:
-            columns += [
-                *past(weather["tmax"] - weather["tmin"], 1, 8, 180),
-                *past(weather["rs"], 1, 4, 32),
-                weather["rs_known"],
-            ]
+            columns += past(weather["tmax"] - weather["tmin"], 1, 8, 180)
+            columns += [*past(weather["rs"], 1, 4, 32), weather["rs_known"]]
         if "rh" in names:
             columns += past(weather["rh"], 2, 16, 180)
         if "wind" in names:

@@ -4,6 +4,7 @@ Temperatures go in as departures from today, in units of the site's recent daily
 lets one network serve a tropical island and frozen tundra.
 """
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +17,25 @@ from .series import Series
 REFIT_DAYS = 16  # climatology and calibration are fitted anew on calendar days this far apart
 _HALF_LIVES = (3.0, 7.0, 15.0, 40.0, 120.0)
 
-# Where each group starts in a row of features.
-CHANGES, MEANS, ANOMALY, VARIABILITY, LEVEL, SEASON, RECORD, AIR, COUNT = 0, 8, 13, 19, 26, 29, 31, 34, 46
+
+class Feature(IntEnum):
+    """Each one's column. Stored models depend on this order."""
+
+    CHANGE_0, CHANGE_1, CHANGE_2, CHANGE_3, CHANGE_4, CHANGE_5, CHANGE_6, CHANGE_7 = range(8)  # days ago
+    MEAN_3, MEAN_7, MEAN_15, MEAN_40, MEAN_120 = range(8, 13)  # by half-life
+    ANOMALY, QUICK_ANOMALY, SLOW_ANOMALY, NORMAL_IN_3, NORMAL_IN_10, HAS_NORMAL = range(13, 19)
+    SCALE, QUICK_SCALE, SLOW_SCALE, LAG_1, LAG_2, LAG_3, WEEK_SCALE = range(19, 26)
+    LEVEL, NEAR_ZERO, SIGN, SEASON_COS, SEASON_SIN, READINGS, AGE, GAPS = range(26, 34)
+    HAS_AIR, QUICK_AIR_GAP, SLOW_AIR_GAP, AIR_GAP = range(34, 38)
+    AIR_CHANGE_0, AIR_CHANGE_1, AIR_CHANGE_2, AIR_CHANGE_3 = range(38, 42)
+    DAMPING, RESPONSE, LATE_RESPONSE, AIR_LEVEL = range(42, 46)
+
+
+FEATURE_COUNT, _CHANGES = len(Feature), 8
 
 
 class Features(NamedTuple):
-    rows: np.ndarray  # (site, day, COUNT)
+    rows: np.ndarray  # (site, day, FEATURE_COUNT)
     to_normal: np.ndarray  # (site, day, lead): the change that climatology forecasts, in the same units
 
 
@@ -34,11 +48,11 @@ def site_features(soil: Series, air: Series | None, dates: np.ndarray, latitude:
     fits, _ = fit_seasons(soil.observed, dates, refits)
     basis = harmonics(dates[0] + np.arange(len(dates) + MAX_LEADS))
     latest_fit = np.searchsorted(refits, np.arange(len(dates)), side="right") - 1
-    rows = np.zeros((*soil.filled.shape, COUNT), np.float32)
+    rows = np.zeros((*soil.filled.shape, FEATURE_COUNT), np.float32)
     to_normal = np.zeros((*soil.filled.shape, MAX_LEADS), np.float32)
     # The seasons swap at the equator and fade towards it.
     _soil_features(soil, basis, np.sin(np.radians(latitude)), rows)
-    _normal_features(soil, basis, fits, latest_fit, rows, to_normal)
+    _normal_features(soil, basis, fits, latest_fit, Features(rows, to_normal))
     if air is not None:
         _air_features(soil, air, rows)
     return Features(rows, to_normal)
@@ -70,22 +84,22 @@ def _soil_features(soil: Series, basis: np.ndarray, seasonality: np.ndarray, row
     decays = 0.5 ** (1 / np.array(_HALF_LIVES))
     for site in range(len(rows)):
         sums, weights = np.zeros(len(decays)), np.full(len(decays), 1e-12)
-        changes, products = np.zeros(MEANS), np.zeros(4)
+        changes, products = np.zeros(_CHANGES), np.zeros(4)
         quick = slow = week = 0.0
         pairs = 1e-12
         for day in range(rows.shape[1]):
             row, today, scale = rows[site, day], soil.filled[site, day], soil.scale[site, day]
             seen, inverse = soil.age[site, day] == 0, 1 / scale
-            for k in range(MEANS - 1, 0, -1):
+            for k in range(_CHANGES - 1, 0, -1):
                 changes[k] = changes[k - 1]
             changes[0] = _change(soil, site, day)
-            for k in range(MEANS):
-                row[CHANGES + k] = _tame(changes[k] * inverse)
+            for k in range(_CHANGES):
+                row[Feature.CHANGE_0 + k] = _tame(changes[k] * inverse)
             for k in range(len(decays)):
                 sums[k] = sums[k] * decays[k] + (today if seen else 0)
                 weights[k] = weights[k] * decays[k] + (1 if seen else 1e-12)
                 departure = (sums[k] / weights[k] - today) * inverse if weights[k] > 1e-6 else 0
-                row[MEANS + k] = _tame(departure / (1 + 0.5 * k))
+                row[Feature.MEAN_3 + k] = _tame(departure / (1 + 0.5 * k))
 
             # How changes follow one another tells smooth, deep soil from a noisy surface.
             for lag in range(4):
@@ -94,33 +108,29 @@ def _soil_features(soil: Series, basis: np.ndarray, seasonality: np.ndarray, row
             quick = quick * 0.8 + 0.2 * changes[0] ** 2
             if seen:
                 slow, pairs = slow * 0.996 + changes[0] ** 2, pairs * 0.996 + 1
-            row[VARIABILITY] = _ratio(scale, 0.7)
-            row[VARIABILITY + 1] = _ratio(np.sqrt(quick), scale)
-            row[VARIABILITY + 2] = _ratio(np.sqrt(slow / pairs), scale)
+            row[Feature.SCALE] = _ratio(scale, 0.7)
+            row[Feature.QUICK_SCALE] = _ratio(np.sqrt(quick), scale)
+            row[Feature.SLOW_SCALE] = _ratio(np.sqrt(slow / pairs), scale)
             for lag in range(1, 4):
-                row[VARIABILITY + 2 + lag] = 3 * products[lag] / (products[0] + 15)
-            row[VARIABILITY + 6] = _ratio(week / MEANS + 15, products[0] + 15)
+                row[Feature.LAG_1 + lag - 1] = 3 * products[lag] / (products[0] + 15)
+            row[Feature.WEEK_SCALE] = _ratio(week / _CHANGES + 15, products[0] + 15)
 
-            row[LEVEL] = (today - 12) / 12
-            row[LEVEL + 1] = 1 / (1 + today * today)  # melting ice holds soil at zero
-            row[LEVEL + 2] = today / (1 + abs(today))
-            row[SEASON] = 2 * basis[day, 1] * seasonality[site]
-            row[SEASON + 1] = 2 * basis[day, 2] * seasonality[site]
-            row[RECORD] = _ratio(soil.readings[site, day], 200)
-            row[RECORD + 1] = min(soil.age[site, day], 4)
-            row[RECORD + 2] = 1 - weights[1] * (1 - decays[1])
+            row[Feature.LEVEL] = (today - 12) / 12
+            row[Feature.NEAR_ZERO] = 1 / (1 + today * today)  # melting ice holds soil at zero
+            row[Feature.SIGN] = today / (1 + abs(today))
+            row[Feature.SEASON_COS] = 2 * basis[day, 1] * seasonality[site]
+            row[Feature.SEASON_SIN] = 2 * basis[day, 2] * seasonality[site]
+            row[Feature.READINGS] = _ratio(soil.readings[site, day], 200)
+            row[Feature.AGE] = min(soil.age[site, day], 4)
+            row[Feature.GAPS] = 1 - weights[1] * (1 - decays[1])
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _normal_features(
-    soil: Series,
-    basis: np.ndarray,
-    fits: np.ndarray,
-    latest_fit: np.ndarray,
-    rows: np.ndarray,
-    to_normal: np.ndarray,
+    soil: Series, basis: np.ndarray, fits: np.ndarray, latest_fit: np.ndarray, out: Features
 ) -> None:
     """Left at zero until there is a year to fit."""
+    rows, to_normal = out
     normal = np.zeros(REFIT_DAYS + MAX_LEADS)
     for site in range(len(rows)):
         quick = slow = 0.0
@@ -142,12 +152,14 @@ def _normal_features(
                 to_normal[site, day, lead] = (
                     normal[day - start + lead + 1] - soil.filled[site, day]
                 ) * inverse
-            row[ANOMALY] = _tame(anomaly * inverse)
-            row[ANOMALY + 1] = _tame(quick * inverse)
-            row[ANOMALY + 2] = _tame(slow * inverse)
-            row[ANOMALY + 3] = _tame((normal[day - start + 3] - normal[day - start]) * inverse)
-            row[ANOMALY + 4] = _tame((normal[day - start + MAX_LEADS] - normal[day - start]) * inverse)
-            row[ANOMALY + 5] = 1
+            row[Feature.ANOMALY] = _tame(anomaly * inverse)
+            row[Feature.QUICK_ANOMALY] = _tame(quick * inverse)
+            row[Feature.SLOW_ANOMALY] = _tame(slow * inverse)
+            row[Feature.NORMAL_IN_3] = _tame((normal[day - start + 3] - normal[day - start]) * inverse)
+            row[Feature.NORMAL_IN_10] = _tame(
+                (normal[day - start + MAX_LEADS] - normal[day - start]) * inverse
+            )
+            row[Feature.HAS_NORMAL] = 1
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -169,13 +181,13 @@ def _air_features(soil: Series, air: Series, rows: np.ndarray) -> None:
             size = size * 0.97 + 1
             if air.readings[site, day] < 5:
                 continue
-            row[AIR] = 1
-            row[AIR + 1] = _tame((gap - quick / quick_weight) * inverse)
-            row[AIR + 2] = _tame((gap - slow / slow_weight) * inverse)
-            row[AIR + 3] = _tame(gap / 4)
+            row[Feature.HAS_AIR] = 1
+            row[Feature.QUICK_AIR_GAP] = _tame((gap - quick / quick_weight) * inverse)
+            row[Feature.SLOW_AIR_GAP] = _tame((gap - slow / slow_weight) * inverse)
+            row[Feature.AIR_GAP] = _tame(gap / 4)
             for k in range(4):
-                row[AIR + 4 + k] = _tame(_change(air, site, day - k) * inverse)
-            row[AIR + 8] = _ratio(2 * soil.scale[site, day], air.scale[site, day])
-            row[AIR + 9] = _tame(2 * together / (size + 3))
-            row[AIR + 10] = _tame(2 * later / (size + 3))
-            row[AIR + 11] = _tame(air.filled[site, day] / 5)
+                row[Feature.AIR_CHANGE_0 + k] = _tame(_change(air, site, day - k) * inverse)
+            row[Feature.DAMPING] = _ratio(2 * soil.scale[site, day], air.scale[site, day])
+            row[Feature.RESPONSE] = _tame(2 * together / (size + 3))
+            row[Feature.LATE_RESPONSE] = _tame(2 * later / (size + 3))
+            row[Feature.AIR_LEVEL] = _tame(air.filled[site, day] / 5)

@@ -1,4 +1,4 @@
-"""From `--model` to something that predicts."""
+"""From a model's name to something that predicts."""
 
 from itertools import permutations
 
@@ -7,10 +7,10 @@ from ...common.catalogue import find_model
 from ...common.errors import InputError
 from ...common.quantities import Quantity, depth_text
 from ..core.progress import Log
-from .adaptive import ARCHITECTURE, Adaptive
+from .adaptive import ADAPTIVE, Adaptive
 from .baselines import Climatology, Persistence
 from .convolutional import ARCHITECTURES, Convolutional
-from .graph import Network
+from .graph import Graph
 from .tile import Model
 
 
@@ -18,13 +18,13 @@ def load_model(name: str) -> Model:
     card, path = find_model(name, "forecast")
     if path is None:
         return Persistence(card) if card.name == "persistence" else Climatology(card)
-    if card.architecture not in (*ARCHITECTURES, ARCHITECTURE):
+    if card.architecture not in (*ARCHITECTURES, ADAPTIVE):
         raise InputError(
             f"{path.name} has the unknown architecture {card.architecture}. Upgrade the plugin to use it."
         )
     if "error_factor" not in card.settings:
         raise broken(path.name)
-    return (Adaptive if card.architecture == ARCHITECTURE else Convolutional)(card, Network.open(path))
+    return (Adaptive if card.architecture == ADAPTIVE else Convolutional)(card, Graph.open(path))
 
 
 def note_depth(card: Card, quantity: Quantity, log: Log) -> None:

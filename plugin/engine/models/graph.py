@@ -9,30 +9,32 @@ import numpy as np
 import onnxruntime
 
 from ...common.card import broken
+from ..core.parallel import checkpoint
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
 @dataclass(frozen=True)
-class Network:
+class Graph:
     """Holds the file's bytes, so that it can travel to a worker on another machine."""
 
     name: str
     content: bytes
 
     @classmethod
-    def open(cls, path: Path) -> "Network":
-        network = cls(path.name, path.read_bytes())
-        _session(network)  # a broken file fails now, not in mid-run
-        return network
+    def open(cls, path: Path) -> "Graph":
+        graph = cls(path.name, path.read_bytes())
+        _session(graph)  # a broken file fails now, not in mid-run
+        return graph
 
     @property
     def device(self) -> str:
-        """The GPU wheel offers CUDA on machines with no card; only a session knows what ran."""
+        """The GPU wheel offers CUDA on machines with no GPU; only a session knows what ran."""
         return "CUDA" if _session(self).get_providers()[0] == _CUDA else "CPU"
 
     def run(self, outputs: list[str], **inputs: np.ndarray) -> list[np.ndarray]:
         """Inputs that are left out feed branches whose outputs are not wanted, and get one row of zeros."""
+        checkpoint()
         session = _session(self)
         for wanted in session.get_inputs():
             if wanted.name not in inputs:
@@ -45,7 +47,7 @@ class Network:
 
 
 @lru_cache(maxsize=16)
-def _session(network: Network) -> Any:
+def _session(graph: Graph) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # tiles run side by side already
     options.log_severity_level = 4
@@ -56,7 +58,7 @@ def _session(network: Network) -> Any:
         choices.insert(0, [(_CUDA, {"use_tf32": 0}), _CPU])
     for providers in choices:
         try:
-            return onnxruntime.InferenceSession(network.content, options, providers=providers)
+            return onnxruntime.InferenceSession(graph.content, options, providers=providers)
         except Exception as error:  # onnxruntime's errors share no base class
             failure = error
-    raise broken(network.name) from failure
+    raise broken(graph.name) from failure

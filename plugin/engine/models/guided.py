@@ -1,25 +1,27 @@
 """An air temperature forecast, as inputs of the default network."""
 
+from typing import Any
+
 import numpy as np
 
 from ...common.limits import MAX_LEADS
 from .components import squash
 from .series import Series
 
-GUIDANCE_COUNT = 4 * MAX_LEADS + 1
+HAS_GUIDANCE = slice(3 * MAX_LEADS, 4 * MAX_LEADS)  # the columns that say which leads have any
+GUIDANCE_COUNT = HAS_GUIDANCE.stop + 1
 # What a weather model's daily mean is taken to miss by, °C: an offset that lasts, and an error that grows.
 BIAS, FIRST_ERROR, ERROR_GROWTH, ERROR_MEMORY = 1.5, 1.0, 0.25, 0.7
 
 
 def guidance_inputs(
-    ahead: np.ndarray,
-    soil: Series,
-    air: Series | None,
-    sites: np.ndarray,
-    days: np.ndarray,
-    observed: bool | np.ndarray,
+    ahead: np.ndarray, soil: Series, air: Series | None, at: tuple[np.ndarray, np.ndarray], observed: Any
 ) -> np.ndarray:
-    """From (pair, lead) air temperatures, NaN where there are none. `observed` ones have no error."""
+    """From (pair, lead) air temperatures `at` pairs of site and day, NaN where there are none.
+
+    `observed` ones have no error.
+    """
+    sites, days = at
     today = np.full(len(sites), np.nan, np.float32)
     if air is not None:
         today = np.where(air.readings[sites, days] >= 5, air.observed[sites, days], np.nan)
@@ -38,6 +40,5 @@ def forecast_noise(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarr
         noise[..., lead] = (
             ERROR_MEMORY * noise[..., lead - 1] + np.sqrt(1 - ERROR_MEMORY**2) * noise[..., lead]
         )
-    return noise * (FIRST_ERROR + ERROR_GROWTH * np.arange(MAX_LEADS)) + BIAS * rng.standard_normal(
-        (*shape, 1)
-    )
+    offset = BIAS * rng.standard_normal((*shape, 1))
+    return noise * (FIRST_ERROR + ERROR_GROWTH * np.arange(MAX_LEADS)) + offset

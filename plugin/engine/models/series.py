@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from ..core.parallel import checkpoint
+
 WARM_UP_DAYS = 10  # readings before a past forecast says anything about the error
 SCALE_FLOOR = 0.05  # °C; frozen soil can read exactly 0.0 for months
 
@@ -21,6 +23,7 @@ class Series(NamedTuple):
     @classmethod
     def of(cls, values: np.ndarray) -> "Series":
         """From (day, site) or (day, row, column)."""
+        checkpoint()
         observed = np.ascontiguousarray(values.reshape(len(values), values[0].size).T, np.float32)
         return cls(observed, *_follow(observed))
 

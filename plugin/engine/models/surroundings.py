@@ -4,14 +4,22 @@ learned it at, whatever the input's cell size."""
 import numpy as np
 
 from ...common.limits import MAX_LEADS
-from .features import AIR, ANOMALY, CHANGES, LEVEL, MEANS, SEASON, VARIABILITY, site_features
-from .graph import Network
+from .features import Feature, site_features
+from .graph import Graph
 from .series import Series
 from .tile import Tile
 
 CHANNELS = [
-    *(CHANGES, CHANGES + 1, CHANGES + 2, CHANGES + 3, MEANS, MEANS + 1, MEANS + 3, ANOMALY, ANOMALY + 2),
-    *(VARIABILITY, LEVEL, SEASON, SEASON + 1, AIR, AIR + 1, AIR + 2, AIR + 4, AIR + 5),
+    *(Feature.CHANGE_0, Feature.CHANGE_1, Feature.CHANGE_2, Feature.CHANGE_3),
+    *(Feature.MEAN_3, Feature.MEAN_7, Feature.MEAN_40, Feature.ANOMALY, Feature.SLOW_ANOMALY),
+    *(Feature.SCALE, Feature.LEVEL, Feature.SEASON_COS, Feature.SEASON_SIN),
+    *(
+        Feature.HAS_AIR,
+        Feature.QUICK_AIR_GAP,
+        Feature.SLOW_AIR_GAP,
+        Feature.AIR_CHANGE_0,
+        Feature.AIR_CHANGE_1,
+    ),
 ]
 _WESTERLIES = (15, 30)  # latitudes between which the learned drift of weather comes to hold
 _BATCH_ROWS = 20_000
@@ -27,11 +35,13 @@ def field_inputs(tile: Tile) -> np.ndarray:
         air = None if tile.air is None else Series.of(tile.air.reshape(soil.shape)[:, sites])
         rows = site_features(series, air, tile.days, tile.latitude.ravel()[sites]).rows
         known = series.ready()[..., None]
-        inputs[:, :, sites] = np.concatenate([rows[..., CHANNELS] * known, known], 2).transpose(1, 2, 0)
+        inputs[:, :, sites] = np.concatenate([np.where(known, rows[..., CHANNELS], 0), known], 2).transpose(
+            1, 2, 0
+        )
     return inputs.reshape(*inputs.shape[:2], *tile.soil.shape[1:])
 
 
-def block_shifts(network: Network, blocks: Tile) -> tuple[np.ndarray, np.ndarray]:
+def block_shifts(graph: Graph, blocks: Tile) -> tuple[np.ndarray, np.ndarray]:
     """What the surroundings add to the scaled change, as (row, column, day, lead) over the blocks' core,
     and which blocks are known on each day."""
     core, latitude = blocks.core.slices, blocks.latitude[blocks.core.slices]
@@ -40,10 +50,10 @@ def block_shifts(network: Network, blocks: Tile) -> tuple[np.ndarray, np.ndarray
     inputs = field_inputs(blocks)
     step = max(1, _BATCH_ROWS // 4 // inputs[0, 0].size)
     for way in (1, -1):  # southern weather is the mirror image of northern
-        weight = strength * (latitude * way > 0)
+        weight = np.where(latitude * way > 0, strength, 0)
         for first in range(0, len(inputs), step) if weight.any() else ():
             field = inputs[first : first + step, :, ::way].astype(np.float32)
-            shift = network.run(["shift"], field=field)[0][:, :, ::way][(..., *core)]
+            shift = graph.run(["shift"], field=field)[0][:, :, ::way][(..., *core)]
             shifts[:, :, first : first + step] += (shift * weight).transpose(2, 3, 0, 1)
     return shifts, inputs[(slice(None), -1, *core)].transpose(1, 2, 0).astype(np.float32)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ...common.card import Card
-from ..core.grid import Window
+from ..core.window import Window
 
 
 class TileGuidance(NamedTuple):
@@ -14,7 +14,7 @@ class TileGuidance(NamedTuple):
     observed: bool  # what really happened, so that scores are a bound
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Tile:
     days: np.ndarray
     soil: np.ndarray  # (day, row, column) over the core and its halo
@@ -53,6 +53,9 @@ class Record(NamedTuple):
     squared: np.ndarray  # sum of squared errors
     persistence_squared: np.ndarray
     memory: np.ndarray  # correlation of an error with the same forecast's error a day earlier
+
+
+RECORD_FIELDS = len(Record._fields)
 
 
 class Model(Protocol):

@@ -48,7 +48,7 @@ def _spells(margin: np.ndarray, ties: np.ndarray, draws: np.ndarray, days: int) 
             for i in range(len(state)):
                 state[i] = tie * state[i] + fresh * draws[lead, i]
                 run[i] = run[i] + 1 if state[i] < margin[site, lead] else 0
-                long_enough += run[i] >= days
+                long_enough += 1 if run[i] >= days else 0
             if lead + 1 >= days:
                 chances[site, lead + 1 - days] = long_enough / len(state)
     return chances

@@ -1,16 +1,19 @@
 """Cuts a history into tiles, each with all that bears on its cells, so that tiling leaves no seams."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from ..core.grid import Window
-from ..core.history import Cube, History, Source
+from ..core.history import History
+from ..core.places import Places
+from ..core.scratch import Cube
+from ..core.window import Area, Window
 from ..models.tile import Tile
-from ..read.shapes import Area
 
 
-def block_size(source: Source) -> int:
+def block_size(places: Places) -> int:
     """Cells to a side of a block of about 1°. Blocks count from the whole input's corner."""
-    return max(1, round(1 / (source.degrees or 1)))
+    return max(1, round(1 / (places.degrees or 1)))
 
 
 def block_means(values: np.ndarray, size: int) -> np.ndarray:
@@ -26,9 +29,9 @@ def block_means(values: np.ndarray, size: int) -> np.ndarray:
 
 class Cutter:
     @staticmethod
-    def window_for(source: Source, area: Area, halo: int, reach: int) -> Window:
+    def window_for(places: Places, area: Area, halo: int, reach: int) -> Window:
         """The cells to read: the area, its halo and whole blocks around it."""
-        whole, size = Window.whole(source.shape), block_size(source) if reach else 1
+        whole, size = Window.whole(places.shape), block_size(places) if reach else 1
         blocks = (
             area.window.grown(halo, whole)
             .in_blocks(size)
@@ -36,46 +39,47 @@ class Cutter:
         )
         return Window(*(edge * size for edge in blocks)).grown(0, whole)
 
-    def __init__(self, source: Source, history: History, area: Area, halo: int, reach: int) -> None:
-        self._source, self._history, self._area = source, history, area
-        self._halo, self._reach, self._size = halo, reach, block_size(source)
+    def __init__(self, places: Places, history: History, area: Area, halo: int, reach: int) -> None:
+        self._places, self._history, self._area = places, history, area
+        self._halo, self._reach, self._size = halo, reach, block_size(places)
         if reach:
             self._blocks = History(
                 history.days, self._coarse(history.soil), history.air and self._coarse(history.air)
             )
-            self._block_latitude = block_means(source.lon_lat(history.soil.window)[1], self._size)
+            self._block_latitude = block_means(self._latitude(history.soil.window), self._size)
+
+    def _latitude(self, window: Window) -> np.ndarray:
+        """A station with no coordinates counts as on the equator, so that no season is assumed."""
+        return np.nan_to_num(self._places.part(window).lon_lat()[1])
 
     def _coarse(self, cube: Cube) -> Cube:
         if self._size == 1:
             return cube
         slabs = (block_means(slab, self._size) for slab in cube.slabs())
-        return Cube(cube.path.with_suffix(".blocks"), cube.window.in_blocks(self._size), slabs)
+        return Cube(cube.scratch, cube.window.in_blocks(self._size), slabs)
 
     def tile(self, core: Window) -> Tile:
         history = self._history
         window = core.grown(self._halo, history.soil.window)
         soil, inner = history.soil.read(window), core.within(window)
         has_data = np.isfinite(soil[(slice(None), *inner.slices)]).any(axis=0)
-        wanted = self._area.inside[core.within(self._area.window).slices] & has_data
-        air = history.air.read(window) if history.air else None
-        around = self._around(core, wanted) if self._reach and wanted.any() else ()
-        return Tile(history.days, soil, air, self._source.lon_lat(window)[1], inner, wanted, *around)
+        wanted = self._area.within(core) & has_data
+        air, latitude = history.air.read(window) if history.air else None, self._latitude(window)
+        tile = Tile(days=history.days, soil=soil, air=air, latitude=latitude, core=inner, wanted=wanted)
+        return self._with_blocks(tile, core) if self._reach and wanted.any() else tile
 
-    def _around(self, core: Window, wanted: np.ndarray) -> tuple[Tile, np.ndarray]:
-        blocks, limit = self._blocks, self._blocks.soil.window
-        inner = core.in_blocks(self._size).grown(
-            int(self._size > 1), limit
-        )  # cells lean on the next block too
+    def _with_blocks(self, tile: Tile, core: Window) -> Tile:
+        history, limit = self._blocks, self._blocks.soil.window
+        leaned_on = 1 if self._size > 1 else 0  # cells lean on the next block too
+        inner = core.in_blocks(self._size).grown(leaned_on, limit)
         window = inner.grown(self._reach, limit)
-        air = blocks.air.read(window) if blocks.air else None
-        latitude = self._block_latitude[window.within(limit).slices]
-        tile = Tile(
-            blocks.days,
-            blocks.soil.read(window),
-            air,
-            latitude,
-            inner.within(window),
-            np.ones(inner.shape, bool),
+        blocks = Tile(
+            days=history.days,
+            soil=history.soil.read(window),
+            air=history.air.read(window) if history.air else None,
+            latitude=self._block_latitude[window.within(limit).slices],
+            core=inner.within(window),
+            wanted=np.ones(inner.shape, bool),
         )
-        centres = (np.argwhere(wanted) + np.array([core.top, core.left]) + 0.5) / self._size - 0.5
-        return tile, (centres - (inner.top, inner.left)).T
+        centres = (np.argwhere(tile.wanted) + np.array([core.top, core.left]) + 0.5) / self._size - 0.5
+        return replace(tile, blocks=blocks, in_blocks=(centres - (inner.top, inner.left)).T)

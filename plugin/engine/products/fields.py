@@ -3,36 +3,14 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
-from ..core.grid import Grid
-from ..read.shapes import touched_cells
-from .interpolation import nearest, on_sphere
-
-NEAREST_STATION_KM = 50
+from ..core.places import Places
 
 
-def field_weights(fields: Any, places: Grid | pd.DataFrame, known: np.ndarray) -> sparse.csr_array:
-    """(field, place), summing to one: cells by the share covered, or the stations inside, or the nearest."""
-    import shapely
-
-    pieces = []
-    if isinstance(places, Grid):
-        for shape in fields.geometry.to_crs(places.crs.to_wkt()):
-            rows, columns, share = touched_cells(shape or shapely.Polygon(), places)
-            pieces.append((rows * places.shape[1] + columns, share))
-    else:
-        usable = np.flatnonzero(known.ravel() & places.lat.notna().to_numpy())
-        lon, lat = places.lon.to_numpy()[usable], places.lat.to_numpy()[usable]
-        for shape in fields.geometry.to_crs(4326).make_valid():
-            at = usable[shapely.intersects_xy(shape, lon, lat)]
-            if shape and len(usable) and not len(at):
-                index, _, gap = nearest(
-                    on_sphere(lon, lat), on_sphere(*shapely.get_coordinates(shape.centroid).T)
-                )
-                at = usable[index[gap <= NEAREST_STATION_KM, 0]]
-            pieces.append((at, np.ones(len(at))))
+def field_weights(fields: Any, places: Places, known: np.ndarray) -> sparse.csr_array:
+    """(field, place), summing to one over the places that are `known`."""
+    pieces = list(places.shares(fields.geometry, known))
     pieces = [(at[known.ravel()[at]], share[known.ravel()[at]]) for at, share in pieces]
     starts = np.cumsum([0, *(len(at) for at, _ in pieces)])
     shares = np.concatenate([share / (share.sum() or 1) for _, share in pieces])

@@ -37,7 +37,7 @@ def periods(soil: np.ndarray) -> np.ndarray:
     end = np.where(hard.any(axis=0), spell.argmax(axis=0), np.where(known, soil, np.inf).argmin(axis=0))
     start, cold = end - spell.max(axis=0) + 1, soil <= CURTAIN
     within = (day >= cold.argmax(axis=0)) & (day <= _last(cold)) & (soil <= FREEZING_POINT).any(axis=0)
-    return np.where(known, within * np.select([day < start, day <= end], [1, 2], 3), np.nan)
+    return np.where(known, np.select([~within, day < start, day <= end], [0, 1, 2], 3), np.nan)
 
 
 def season_figures(soil: np.ndarray, days: np.ndarray) -> dict[str, np.ndarray]:

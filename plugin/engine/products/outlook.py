@@ -1,16 +1,22 @@
 """One issue date's forecast over an area."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 import numpy as np
 
 from ...common.errors import InputError
 from ...common.quantities import Quantity
+from ...jobs.shared import Issuing
+from ..core.history import Opened
 from ..core.progress import Log
-from ..models.forecasters import note_depth
-from ..models.tile import Record
+from ..core.window import Area
+from ..models.forecasters import load_model, note_depth
+from ..models.tile import RECORD_FIELDS, Record
 from ..models.uncertainty import ENOUGH_DAYS, Z90
-from .rollout import Rollout, TileResult
+from ..read.inputs import Inputs
+from .probes import match_to_probes
+from .rollout import Rollout
 
 
 @dataclass
@@ -26,8 +32,7 @@ class Outlook:
     skill: list[str] = field(default_factory=list)  # of past forecasts here, in words
     tags: list[str] = field(default_factory=list)  # what every title must say
     offset: np.ndarray | float = 0.0  # added to match probes
-    device: str = "CPU"
-    error_source: str = "history"
+    record: dict[str, Any] = field(default_factory=dict)  # its provenance
 
     @property
     def dates(self) -> np.ndarray:
@@ -35,6 +40,11 @@ class Outlook:
 
     def titled(self, text: str) -> str:
         return text + "".join(f" ({tag})" for tag in self.tags)
+
+    @property
+    def axes(self) -> dict[str, Any]:
+        leads = np.arange(1, len(self.forecast) + 1)
+        return {"lead": leads, "valid_date": ("lead", self.dates), "issue_date": ((), self.issue)}
 
     @property
     def lower(self) -> np.ndarray:
@@ -45,27 +55,41 @@ class Outlook:
         return self.forecast + Z90 * self.error
 
 
-def make_outlook(job: Rollout, log: Log) -> Outlook:
-    (issue,), (model,) = job.issues, job.models
-    forecast, error, memory = np.full((3, job.leads, *job.area.window.shape), np.nan, np.float32)
-    outlook = Outlook(issue, job.source.quantity(issue), forecast, error, forecast[0].copy(), memory)
-    outlook.tags += ["synthetic"] if job.source.synthetic else []
-    past = np.zeros((job.leads, len(Record._fields)))
-    note_depth(model.card, outlook.quantity, log)
-    from_card, devices = np.zeros(job.area.window.shape, bool), set()
+def plan_outlook(job: Issuing, inputs: Inputs, point: tuple[float, float] | None = None) -> Rollout:
+    """Over the job's area, or for the one place at a longitude and latitude."""
+    model = load_model(str(job.model))
+    source, area = inputs.history(None if job.issue_date is None else np.datetime64(job.issue_date))
+    if point:
+        area = Area.of(
+            source.places.at(*point), "That point lies outside the input. Click on a coloured cell."
+        )
+    issue = source.last_day() if job.issue_date is None else np.datetime64(job.issue_date)
+    source.check_issue(issue, inputs.log)
+    return Rollout.of(job, inputs, Opened(source, area), [model], np.array([issue]))
 
-    def take(result: TileResult) -> None:
-        rows, columns = result.window.within(job.area.window).slices
-        (prediction,) = result.predictions
-        forecast[:, rows, columns][:, result.wanted] = prediction.forecast[:, 0].T
-        error[:, rows, columns][:, result.wanted] = prediction.error[:, 0].T
-        outlook.latest[rows, columns][result.wanted] = result.latest[:, 0]
-        from_card[rows, columns][result.wanted] = prediction.from_card.any(axis=(1, 2))
-        memory[:, rows, columns][:, result.wanted] = Record(*prediction.record.T).memory
-        past[:] += prediction.record[np.isfinite(prediction.forecast[:, 0, 0])].sum(axis=0)
-        devices.update(result.devices)
 
-    job.run(take, log)
+def make_outlook(rollout: Rollout, inputs: Inputs, log: Log) -> Outlook:
+    (issue,), (model,), (source, area) = rollout.issues, rollout.models, rollout.opened
+    quantity = source.quantity(issue)
+    note_depth(model.card, quantity, log)
+    probes = inputs.probes(quantity.depth, issue) if inputs.job.probes else None
+    match = match_to_probes(inputs.grid, area, probes, issue, log) if probes else None
+    forecast, error, memory = np.full((3, rollout.leads, *area.window.shape), np.nan, np.float32)
+    outlook = Outlook(
+        issue, quantity, forecast=forecast, error=error, latest=forecast[0].copy(), memory=memory
+    )
+    past = np.zeros((rollout.leads, RECORD_FIELDS))
+    from_card, devices = np.zeros(area.window.shape, bool), set()
+    for tile in rollout.tiles(log):
+        (rows, columns), wanted = tile.sites.window.within(area.window).slices, tile.sites.inside
+        (prediction,) = tile.predictions
+        forecast[:, rows, columns][:, wanted] = prediction.forecast[:, 0].T
+        error[:, rows, columns][:, wanted] = prediction.error[:, 0].T
+        outlook.latest[rows, columns][wanted] = tile.latest[:, 0]
+        from_card[rows, columns][wanted] = prediction.from_card.any(axis=(1, 2))
+        memory[:, rows, columns][:, wanted] = Record(*prediction.record.T).memory
+        past += prediction.record[np.isfinite(prediction.forecast[:, 0, 0])].sum(axis=0)
+        devices |= tile.devices
     known = np.isfinite(forecast[0])
     if not known.any():
         if np.isfinite(outlook.latest).any():
@@ -77,20 +101,35 @@ def make_outlook(job: Rollout, log: Log) -> Outlook:
             f"No place in the area has a reading on {issue} and 30 days before it. Choose an area with "
             "land and data."
         )
-    outlook.device = " and ".join(sorted(devices))
-    log.info(f"{model.card.title} ran on the {outlook.device}.")
-    cases, squared, baseline, _ = past.T
-    outlook.skill = [
-        f"Day {lead + 1}: past forecasts here missed by {np.sqrt(squared[lead] / cases[lead]):.2f} °C (RMSE"
-        f"{', without guidance' if job.guidance else ''}); persistence by "
-        f"{np.sqrt(baseline[lead] / cases[lead]):.2f} °C."
-        for lead in (0, 2, 4)
-        if lead < job.leads and (known & ~from_card).any()
-    ]
+    device, error_source = " and ".join(sorted(devices)), "history"
+    log.info(f"{model.card.title} ran on the {device}.")
+    if (known & ~from_card).any():
+        outlook.skill = _skill(Record(*past.T), "RMSE, without guidance" if rollout.guidance else "RMSE")
     if short := int((from_card & known).sum()):
-        outlook.error_source = "card" if short == known.sum() else "history and card"
+        error_source = "card" if short == known.sum() else "history and card"
         log.note(
             f"At {short:,} of {known.sum():,} places the history holds under {ENOUGH_DAYS} days of past "
             "forecasts, so the expected error there comes from the model's card."
         )
+    if match:
+        outlook.offset, outlook.error = match.offset, np.hypot(error, match.scatter)
+        outlook.forecast, outlook.latest = forecast + match.offset, outlook.latest + match.offset
+    tags = {
+        "synthetic": source.synthetic,
+        "bound with observed weather": rollout.bound,
+        "matched to probes": match,
+    }
+    outlook.tags = [tag for tag, holds in tags.items() if holds]
+    outlook.record = {"model": asdict(model.card), "issue_date": str(issue), "variable": asdict(quantity)}
+    outlook.record |= {"device": device, "error_source": error_source, "bound": rollout.bound}
+    outlook.record |= {"credit": source.credit, "skill": outlook.skill}
     return outlook
+
+
+def _skill(past: Record, measure: str) -> list[str]:
+    rmse, baseline = np.sqrt(past.squared / past.cases), np.sqrt(past.persistence_squared / past.cases)
+    return [
+        f"Day {i + 1}: past forecasts here missed by {rmse[i]:.2f} °C ({measure}); persistence by "
+        f"{baseline[i]:.2f} °C."
+        for i in range(len(rmse))[:5:2]
+    ]

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..core.history import Source, day_range
+from ..core.calendar import day_range
+from ..core.history import Opened, Source
 from ..core.progress import Log
 from ..models.seasons import fit_seasons, harmonics
 from ..models.series import Series
-from ..read.shapes import Area
 from .outlook import Outlook
 
 ALWAYS, NEVER = 0, 999  # usual dates are otherwise days of the year
@@ -23,9 +23,8 @@ def usual_dates(
         firsts = []
         for year in np.unique(days.astype("datetime64[Y]")):
             start = int((year.astype("datetime64[D]") + midwinter - days[0]).astype(int))
-            if start < 0 or start + _SPRING_DAYS > len(
-                days
-            ):  # an unfinished spring would only count if early
+            # An unfinished spring would only count if it was early.
+            if start < 0 or start + _SPRING_DAYS > len(days):
                 continue
             season = soil[start : start + _SPRING_DAYS, sites]
             warm = np.lib.stride_tricks.sliding_window_view(season > threshold, spell, axis=0).all(axis=2)
@@ -39,11 +38,15 @@ def usual_dates(
     return out
 
 
+def normal_days(source: Source, issue: np.datetime64) -> np.ndarray:
+    return day_range(max(source.first_day, issue - 365 * NORMAL_YEARS), issue)
+
+
 def normals(
-    source: Source, area: Area, outlook: Outlook, threshold: float, spell: int, log: Log
+    opened: Opened, outlook: Outlook, threshold: float, spell: int, log: Log
 ) -> tuple[np.ndarray, np.ndarray]:
     """Climatology on the valid dates, and the usual date of the first warm spell. NaN with under a year."""
-    days = day_range(max(source.first_day, outlook.issue - 365 * NORMAL_YEARS), outlook.issue)
+    (source, area), days = opened, normal_days(opened.source, outlook.issue)
     cube = source.load(days, outlook.issue, area.window, log).soil
     normal, usual = np.full_like(outlook.forecast, np.nan), np.full_like(outlook.latest, np.nan)
     offset = np.broadcast_to(outlook.offset, usual.shape)
@@ -53,5 +56,6 @@ def normals(
         soil = (cube.read(window) + offset[at])[:, wanted]
         fits, _ = fit_seasons(Series.of(soil).observed, days, np.array([len(days) - 1]))
         normal[(slice(None), *at)][:, wanted] = harmonics(outlook.dates) @ fits[:, 0].T
-        usual[at][wanted] = usual_dates(soil, days, source.lon_lat(window)[1][wanted] < 0, threshold, spell)
+        south = source.places.part(window).lon_lat()[1][wanted] < 0
+        usual[at][wanted] = usual_dates(soil, days, south, threshold, spell)
     return normal, usual

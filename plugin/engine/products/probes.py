@@ -1,63 +1,53 @@
 """A user's own probes against the grid cells that they stand in."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError, name_some
-from ...common.quantities import depth_text
-from ..core.history import day_range
+from ...jobs.decisions import Probes
+from ..core.calendar import day_range
+from ..core.history import Source
 from ..core.progress import Log
+from ..core.sphere import nearest, on_sphere
+from ..core.window import Area, Window
+from ..read.inputs import Inputs
 from ..read.rasters.source import GridSource
-from ..read.shapes import Area
-from ..read.tables.source import StationSource
-from ..read.tables.stations import StationNetwork
-from .interpolation import nearest, on_sphere
-from .outlook import Outlook
+from .result import Map, Result, labelled
 
-OFFSET_DAYS, MIN_SHARED_DAYS = 60, 10  # the offset changes with the season, so it is taken from recent days
+MATCHED_DAYS, MIN_SHARED_DAYS = 60, 10  # the offset changes with the season, so it is taken from recent days
 FULL_KM, NONE_KM = 25, 100  # a probe's offset fades between these distances
 
 
-def paired(
-    grid: GridSource, network: StationNetwork, days: np.ndarray, log: Log
-) -> tuple[np.ndarray, np.ndarray]:
+class Match(NamedTuple):
+    """Over the area."""
+
+    offset: np.ndarray
+    scatter: np.ndarray
+
+
+def _paired(grid: GridSource, probes: Source, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(day, probe) values of the probes, and of their cells."""
-    depth, depths = (
-        grid.quantity(days[-1]).depth,
-        {name: d for name, d in network.soil_columns.items() if d},
-    )
-    closest = min(depths, key=lambda name: abs(np.mean(depths[name]) - np.mean(depth or 5)), default=None)
-    probes = StationSource(network, grid.scratch, closest, days[-1], log)
-    if depth and closest and not depth[0] <= np.mean(depths[closest]) <= depth[1]:
-        log.note(f"The probes are at {depth_text(depths[closest])} and the grid at {depth_text(depth)}.")
-    rows, columns = (
-        np.floor(np.nan_to_num(v, nan=-1)).astype(int)
-        for v in grid.grid.position(network.places.lon.to_numpy(), network.places.lat.to_numpy())
-    )
-    on_grid = (rows >= 0) & (rows < grid.shape[0]) & (columns >= 0) & (columns < grid.shape[1])
+    on_grid, rows, columns = grid.places.cells_at(*map(np.ravel, probes.places.lon_lat()))
     if not on_grid.any():
         raise InputError("No probe lies on the grid. Check their coordinates.")
-    inside = np.zeros(grid.shape, bool)
-    inside[rows[on_grid], columns[on_grid]] = True
-    window = Area.of(inside).window
-    cells = np.full((len(days), len(rows)), np.nan, np.float32)
-    slabs = grid.load(days, days[-1], window, Log()).soil.slabs()
-    cells[:, on_grid] = np.concatenate(
-        [slab[:, rows[on_grid] - window.top, columns[on_grid] - window.left] for slab in slabs]
+    window = Window(int(rows.min()), int(rows.max()) + 1, int(columns.min()), int(columns.max()) + 1)
+    cells, slabs = (
+        np.full((len(days), len(on_grid)), np.nan, np.float32),
+        grid.load(days, days[-1], window, Log()).soil.slabs(),
     )
-    return probes.on_days(probes.soil, days, Area.everything(probes.shape).window)[..., 0], cells
+    cells[:, on_grid] = np.concatenate([slab[:, rows - window.top, columns - window.left] for slab in slabs])
+    everyone = Window.whole(probes.places.shape)
+    return probes.load(days, days[-1], everyone, Log()).soil.read(everyone)[..., 0], cells
 
 
 def agreement(probes: np.ndarray, cells: np.ndarray, ids: list[str], log: Log) -> pd.DataFrame:
     """By probe. The offset is probe minus grid, and the scatter is what is left without it."""
     difference = pd.DataFrame(probes - cells, columns=ids)
+    rmse = (difference**2).mean() ** 0.5
     table = pd.DataFrame(
-        {
-            "days": difference.count(),
-            "offset": difference.mean(),
-            "rmse": (difference**2).mean() ** 0.5,
-            "scatter": difference.std(),
-        }
+        {"days": difference.count(), "offset": difference.mean(), "rmse": rmse, "scatter": difference.std()}
     )
     short = table.days < MIN_SHARED_DAYS
     if short.all():
@@ -73,25 +63,33 @@ def agreement(probes: np.ndarray, cells: np.ndarray, ids: list[str], log: Log) -
     return table.mask(short)
 
 
-def remove_offset(outlook: Outlook, grid: GridSource, area: Area, network: StationNetwork, log: Log) -> None:
-    days = day_range(outlook.issue - OFFSET_DAYS + 1, outlook.issue)
-    table = (
-        agreement(*paired(grid, network, days, log), network.ids, log)
-        .join(network.places[["lon", "lat"]])
-        .dropna()
+def match_to_probes(grid: GridSource, area: Area, probes: Source, issue: np.datetime64, log: Log) -> Match:
+    days = day_range(issue - MATCHED_DAYS + 1, issue)
+    table = agreement(*_paired(grid, probes, days), probes.places.ids, log)
+    usable = table.offset.notna().to_numpy()
+    near = nearest(
+        on_sphere(*probes.places.lon_lat())[usable], on_sphere(*grid.places.part(area.window).lon_lat())
     )
-    index, weights, gap = nearest(
-        on_sphere(table.lon.to_numpy(), table.lat.to_numpy()), on_sphere(*grid.lon_lat(area.window))
-    )
-    full = max(FULL_KM, 80 * grid.grid.degrees)  # a large cell's centre is far from its probe
-    share = np.interp(gap, (full, full + NONE_KM - FULL_KM), (1, 0))
-    offset, scatter = (
-        (table[name].to_numpy()[index] * weights).sum(axis=1) * share for name in ("offset", "scatter")
-    )
-    outlook.offset = offset.reshape(area.window.shape).astype(np.float32)
-    outlook.forecast += outlook.offset
-    outlook.latest += outlook.offset
-    outlook.error = np.hypot(outlook.error, scatter.reshape(area.window.shape))
-    outlook.tags.append("matched to probes")
-    offsets = [f"{name} {value:+.1f} °C" for name, value in table.offset.items()]
-    log.note(f"The forecast was shifted to match the probes' last {OFFSET_DAYS} days: {name_some(offsets)}.")
+    full = max(FULL_KM, 80 * grid.places.degrees)  # a large cell's centre is far from its probe
+    share = np.interp(near.gap, (full, full + NONE_KM - FULL_KM), (1, 0))
+    offset, scatter = (near.mean(table[name].to_numpy()[usable]) * share for name in ("offset", "scatter"))
+    offsets = [f"{name} {value:+.1f} °C" for name, value in table.offset.dropna().items()]
+    log.note(f"The forecast was shifted to match the probes' last {MATCHED_DAYS} days: {name_some(offsets)}.")
+    return Match(offset.reshape(area.window.shape).astype(np.float32), scatter.reshape(area.window.shape))
+
+
+def run(job: Probes, inputs: Inputs, log: Log) -> Result:
+    grid = inputs.grid
+    quantity = grid.quantity(grid.last_day())
+    probes = inputs.probes(quantity.depth, grid.last_day())
+    last = min(grid.last_day(), probes.tables.days[-1])
+    days = day_range(min(last, max(grid.first_day, probes.first_day)), last)
+    readings, cells = _paired(grid, probes, days)
+    table = agreement(readings, cells, probes.places.ids, log)
+    titles = {"offset": "Probe minus grid", "rmse": "RMSE of the grid", "scatter": "RMSE without the offset"}
+    data = labelled(probes.places, {}, {name: Map(table[[name]].to_numpy(), titles[name]) for name in titles})
+    pairs = {"probe": Map(readings[..., None], quantity.title), "grid": Map(cells[..., None], quantity.title)}
+    data = data.assign(labelled(probes.places, {"time": days}, pairs))
+    listed = table.dropna().astype({"days": int}).rename_axis("station_id").reset_index()
+    finding = f"{len(listed):,} probe(s) read {listed.offset.mean():+.2f} °C against their cells on average."
+    return Result("Probes against the grid", [finding], data, probes.places, tables={"probes": listed})

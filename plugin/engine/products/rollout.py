@@ -1,110 +1,138 @@
-"""Forecasts over an area, tile by tile. A forecast and a backtest are this one job with other dates."""
+"""Forecasts over an area, tile by tile. A forecast and a backtest are this one rollout with other dates."""
 
-import threading
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...common.errors import InputError
 from ...common.limits import MIN_HISTORY_DAYS
-from ..core.grid import Window
-from ..core.history import Source, day_range
+from ...jobs.shared import Forecasting
+from ..core.calendar import day_range
+from ..core.guidance import Guidance
+from ..core.history import Opened
+from ..core.parallel import on_threads
 from ..core.progress import Log
+from ..core.scratch import require_room
+from ..core.window import Area, Window
 from ..models.series import Series
-from ..models.tile import Model, Prediction, Tile, TileGuidance
-from ..read.shapes import Area
+from ..models.tile import RECORD_FIELDS, Model, Prediction, Tile, TileGuidance
+from ..read.guidance import guidance_sources
+from ..read.inputs import Inputs
 from .cutter import Cutter
-from .workers import Workers
+from .workers import Workers, open_workers
 
 TILE_CELL_DAYS = 2_000_000
 
 
-class Guidance(Protocol):
-    observed: bool
-
-    def ahead(self, core: Window, tile: Tile, issues: np.ndarray) -> np.ndarray:
-        """Air temperature over (site, issue date, lead) for the wanted cells; NaN where there is none."""
-
-
 class TileResult(NamedTuple):
-    window: Window  # in the whole input's rows and columns
-    wanted: np.ndarray  # the window's cells that the arrays' sites stand for
-    issues: np.ndarray  # positions in the job's issue dates
+    sites: Area  # that the arrays stand for, in the whole input's rows and columns
+    issues: np.ndarray  # positions in the rollout's issue dates
     latest: np.ndarray  # (site, issue date): the newest reading, which is persistence's forecast
     predictions: list[Prediction]  # one a model, NaN where there is no forecast
     devices: set[str]
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Rollout:
-    source: Source
-    area: Area
+    opened: Opened
     models: Sequence[Model]
     issues: np.ndarray  # rising dates
     leads: int
-    workers: Workers
+    threads: int | None = None
+    scheduler: str | None = None
     guidance: Guidance | None = None
-    tile_side: int | None = None
 
-    def run(self, take: Callable[[TileResult], None], log: Log) -> None:
-        """Hand each tile's result to `take`, one at a time and in any order."""
+    def __post_init__(self) -> None:
+        self.source, self.area = self.opened
+        self._halo = max(model.halo for model in self.models)
+        self._reach = max(model.reach for model in self.models) if self.source.places.degrees else 0
+        self._window = Cutter.window_for(self.source.places, self.area, self._halo, self._reach)
+        require_room(self.source.scratch, len(self._days(self.issues)), self._window)
+
+    @classmethod
+    def of(
+        cls, job: Forecasting, inputs: Inputs, opened: Opened, models: list[Model], issues: Any
+    ) -> "Rollout":
+        rollout = cls(
+            opened=opened,
+            models=models,
+            issues=issues,
+            leads=job.leads,
+            threads=job.threads,
+            scheduler=job.scheduler,
+        )
+        if guidance_sources(job):
+            if "guidance" not in models[0].card.inputs:
+                raise InputError(
+                    f"{models[0].card.title} takes no guidance. Use the default model, or leave the "
+                    "guidance out."
+                )
+            rollout.guidance = inputs.guidance(opened, issues)
+        return rollout
+
+    @property
+    def bound(self) -> bool:
+        return self.guidance is not None and self.guidance.bound
+
+    def _days(self, issues: np.ndarray) -> np.ndarray:
+        first = min(history_start(model, issues[0]) for model in self.models)
+        return day_range(max(first, self.source.first_day), issues[-1])
+
+    def tiles(self, log: Log) -> Iterator[TileResult]:
+        """In any order."""
         regimes: dict[Hashable, list[int]] = defaultdict(list)
         for position, issue in enumerate(self.issues):
             regimes[self.source.regime(issue)].append(position)
-        done = 0
-        for positions in regimes.values():
-            part = log.part(done / len(self.issues), (done + len(positions)) / len(self.issues))
-            self._run_regime(np.array(positions), take, part)
-            done += len(positions)
+        with open_workers(self.threads, self.scheduler) as workers:
+            for number, positions in enumerate(regimes.values()):
+                yield from self._regime_tiles(np.array(positions), workers, log.share(number, len(regimes)))
 
-    def _run_regime(self, positions: np.ndarray, take: Callable[[TileResult], None], log: Log) -> None:
-        issues = self.issues[positions]
-        first = min(history_start(model, issues[0]) for model in self.models)
-        days = day_range(max(first, self.source.first_day), issues[-1])
-        halo = max(model.halo for model in self.models)
-        reach = max(model.reach for model in self.models) if self.source.degrees else 0
-        window = Cutter.window_for(self.source, self.area, halo, reach)
-        cores = list(self._cores(len(days) + len(issues) * self.leads * len(self.models) // 2))
+    def _regime_tiles(self, positions: np.ndarray, workers: Workers, log: Log) -> Iterator[TileResult]:
+        issues, days = self.issues[positions], self._days(self.issues[positions])
+        cores = list(self._cores(len(days) + len(issues) * self.leads * len(self.models) // 2, workers.count))
         log.info(
             f"{self.area.inside.sum():,} places × {len(days):,} days of history, in {len(cores)} tile(s)."
         )
         air = any("air" in model.card.inputs for model in self.models)
-        history = self.source.load(days, issues[-1], window, log.part(0, 0.2), air=air)
+        history = self.source.load(days, issues[-1], self._window, log.part(0, 0.2), air=air)
         log.progress(0.2, "Forecasting")
-        cutter = Cutter(self.source, history, self.area, halo, reach)
+        cutter = Cutter(self.source.places, history, self.area, self._halo, self._reach)
         predict = partial(_predict, self.models, issues, self.leads, self.source.stale_days)
-        lock, finished = threading.Lock(), []
 
-        def work(core: Window) -> None:
+        def work(core: Window) -> TileResult | None:
             tile = cutter.tile(core)
-            if self.guidance and tile.wanted.any():
-                ahead = self.guidance.ahead(core, tile, issues)
+            sites = Area(core, tile.wanted)
+            if not tile.wanted.any():
+                return None
+            if self.guidance:
+                ahead = self.guidance.ahead(
+                    sites, issues, days, None if tile.air is None else tile.pick(tile.air)
+                )
                 tile = replace(tile, guidance=TileGuidance(ahead, self.guidance.observed))
-            result = self.workers.call(predict, tile) if tile.wanted.any() else None
-            with lock:
-                if result:
-                    take(TileResult(core, tile.wanted, positions, *result))
-                finished.append(core)
-                log.progress(0.2 + 0.8 * len(finished) / len(cores), "Forecasting")
+            return TileResult(sites, positions, *workers.call(predict, tile))
 
-        self.workers.each(work, cores)
+        for done, (_, result) in enumerate(on_threads(work, cores, workers.count), 1):
+            if result:
+                yield result
+            log.progress(0.2 + 0.8 * done / len(cores), "Forecasting")
 
-    def _cores(self, values_a_cell: int) -> Iterator[Window]:
+    def _cores(self, values_a_cell: int, threads: int) -> Iterator[Window]:
         top, bottom, left, right = self.area.window
-        cells = self.tile_side**2 if self.tile_side else max(16, TILE_CELL_DAYS // max(values_a_cell, 200))
+        cells = max(16, TILE_CELL_DAYS // max(values_a_cell, 200))
         columns = -(-(right - left) // int(cells**0.5))
         width = -(-(right - left) // columns)
         rows = -(-(bottom - top) // (cells // width))
-        if not self.tile_side and (bottom - top) * (right - left) > 200:
-            rows = max(rows, -(-self.workers.count // columns))  # leave no worker idle
+        if self.area.window.size > 200:
+            rows = max(rows, -(-threads // columns))  # leave no thread idle
         height = -(-(bottom - top) // rows)
         for row in range(top, bottom, height):
             for column in range(left, right, width):
                 core = Window(row, min(row + height, bottom), column, min(column + width, right))
-                if self.area.inside[core.within(self.area.window).slices].any():
+                if self.area.within(core).any():
                     yield core
 
 
@@ -119,12 +147,8 @@ def _predict(
     shape = (int(tile.wanted.sum()), len(issues), leads)
     latest, predictions = np.full(shape[:2], np.nan, np.float32), []
     for model in models:
-        whole = Prediction(
-            np.empty(shape, np.float32),
-            np.empty(shape, np.float32),
-            np.empty(shape, bool),
-            np.empty((shape[0], leads, 4)),
-        )
+        forecast, error = np.empty((2, *shape), np.float32)
+        whole = Prediction(forecast, error, np.empty(shape, bool), np.empty((shape[0], leads, RECORD_FIELDS)))
         starts = np.array([max(history_start(model, issue), tile.days[0]) for issue in issues])
         for start in np.unique(starts):
             group = starts == start

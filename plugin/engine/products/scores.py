@@ -33,14 +33,14 @@ class Sums(NamedTuple):
             for v in (forecast - observed, observed, persistence - observed)
         )
         return cls(
-            known,
-            error,
-            np.abs(error),
-            error**2,
-            truth,
-            truth**2,
-            change**2,
-            known & (np.abs(error) <= half_width),
+            n=known,
+            error=error,
+            absolute=np.abs(error),
+            squared=error**2,
+            observed=truth,
+            observed_squared=truth**2,
+            persistence_squared=change**2,
+            covered=known & (np.abs(error) <= half_width),
         )
 
     def over(self, axis: int | tuple[int, ...]) -> "Sums":

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..core.plots import Plot
 from ..models.carbon import (
     MIN_NETWORK,
     MIN_TREND,
@@ -15,7 +16,6 @@ from ..models.carbon import (
     network_inputs,
     split_windows,
 )
-from ..read.tables.plots import Plot
 from .freezing import PERIODS, periods, season_of
 from .scores import Sums, gain_p_value, scores
 
@@ -44,12 +44,8 @@ class Trial:
         wanted = steps[readings, None] + ahead
         found = np.searchsorted(steps, wanted).clip(max=end - 1)
         outcome = np.where(steps[found] == wanted, found, -1)
-        return cls(
-            plot,
-            readings,
-            np.where(outcome >= 0, plot.when[outcome], plot.when[readings, None] + plot.spacing * ahead),
-            outcome,
-        )
+        targets = np.where(outcome >= 0, plot.when[outcome], plot.when[readings, None] + plot.spacing * ahead)
+        return cls(plot, readings, targets, outcome)
 
     @property
     def observed(self) -> np.ndarray:
@@ -64,9 +60,9 @@ class Trial:
     def table(self, found: Forecasts) -> pd.DataFrame:
         # In units of the series' spread, since scores treat sums near zero as empty.
         size, terms = float(self.plot.values.std()) or 1.0, self.terms(found)
-        powers = (0, 1, 1, 2, 1, 2, 2, 0)
+        each = (found.forecast, self.observed, self.plot.values[self.readings, None], found.half_width)
         found_scores = scores(
-            Sums(*(v / size**power for v, power in zip(terms.over(0), powers, strict=True)))
+            Sums.of(*(values / size for values in each))._replace(covered=terms.covered).over(0)
         )
         found_scores |= {
             name: found_scores[name] * size for name in ("rmse", "mae", "bias", "persistence_rmse")
@@ -92,10 +88,8 @@ class Trial:
 
     def by_period(self, found: Forecasts) -> pd.DataFrame:
         """One step ahead, by the freeze-thaw period of the reading forecast."""
-        phase, terms = (
-            np.append(freeze_thaw_periods(self.plot), np.nan)[self.outcome[:, 0]],
-            self.terms(found),
-        )
+        phase = np.append(freeze_thaw_periods(self.plot), np.nan)[self.outcome[:, 0]]
+        terms = self.terms(found)
         rows = []
         for number, name in enumerate(PERIODS):
             if count := int(terms.n[phase == number, 0].sum()):

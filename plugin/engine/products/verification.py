@@ -1,15 +1,16 @@
 """Forecasts from many issue dates, scored against what came."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ...common.card import Card
-from ..core.history import day_range
+from ..core.calendar import day_range
 from ..core.progress import Log
 from ..models.uncertainty import Z90
-from ..write.netcdf import SiteFile
 from .rollout import Rollout, TileResult
 from .scores import Sums, chance_above, gain_p_value, mape_of_means, scores
 
@@ -27,80 +28,76 @@ class Example:
     observed: np.ndarray
 
 
+class Reliability(NamedTuple):
+    """Of the chance of being above a threshold, over (model, lead, bin of that chance)."""
+
+    cases: np.ndarray
+    chance: np.ndarray  # sums, as the rest
+    outcome: np.ndarray
+    squared: np.ndarray  # of chance - outcome
+
+
 class Verification:
-    def __init__(self, job: Rollout, threshold: float) -> None:
-        self.job, self.threshold = job, threshold
-        models, leads, shape = len(job.models), job.leads, job.area.window.shape
-        self.by_date = [Sums.zeros(len(job.issues), leads) for _ in range(models)]
+    def __init__(self, rollout: Rollout, threshold: float) -> None:
+        self.rollout, self.threshold, issues = rollout, threshold, len(rollout.issues)
+        models, leads, shape = len(rollout.models), rollout.leads, rollout.area.window.shape
+        self.by_date = [Sums.zeros(issues, leads) for _ in range(models)]
         self.by_place = Sums.zeros(*shape, leads)  # of the first model
-        # By bin of the chance above the threshold: cases, Σchance, Σoutcome, Σ(chance - outcome)².
-        self.chances = np.zeros((models, leads, 4, CHANCE_BINS))
+        self.reliability = Reliability(*np.zeros((len(Reliability._fields), models, leads, CHANCE_BINS)))
         self.pairs: list[np.ndarray] = []  # a sample of (forecast or observed, pair, lead)
-        middle = min(len(job.issues) // 2, max(0, len(job.issues) - 4))
-        self.example = Example(middle, min(3, leads), *np.full((2, *shape), np.nan))
+        self.example = Example(
+            min(issues // 2, max(0, issues - 4)), min(3, leads), *np.full((2, *shape), np.nan)
+        )
         self.devices: set[str] = set()
 
-    def run(self, hindcast: SiteFile | None, log: Log) -> "Verification":
-        job = self.job
-        days = day_range(job.issues[0], job.issues[-1] + job.leads)
-        truth = job.source.load(days, job.issues[-1], job.area.window, log.part(0, 0.05)).soil
-
-        def take(result: TileResult) -> None:
-            ahead = (job.issues[result.issues] - days[0]).astype(int)[:, None] + np.arange(1, job.leads + 1)
-            self._score(result, truth.read(result.window)[:, result.wanted].T[:, ahead])
-            if hindcast is None:
-                return
-            forecast, error = result.predictions[0][:2]
-            for name, side in (("forecast", 0), ("lower", -1), ("upper", 1)):
-                hindcast.write(
-                    name, result.window, result.wanted, forecast + side * Z90 * error, result.issues
-                )
-
-        job.run(take, log.part(0.05, 1))
+    def run(self, log: Log, keep: Callable[[TileResult], None] = lambda tile: None) -> "Verification":
+        rollout, issues = self.rollout, self.rollout.issues
+        days = day_range(issues[0], issues[-1] + rollout.leads)
+        truth = rollout.source.load(days, issues[-1], rollout.area.window, log.part(0, 0.05)).soil
+        for tile in rollout.tiles(log.part(0.05, 1)):
+            ahead = (issues[tile.issues] - days[0]).astype(int)[:, None] + np.arange(1, rollout.leads + 1)
+            self._score(tile, truth.read(tile.sites.window)[:, tile.sites.inside].T[:, ahead])
+            keep(tile)
         return self
 
-    def _score(self, result: TileResult, observed: np.ndarray) -> None:
-        self.devices |= result.devices
-        window = result.window.within(self.job.area.window)
-        for model, (forecast, error, *_) in enumerate(result.predictions):
-            terms = Sums.of(forecast, observed, result.latest[..., None], Z90 * error)
+    def _score(self, tile: TileResult, observed: np.ndarray) -> None:
+        self.devices |= tile.devices
+        window, wanted = tile.sites.window.within(self.rollout.area.window), tile.sites.inside
+        for model, (forecast, error, *_) in enumerate(tile.predictions):
+            terms = Sums.of(forecast, observed, tile.latest[..., None], Z90 * error)
             for total, values in zip(self.by_date[model], terms.over(0), strict=True):
-                total[result.issues] += values
+                total[tile.issues] += values
             if model == 0:
                 for total, values in zip(self.by_place, terms.over(1), strict=True):
-                    total[window.slices][result.wanted] += values
-            for lead in range(self.job.leads):
+                    total[window.slices][wanted] += values
+            for lead in range(self.rollout.leads):
                 known = terms.n[..., lead]
                 chance = chance_above(forecast[..., lead][known], error[..., lead][known], self.threshold)
                 outcome = observed[..., lead][known] > self.threshold
                 bins = np.minimum(chance * CHANCE_BINS, CHANCE_BINS - 1).astype(int)
-                self.chances[model, lead] += [
-                    np.bincount(bins, v, CHANCE_BINS)
-                    for v in (None, chance, outcome, (chance - outcome) ** 2)
-                ]
-
-        forecast, example = result.predictions[0].forecast, self.example
-        share = _SCATTER_POINTS / (self.job.area.inside.sum() * len(self.job.issues))
+                each = (None, chance, outcome, (chance - outcome) ** 2)
+                for total, weights in zip(self.reliability, each, strict=True):
+                    total[model, lead] += np.bincount(bins, weights, CHANCE_BINS)
+        forecast, example = tile.predictions[0].forecast, self.example
+        share = _SCATTER_POINTS / (self.rollout.area.inside.sum() * len(self.rollout.issues))
         rng = np.random.default_rng([window.top, window.left])
         self.pairs.append(np.stack([forecast, observed])[:, rng.random(forecast.shape[:2]) < 3 * share])
-        for at in np.flatnonzero(result.issues == example.position):
-            example.forecast[window.slices][result.wanted] = forecast[:, at, example.lead - 1]
-            example.observed[window.slices][result.wanted] = observed[:, at, example.lead - 1]
+        for at in np.flatnonzero(tile.issues == example.position):
+            example.forecast[window.slices][wanted] = forecast[:, at, example.lead - 1]
+            example.observed[window.slices][wanted] = observed[:, at, example.lead - 1]
 
     def table(self) -> pd.DataFrame:
         """A row for each model and lead that has anything to score."""
-        issues, frames = self.job.issues, []
+        issues, frames = self.rollout.issues, []
         spacing = max(1, int(np.median(np.diff(issues).astype(int)))) if len(issues) > 1 else 1
-        leads = np.arange(1, self.job.leads + 1)
-        for model, sums, chances in zip(self.job.models, self.by_date, self.chances, strict=True):
+        leads = np.arange(1, self.rollout.leads + 1)
+        briers = self.reliability.squared.sum(axis=2) / np.maximum(self.reliability.cases.sum(axis=2), 1)
+        for model, sums, brier in zip(self.rollout.models, self.by_date, briers, strict=True):
             gain = (sums.persistence_squared - sums.squared) / np.where(sums.n, sums.n, np.nan)
-            more = {
-                "mape": mape_of_means(sums),
-                "brier": chances[:, 3].sum(axis=1) / np.maximum(chances[:, 0].sum(axis=1), 1),
-                "p_value": [
-                    gain_p_value(gain[:, lead - 1], overlap=-(-lead // spacing)) for lead in leads.tolist()
-                ],
-            }
+            p_values = [
+                gain_p_value(gain[:, lead - 1], overlap=-(-lead // spacing)) for lead in leads.tolist()
+            ]
+            more = {"mape": mape_of_means(sums), "brier": brier, "p_value": p_values}
             frames.append(
                 pd.DataFrame({"model": model.card.name, "lead": leads, **scores(sums.over(0)), **more})
             )

@@ -1,19 +1,17 @@
-"""Where tiles run: Dask's local threads, or a dask.distributed cluster."""
+"""Where tiles run: local threads, or a dask.distributed cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-import dask.threaded
-
 from ...common.about import version
 from ...common.errors import InputError
-from ..core.parallel import available_threads
+from ..core.parallel import available_threads, checkpoint
 
 T = TypeVar("T")
 CONNECT_SECONDS = 10
-NO_WORKER_SECONDS = 60
+_POLL_SECONDS, _NO_WORKER_POLLS = 0.5, 120
 
 
 @dataclass(frozen=True)
@@ -24,21 +22,20 @@ class Workers:
     count: int = 1
     client: Any = None
 
-    def each(self, work: Callable[[T], None], items: Sequence[T]) -> None:
-        graph = {f"tile-{i:08d}": (lambda item=item: work(item),) for i, item in enumerate(items)}
-        dask.threaded.get(graph, list(graph), num_workers=self.count)
-
     def call(self, function: Callable[..., T], argument: Any) -> T:
         if self.client is None:
             return function(argument)
         from distributed import KilledWorker, TimeoutError
 
         future = self.client.submit(function, argument, pure=False)
+        polls = 0
         while True:
+            checkpoint()
+            polls += 1
             try:
-                return future.result(timeout=NO_WORKER_SECONDS)
+                return future.result(timeout=_POLL_SECONDS)
             except TimeoutError:
-                if not self.client.nthreads():
+                if polls % _NO_WORKER_POLLS == 0 and not self.client.nthreads():
                     raise InputError(
                         "The Dask cluster has no workers left. Start some and run again."
                     ) from None

@@ -5,7 +5,7 @@ from torch import nn
 from torch.nn.functional import gelu, relu, softplus
 
 from ...common.limits import MAX_LEADS
-from ..models.features import COUNT
+from ..models.features import FEATURE_COUNT
 from ..models.guided import GUIDANCE_COUNT
 from ..models.surroundings import CHANNELS
 
@@ -55,11 +55,10 @@ class FieldNetwork(nn.Module):
 class AdaptiveNetwork(nn.Module):
     def __init__(self, modes: int, width: int) -> None:
         super().__init__()
-        self.local = SiteNetwork(
-            COUNT + modes, width, 0.3
-        )  # sites share their weather, which is soon learned by heart
+        # Sites share their weather, which is soon learned by heart.
+        self.local = SiteNetwork(FEATURE_COUNT + modes, width, 0.3)
         self.around = FieldNetwork()
-        self.weather = SiteNetwork(COUNT + GUIDANCE_COUNT, 2 * width, 0.0)
+        self.weather = SiteNetwork(FEATURE_COUNT + GUIDANCE_COUNT, 2 * width, 0.0)
 
     def forward(
         self, site: torch.Tensor, modes: torch.Tensor, field: torch.Tensor, guided: torch.Tensor

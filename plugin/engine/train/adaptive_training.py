@@ -11,18 +11,19 @@ from ...common.card import Card
 from ..core.progress import Log
 from ..models.adaptive import mode_count
 from ..models.features import site_features
+from ..models.guided import HAS_GUIDANCE
 from ..models.series import Series
 from ..models.surroundings import field_inputs
 from ..models.tile import Tile
 from .adaptive_networks import REACH, AdaptiveNetwork, SiteNetwork
-from .examples import Examples, Records, draw_examples
-from .export import export, load_weights
-from .loop import Schedule, fit, split_in_time, tensor
+from .examples import Draw, Examples, Records, draw_examples
+from .export import Signature, export, load_weights
+from .loop import Lesson, Schedule, fit, split_in_time, tensor
 from .validation import validation_scores
 
 MAX_EXAMPLES = 1_500_000
 _BATCH_ROWS, _BATCH_DAYS = 1024, 8
-Inputs = Callable[[Examples, np.ndarray], tuple[torch.Tensor, np.ndarray]]
+SiteInputs = Callable[[Examples, np.ndarray], tuple[torch.Tensor, np.ndarray]]
 
 
 def train_adaptive(
@@ -31,7 +32,6 @@ def train_adaptive(
     schedule: Schedule,
     path: Path,
     log: Log,
-    start: Path | None = None,
     *,
     most: int = MAX_EXAMPLES,
 ) -> None:
@@ -42,32 +42,34 @@ def train_adaptive(
     )
     count = min(most, 4 * sum(int(np.isfinite(record.tile.soil).sum()) for record in records) + 20_000)
     earliest = min(record.tile.days[0] for record in records)
-    examples = draw_examples(records, earliest, learn[-1], count, card, schedule.seed, True, log.part(0, 0.3))
+    examples = draw_examples(
+        records, Draw(earliest, learn[-1], count, vary=True), card, schedule.seed, log.part(0, 0.3)
+    )
     checks = draw_examples(
-        records, held[0], held[-1], count // 10, card, schedule.seed, False, log.part(0.3, 0.33)
+        records, Draw(held[0], held[-1], count // 10, vary=False), card, schedule.seed, log.part(0.3, 0.33)
     )
     torch.manual_seed(schedule.seed)
     network = AdaptiveNetwork(mode_count(card), card.settings["width"])
-    if start:
-        load_weights(network, start)
-    card.training["epochs"] = _fit_sites(
-        network.local,
-        _local_inputs,
-        examples,
-        checks,
-        replace(schedule, epochs=-(-schedule.epochs // 2)),
-        log.part(0.33, 0.55),
-    )
-
+    if schedule.start:
+        load_weights(network, schedule.start)
+    brief = replace(schedule, epochs=-(-schedule.epochs // 2))
+    lesson = _site_lesson(network.local, _local_inputs, examples, checks)
+    card.training["epochs"] = fit(network.local, lesson, brief, log.part(0.33, 0.55))
     guided = [
         Examples(*(values[_has_guidance(some).any(axis=1)] for values in some)) for some in (examples, checks)
     ]
     if all(len(some.site) > 100 for some in guided):
-        _fit_sites(network.weather, _guided_inputs, guided[0], guided[1], schedule, log.part(0.55, 0.7))
+        fit(
+            network.weather,
+            _site_lesson(network.weather, _guided_inputs, *guided),
+            schedule,
+            log.part(0.55, 0.7),
+        )
         card.inputs = ["soil", "air", "guidance"]
     blocks = main.blocks
     if blocks and np.isfinite(blocks.soil).any(axis=0).sum() >= 50:
-        _fit_field(network, blocks, card, held[0], schedule, log.part(0.7, 1))
+        long = replace(schedule, epochs=5 * schedule.epochs, patience=2 * schedule.epochs, weight_decay=0.25)
+        fit(network.around, _field_lesson(network, blocks, card, held[0]), long, log.part(0.7, 1))
         card.settings["reach"] = REACH
 
     network.eval()
@@ -87,7 +89,7 @@ def train_adaptive(
     }
     outputs = ["change", "spread", "shift", "guided_change", "guided_spread"]
     free = {name: [0, 2, 3] if name in ("field", "shift") else [0] for name in (*samples, *outputs)}
-    export(network, samples, outputs, free, card, path)
+    export(network, Signature(samples, outputs, free), card, path)
 
 
 def _local_inputs(examples: Examples, rows: np.ndarray) -> tuple[torch.Tensor, np.ndarray]:
@@ -97,7 +99,7 @@ def _local_inputs(examples: Examples, rows: np.ndarray) -> tuple[torch.Tensor, n
 
 
 def _has_guidance(examples: Examples, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-    return examples.guidance[rows, -1 - examples.change.shape[1] : -1] > 0
+    return examples.guidance[rows, HAS_GUIDANCE] > 0
 
 
 def _guided_inputs(examples: Examples, rows: np.ndarray) -> tuple[torch.Tensor, np.ndarray]:
@@ -110,9 +112,7 @@ def _lead_weights(change: np.ndarray, weight: np.ndarray) -> torch.Tensor:
     return tensor(1 / np.maximum(np.nan_to_num(np.nanmean(change**2 * weight, axis=0), nan=1), 0.1))
 
 
-def _fit_sites(
-    network: SiteNetwork, inputs: Inputs, examples: Examples, checks: Examples, schedule: Schedule, log: Log
-) -> int:
+def _site_lesson(network: SiteNetwork, inputs: SiteInputs, examples: Examples, checks: Examples) -> Lesson:
     leads = _lead_weights(examples.change, examples.weight)
 
     def loss(rows: np.ndarray, source: Examples = examples) -> torch.Tensor:
@@ -120,24 +120,21 @@ def _fit_sites(
         known = tensor(np.isfinite(outcome))
         change, spread = network(features)
         miss = change - tensor(np.nan_to_num(outcome))
-        squares = (miss**2 * leads * tensor(source.weight[rows])).clamp(
-            max=100
-        )  # past that, a sensor's fault
+        # Past 100, a miss is a sensor's fault.
+        squares = (miss**2 * leads * tensor(source.weight[rows])).clamp(max=100)
         likelihood = spread.log() + 0.5 * ((miss.detach() / spread) ** 2).clamp(max=100)
         return ((squares + 0.1 * likelihood) * known).sum() / known.sum().clamp(min=1)
 
     def batches(rng: np.random.Generator) -> Iterable[np.ndarray]:
         return np.array_split(rng.permutation(len(examples.site)), 1 + len(examples.site) // _BATCH_ROWS)
 
-    return fit(
-        network, batches, loss, lambda: float(loss(np.arange(len(checks.site)), checks)), schedule, log
-    )
+    return Lesson(batches, loss, lambda: float(loss(np.arange(len(checks.site)), checks)))
 
 
 def _field_examples(
     network: AdaptiveNetwork, blocks: Tile, card: Card
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Inputs, what the site network missed by, and the scale, each over (day, ..., row, column)."""
+    """SiteInputs, what the site network missed by, and the scale, each over (day, ..., row, column)."""
     days, shape = np.arange(len(blocks.days)), blocks.soil.shape[1:]
     missed = np.full((len(days), card.leads, *shape), np.nan, np.float32)
     scale = np.zeros((len(days), 1, *shape), np.float32)
@@ -156,9 +153,7 @@ def _field_examples(
     return field_inputs(blocks)[:, :, ::way], missed[:, :, ::way], scale[:, :, ::way]
 
 
-def _fit_field(
-    network: AdaptiveNetwork, blocks: Tile, card: Card, held_from: np.datetime64, schedule: Schedule, log: Log
-) -> None:
+def _field_lesson(network: AdaptiveNetwork, blocks: Tile, card: Card, held_from: np.datetime64) -> Lesson:
     forms = [
         _field_examples(network, tile, card)
         for tile in ([blocks, replace(blocks, air=None)] if blocks.air is not None else [blocks])
@@ -185,29 +180,13 @@ def _fit_field(
             # Users' downloads end anywhere, so half the batches see a small part of the grid.
             sides = [min(size, int(rng.integers(2, 24)) if rng.random() < 0.5 else 64) for size in shape]
             corners = [rng.integers(size - side + 1) for size, side in zip(shape, sides, strict=True)]
-            yield (
-                int(rng.integers(len(forms))),
-                days,
-                tuple(slice(c, c + s) for c, s in zip(corners, sides, strict=True)),
-            )
+            part = tuple(slice(c, c + s) for c, s in zip(corners, sides, strict=True))
+            yield int(rng.integers(len(forms))), days, part
 
     def validate() -> float:
         chunks = np.array_split(held, 1 + len(held) // 32)
-        return float(
-            np.mean(
-                [
-                    float(loss((form, days, (slice(None),) * 2)))
-                    for form in range(len(forms))
-                    for days in chunks
-                ]
-            )
-        )
+        everywhere = (slice(None), slice(None))
+        losses = [float(loss((form, days, everywhere))) for form in range(len(forms)) for days in chunks]
+        return float(np.mean(losses))
 
-    fit(
-        network.around,
-        batches,
-        loss,
-        validate,
-        replace(schedule, epochs=5 * schedule.epochs, patience=2 * schedule.epochs, weight_decay=0.25),
-        log,
-    )
+    return Lesson(batches, loss, validate)

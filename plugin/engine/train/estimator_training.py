@@ -1,7 +1,6 @@
 """Trains estimators, and tests them on days or stations that they did not see."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,10 +8,12 @@ import numpy as np
 
 from ...common.card import Card
 from ...common.errors import InputError
+from ..core.parallel import on_threads
+from ..core.places import Places
 from ..core.progress import Log
 from ..models.estimator import Estimator
 from ..models.estimator_inputs import INPUT_SETS, MEMORY_SETS, familiar_values, features
-from ..models.graph import Network
+from ..models.graph import Graph
 from .export import TOLERANCE, save_with_card
 from .forest import forest_graph
 from .trees import Fitted, fit_trees
@@ -25,6 +26,7 @@ _LATITUDE_MARGIN = 5
 class Samples:
     """The days on which a station has both soil and weather, by station and then by date."""
 
+    places: Places
     weather: dict[str, np.ndarray]
     day: np.ndarray
     station: np.ndarray
@@ -32,7 +34,9 @@ class Samples:
     yesterday: np.ndarray  # soil, for persistence
 
     @classmethod
-    def of(cls, weather: dict[str, np.ndarray], soil: np.ndarray, needs: set[str]) -> "Samples":
+    def of(
+        cls, places: Places, weather: dict[str, np.ndarray], soil: np.ndarray, needs: set[str]
+    ) -> "Samples":
         known = np.isfinite(soil + weather["top"] + sum(weather[name] for name in needs))
         station, day = np.nonzero((known & (known.sum(axis=0) >= MIN_DAYS)).T)
         if not len(day):
@@ -40,9 +44,8 @@ class Samples:
                 f"No station has {MIN_DAYS} days with soil temperature and {', '.join(sorted(needs))}. "
                 "Choose fewer inputs, or add days."
             )
-        return cls(
-            weather, day, station, soil[day, station], np.where(day > 0, soil[day - 1, station], np.nan)
-        )
+        yesterday = np.where(day > 0, soil[day - 1, station], np.nan)
+        return cls(places, weather, day=day, station=station, soil=soil[day, station], yesterday=yesterday)
 
     def inputs(self, input_set: str) -> np.ndarray:
         return features(self.weather, input_set)[self.day, self.station]
@@ -66,11 +69,13 @@ class Design:
         )
 
     def each(self, job: Callable[[np.ndarray], object], groups: list[np.ndarray]) -> list:
-        with ThreadPoolExecutor(self.threads if self.per_station else 1) as pool:
-            return list(pool.map(job, groups))
+        return [
+            found
+            for _, found in on_threads(job, groups, self.threads if self.per_station else 1, in_order=True)
+        ]
 
 
-def held_out_estimates(samples: Samples, design: Design, split: str, folds: int = FOLDS) -> np.ndarray:
+def held_out_estimates(samples: Samples, design: Design, split: str) -> np.ndarray:
     """By "time", each station's last days from its earlier ones. By "station", each from other stations."""
     x, stations, out = samples.inputs(design.input_set), samples.stations(), np.full(len(samples.day), np.nan)
     everyone = np.arange(len(out))
@@ -89,7 +94,7 @@ def held_out_estimates(samples: Samples, design: Design, split: str, folds: int 
         np.random.default_rng(design.seed).permutation(len(stations)) % FOLDS,
         [len(rows) for rows in stations],
     )
-    for number in np.unique(fold)[:folds]:
+    for number in np.unique(fold):
         out[fold == number] = (
             replace(design, per_station=False)
             .fit(x[fold != number], samples.soil[fold != number])
@@ -98,11 +103,9 @@ def held_out_estimates(samples: Samples, design: Design, split: str, folds: int 
     return out
 
 
-def train_estimator(
-    samples: Samples, design: Design, card: Card, ids: list[str], latitude: np.ndarray, path: Path, log: Log
-) -> float:
+def train_estimator(samples: Samples, design: Design, card: Card, path: Path, log: Log) -> float:
     """Measure a design's error, fit it on everything and export it. Returns the export's own error."""
-    stations = samples.stations()
+    stations, ids = samples.stations(), samples.places.ids
     split = "time" if design.per_station or len(stations) < FOLDS else "station"
     log.progress(0, "Measuring the error")
     held = held_out_estimates(samples, design, split)
@@ -118,7 +121,9 @@ def train_estimator(
     }
     seen = {
         name: v[samples.day, samples.station]
-        for name, v in familiar_values(samples.weather, latitude, design.input_set).items()
+        for name, v in familiar_values(
+            samples.weather, samples.places.lon_lat()[1][:, 0], design.input_set
+        ).items()
     }
     margins = {name: 0.0 if name in INPUT_SETS[design.input_set] else _LATITUDE_MARGIN for name in seen}
     card.inputs, card.window = (
@@ -140,7 +145,7 @@ def train_estimator(
     x, groups = samples.inputs(design.input_set), stations if design.per_station else [np.arange(len(held))]
     models = design.each(lambda rows: design.fit(x[rows], samples.soil[rows]), groups)
     save_with_card(forest_graph([model.forest() for model in models]), card, path)
-    exported, difference = Estimator(card, Network.open(path)), 0.0
+    exported, difference = Estimator(card, Graph.open(path)), 0.0
     for number, (model, rows) in enumerate(zip(models, groups, strict=True)):
         some = x[rows[:: 1 + len(rows) // 20_000]]
         difference = max(

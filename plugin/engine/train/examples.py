@@ -34,39 +34,30 @@ class Examples(NamedTuple):
     weight: np.ndarray  # a miss counts against the site's usual change, not that of a quiet spell
 
 
-def draw_examples(
-    records: Sequence[Records],
-    first: np.datetime64,
-    last: np.datetime64,
-    count: int,
-    card: Card,
-    seed: int,
-    vary: bool,
-    log: Log,
-) -> Examples:
-    """About `count` examples issued from `first` on, whose outcomes are all known by `last`."""
-    rng, drawn = np.random.default_rng(seed), []
+class Draw(NamedTuple):
+    """About `size` examples issued from `first` on, whose outcomes are all known by `last`."""
+
+    first: np.datetime64
+    last: np.datetime64
+    size: int
+    vary: bool  # with short histories and other climates
+
+
+def draw_examples(records: Sequence[Records], draw: Draw, card: Card, seed: int, log: Log) -> Examples:
+    rng, drawn, (first, last, count, _) = np.random.default_rng(seed), [], draw
     tiles = [(record.tile.during(record.tile.days[0], last), record.share) for record in records]
     tiles = [(tile, share) for tile, share in tiles if np.isfinite(tile.soil[tile.days >= first]).any()]
     shares = np.array([share for _, share in tiles])
     sites = [np.argwhere(np.isfinite(tile.soil[tile.days >= first]).any(axis=0)) for tile, _ in tiles]
     cuts = -(-count // (_SITES_A_CUT * _ROWS_A_SITE))
     for done, which in enumerate(rng.choice(len(tiles), cuts, p=shares / shares.sum())):
-        rows, columns = rng.choice(sites[which], _SITES_A_CUT).T
-        drawn.append(_cut(tiles[which][0], rows, columns, first, card, rng, vary))
+        drawn.append(_cut(tiles[which][0], rng.choice(sites[which], _SITES_A_CUT), draw, card, rng))
         log.progress(done / cuts, "Preparing examples")
     return Examples(*(np.concatenate(values) for values in zip(*drawn, strict=True)))
 
 
-def _cut(
-    tile: Tile,
-    rows: np.ndarray,
-    columns: np.ndarray,
-    first: np.datetime64,
-    card: Card,
-    rng: np.random.Generator,
-    vary: bool,
-) -> Examples:
+def _cut(tile: Tile, cells: np.ndarray, draw: Draw, card: Card, rng: np.random.Generator) -> Examples:
+    (rows, columns), first, vary = cells.T, draw.first, draw.vary
     days = slice(max(0, int(np.searchsorted(tile.days, first)) - _LONGEST_CUT), None)
     if vary:  # short histories too
         length = min(len(tile.days), int(rng.choice([150, 500, 1000, _LONGEST_CUT], p=[0.1, 0.2, 0.3, 0.4])))
@@ -86,11 +77,9 @@ def _cut(
     scale = soil.scale[sites, at, None]
     usual = np.sqrt((soil.scale**2 * usable).sum(axis=1) / np.maximum(usable.sum(axis=1), 1))
 
-    ahead, observed = (
-        Series.of(weather).ahead(everyday, card.leads)[sites, at],
-        rng.random(len(sites)) < 0.35,
-    )
-    ahead += forecast_noise(rng, (len(sites),)) * ~observed[:, None]
+    ahead = Series.of(weather).ahead(everyday, card.leads)[sites, at]
+    observed = rng.random(len(sites)) < 0.35
+    ahead += np.where(observed[:, None], 0, forecast_noise(rng, (len(sites),)))
     starts, ends = (
         np.where(rng.random(len(sites)) < 0.2, rng.integers(card.leads, size=len(sites)), whole)
         for whole in (0, card.leads)
@@ -99,7 +88,7 @@ def _cut(
     return Examples(
         site_features(soil, air, dates, latitude).rows[sites, at],
         mode_inputs(soil, sites, at, card),
-        guidance_inputs(ahead, soil, air, sites, at, observed),
+        guidance_inputs(ahead, soil, air, (sites, at), observed),
         change[sites, at] / scale,
         scale,
         ((scale / usual[sites, None]) ** 2).astype(np.float32),

@@ -3,6 +3,7 @@
 import io
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import onnx
@@ -10,7 +11,7 @@ import torch
 
 from ...common.card import CARD_KEY, Card
 from ...common.errors import InputError
-from ..models.graph import Network
+from ..models.graph import Graph
 
 IR_VERSION, OPSET = 8, 17  # low, because older runtimes refuse newer files
 TOLERANCE = 1e-3
@@ -26,15 +27,15 @@ def rewrite_card(card: Card, path: Path) -> None:
     save_with_card(onnx.load_from_string(path.read_bytes()), card, path)
 
 
-def export(
-    network: torch.nn.Module,
-    examples: dict[str, np.ndarray],
-    outputs: list[str],
-    free_axes: dict[str, list[int]],
-    card: Card,
-    path: Path,
-) -> float:
-    """Write `network` and check the file against it on `examples`. Returns the largest difference."""
+class Signature(NamedTuple):
+    examples: dict[str, np.ndarray]  # by input
+    outputs: list[str]
+    free_axes: dict[str, list[int]]
+
+
+def export(network: torch.nn.Module, signature: Signature, card: Card, path: Path) -> float:
+    """Write `network` and check the file against it on the examples. Returns the largest difference."""
+    examples, outputs, free_axes = signature
     network = network.cpu().eval()
     tensors = tuple(torch.from_numpy(values) for values in examples.values())
     axes = {name: {axis: f"{name}_{axis}" for axis in free} for name, free in free_axes.items()}
@@ -53,7 +54,7 @@ def export(
     with torch.no_grad():
         expected = network(*tensors)
     expected = expected if isinstance(expected, tuple) else (expected,)
-    found = Network.open(path).run(outputs, **examples)
+    found = Graph.open(path).run(outputs, **examples)
     difference = max(float(np.abs(a.numpy() - b).max()) for a, b in zip(expected, found, strict=True))
     if not difference < TOLERANCE:
         raise InputError(

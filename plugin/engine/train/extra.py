@@ -1,4 +1,4 @@
-"""What commands need of training before they import it."""
+"""What jobs need of training before they import it."""
 
 import importlib.util
 import re

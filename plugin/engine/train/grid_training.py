@@ -1,7 +1,6 @@
 """Trains a convolutional network on a stack, with the inputs that it will meet when it forecasts."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,12 +8,14 @@ import numpy as np
 import torch
 
 from ...common.card import Card
+from ..core.parallel import on_threads
 from ..core.progress import Log
 from ..models.convolutional import network_inputs
 from ..models.series import Series
-from .export import export, load_weights
+from ..models.tile import Tile
+from .export import Signature, export, load_weights
 from .grid_networks import NETWORKS
-from .loop import Schedule, fit, split_in_time, tensor
+from .loop import Lesson, Schedule, fit, split_in_time, tensor
 from .validation import validation_scores
 
 BATCH_DAYS = 8
@@ -39,9 +40,8 @@ class Fields:
         def fill(day: int) -> None:
             recent[day] = network_inputs(series, days[day : day + 1], card)[0].reshape(recent.shape[1:])
 
-        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-            for day, _ in enumerate(pool.map(fill, days)):
-                log.progress(day / len(days), "Preparing each day's inputs")
+        for done, _ in enumerate(on_threads(fill, range(len(days)), torch.get_num_threads())):
+            log.progress(done / len(days), "Preparing each day's inputs")
         known = series.ready()
         change = np.where(known[..., None], series.ahead(days, card.leads) - series.filled[..., None], np.nan)
 
@@ -60,15 +60,15 @@ class Fields:
 
 
 def train_on_fields(
-    fields: Fields, card: Card, schedule: Schedule, log: Log, start: Path | None = None
+    fields: Fields, card: Card, schedule: Schedule, log: Log
 ) -> tuple[torch.nn.Module, np.ndarray]:
     """The trained network, and the days that it was validated on."""
     usable = np.flatnonzero(np.isfinite(fields.change[:, 0]).any(axis=(1, 2)))
     learn, held = split_in_time(usable, card.leads)
     torch.manual_seed(schedule.seed)
     network = NETWORKS[card.architecture](*fields.recent.shape[1:3], card.settings["width"], card.leads)
-    if start:
-        load_weights(network, start)
+    if schedule.start:
+        load_weights(network, schedule.start)
     rows, columns = fields.known.shape[2:]
     patches = [
         (slice(top, top + PATCH_CELLS), slice(left, left + PATCH_CELLS))
@@ -101,32 +101,19 @@ def train_on_fields(
     def validate() -> float:
         return float(np.nanmean((fields.predict(network, held) - fields.change[held]) ** 2 * weights))
 
-    card.training["epochs"] = fit(network, batches, loss, validate, schedule, log)
+    card.training["epochs"] = fit(network, Lesson(batches, loss, validate), schedule, log)
     return network, held
 
 
-def train_convolutional(
-    soil: np.ndarray,
-    dates: np.ndarray,
-    card: Card,
-    schedule: Schedule,
-    path: Path,
-    log: Log,
-    start: Path | None,
-) -> None:
+def train_convolutional(tile: Tile, card: Card, schedule: Schedule, path: Path, log: Log) -> None:
+    soil, dates = tile.soil, tile.days
     share = 0.4 if card.decomposition else 0.02
     fields = Fields.of(soil, card, log.part(0, share))
-    network, held = train_on_fields(fields, card, schedule, log.part(share, 1), start)
+    network, held = train_on_fields(fields, card, schedule, log.part(share, 1))
     change = np.moveaxis(fields.change[held], 1, -1)
     miss = np.moveaxis(fields.predict(network, held), 1, -1) - change
     card.scores, factor = validation_scores(miss, change, np.moveaxis(fields.scale[held], 1, -1), dates[held])
     card.settings |= {"error_factor": factor, "halo": network.halo}
     examples = {name: getattr(fields, name)[held[:2]].astype(np.float32) for name in ("recent", "known")}
-    export(
-        network,
-        examples,
-        ["change"],
-        {"recent": [0, 3, 4], "known": [0, 2, 3], "change": [0, 2, 3]},
-        card,
-        path,
-    )
+    free = {"recent": [0, 3, 4], "known": [0, 2, 3], "change": [0, 2, 3]}
+    export(network, Signature(examples, ["change"], free), card, path)

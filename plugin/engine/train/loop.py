@@ -4,7 +4,8 @@ import copy
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -25,6 +26,7 @@ class Schedule:
     weight_decay: float = 0.01
     anneal: bool = True
     averaging: float = 1.0  # each step's share in a running mean of the weights, which is what is validated
+    start: Path | None = None  # a model whose weights are fine-tuned
 
 
 def training_device() -> torch.device:
@@ -50,16 +52,15 @@ def split_in_time(days: np.ndarray, leads: int) -> tuple[np.ndarray, np.ndarray]
     return days[days + leads <= held[0]], held
 
 
-def fit(
-    network: torch.nn.Module,
-    batches: Callable[[np.random.Generator], Iterable[Any]],
-    loss: Callable[[Any], torch.Tensor],
-    validate: Callable[[], float],
-    schedule: Schedule,
-    log: Log,
-) -> int:
+class Lesson(NamedTuple):
+    batches: Callable[[np.random.Generator], Iterable[Any]]
+    loss: Callable[[Any], torch.Tensor]  # of one batch
+    validate: Callable[[], float]
+
+
+def fit(network: torch.nn.Module, lesson: Lesson, schedule: Schedule, log: Log) -> int:
     """Keep the weights that validate best, which may be the first ones. Returns their epoch."""
-    rng = np.random.default_rng(schedule.seed)
+    rng, (batches, loss, validate) = np.random.default_rng(schedule.seed), lesson
     network.to(training_device())
     optimiser = torch.optim.AdamW(network.parameters(), schedule.rate, weight_decay=schedule.weight_decay)
 

@@ -117,12 +117,8 @@ def _prune(
                 used[term] = False
                 trial, trial_error = _regress(gram, used)
                 if _penalised(trial_error, count, used.sum()) <= best:
-                    drop, best, model, error = (
-                        term,
-                        _penalised(trial_error, count, used.sum()),
-                        trial,
-                        trial_error,
-                    )
+                    drop, model, error = term, trial, trial_error
+                    best = _penalised(error, count, used.sum())
                 used[term] = True
             if drop < 0:
                 break

@@ -12,14 +12,14 @@ from ...common.card import Card
 from ...common.errors import InputError
 from ...common.limits import MAX_LEADS
 from ...jobs.designs import DESIGNS, PRESETS, VARIANTS
+from ..core.plots import Plot
 from ..core.progress import Log
 from ..decompose.ensemble import Decomposition
 from ..models.carbon import Scaled, SeriesModel, network_inputs, split_windows
-from ..models.graph import Network
+from ..models.graph import Graph
 from ..products.trials import Trial, cuts
-from ..read.tables.plots import Plot
-from .export import export, rewrite_card
-from .loop import Schedule, fit, tensor
+from .export import Signature, export, rewrite_card
+from .loop import Lesson, Schedule, fit, tensor
 from .series_networks import series_network
 
 
@@ -36,14 +36,8 @@ def new_card(design: str, preset: str) -> Card:
         if hybrid
         else f"A {DESIGNS[design]} on the series itself"
     )
-    card = Card(
-        design,
-        DESIGNS[design],
-        f"{summary}, at the {preset} preset's sizes.",
-        design,
-        task="series",
-        inputs=["series"],
-    )
+    summary += f", at the {preset} preset's sizes."
+    card = Card(design, DESIGNS[design], summary, design, task="series", inputs=["series"])
     card.settings = {"steps": 15 if design == "lstm" else 10, "preset": preset}
     card.window = (1024 if paper else 128) if hybrid else card.settings["steps"]
     if hybrid:
@@ -58,9 +52,8 @@ def past_only_cases(plot: Plot, first: int, end: int, card: Card) -> Cases:
     scaled, steps = Scaled.of(plot), plot.steps[max(first, 11) - 1 : end]
     parts, follows = split_windows(scaled.windows(steps, card.window), card), np.diff(steps) == 1
     scale, change = scaled.series.scale[0, steps[:-1]], np.diff(parts[..., -1], axis=0)
-    change[:, -2] += change[
-        :, -1
-    ]  # the residue is carried forward, so the slowest mode answers for its drift
+    # The residue is carried forward, so the slowest mode answers for its drift.
+    change[:, -2] += change[:, -1]
     cases = Cases(
         network_inputs(parts[:-1], scale), change[:, :-1] / scale[:, None], scale**2 / np.mean(scale**2)
     )
@@ -93,7 +86,7 @@ def fit_series(
     def batches(rng: np.random.Generator) -> Iterable[np.ndarray]:
         return np.array_split(rng.permutation(len(learn.change)), -(-len(learn.change) // size))
 
-    fit(network, batches, loss, lambda: float(loss(np.arange(len(held.change)), held)), schedule, log)
+    fit(network, Lesson(batches, loss, lambda: float(loss(np.arange(len(held.change)), held))), schedule, log)
     return network
 
 
@@ -110,8 +103,13 @@ def train_series(plots: Sequence[Plot], card: Card, seed: int, path: Path, log: 
 
     learn, held = cases(0), cases(1)
     network = fit_series(card, learn, held, seed, log)
-    export(network, {"recent": held.recent[:200]}, ["change"], {"recent": [0], "change": [0]}, card, path)
-    model = SeriesModel(card, Network.open(path))
+    export(
+        network,
+        Signature({"recent": held.recent[:200]}, ["change"], {"recent": [0], "change": [0]}),
+        card,
+        path,
+    )
+    model = SeriesModel(card, Graph.open(path))
     trials = [Trial.of(plot, *cuts(plot), MAX_LEADS) for plot in plots]
     terms = [trial.terms(trial.run(model)).over(0) for trial in trials]
     ratio = np.nanmean(
@@ -120,4 +118,4 @@ def train_series(plots: Sequence[Plot], card: Card, seed: int, path: Path, log: 
     )
     card.scores = {"rmse_over_persistence": np.nan_to_num(ratio, nan=1).round(3).tolist()}
     rewrite_card(card, path)
-    return SeriesModel(card, Network.open(path))
+    return SeriesModel(card, Graph.open(path))

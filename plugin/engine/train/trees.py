@@ -35,7 +35,7 @@ def fit_trees(
         )
     if method == "forest":
         return _forest(x, y, seed, threads)
-    return _boosted(x, y, input_set in MEMORY_SETS, pooled, seed, threads)
+    return _boosted(x, y, memory=input_set in MEMORY_SETS, pooled=pooled, seed=seed, threads=threads)
 
 
 def _at_most(threshold: np.ndarray) -> np.ndarray:
@@ -71,7 +71,7 @@ def _forest(x: np.ndarray, y: np.ndarray, seed: int, threads: int) -> Fitted:
     return Fitted(model.predict, forest)
 
 
-def _boosted(x: np.ndarray, y: np.ndarray, memory: bool, pooled: bool, seed: int, threads: int) -> Fitted:
+def _boosted(x: np.ndarray, y: np.ndarray, *, memory: bool, pooled: bool, seed: int, threads: int) -> Fitted:
     line = np.append(np.zeros(x.shape[1]), y.mean())
     rounds, settings = 100, {"max_depth": 5, "eta": 0.1}
     if memory:
@@ -80,10 +80,8 @@ def _boosted(x: np.ndarray, y: np.ndarray, memory: bool, pooled: bool, seed: int
         # One station has few seasons, and a loosely held line would learn them by heart.
         ridge = Ridge((0.01 if pooled else 1.0) * len(x)).fit(x.astype(np.float64), y)
         line = np.append(ridge.coef_, ridge.intercept_)
-        rounds, settings = (
-            250,
-            {"max_depth": 5 if pooled else 4, "eta": 0.05, "subsample": 0.7, "colsample_bynode": 0.4},
-        )
+        rounds = 250
+        settings = {"max_depth": 5 if pooled else 4, "eta": 0.05, "subsample": 0.7, "colsample_bynode": 0.4}
         settings["min_child_weight"] = max(10, len(x) // 1000)
 
     def straight(x: np.ndarray) -> np.ndarray:
@@ -100,15 +98,8 @@ def _boosted(x: np.ndarray, y: np.ndarray, memory: bool, pooled: bool, seed: int
             left, numbers = np.array(tree["left_children"]), np.array(tree["split_conditions"], np.float32)
             feature = np.where(left < 0, -1, tree["split_indices"])
             # XGBoost tests "less than", and keeps a leaf's value where a split has its threshold.
-            constant.append(
-                Tree(
-                    feature,
-                    np.nextafter(numbers, -np.inf),
-                    left,
-                    np.array(tree["right_children"]),
-                    numbers[:, None],
-                )
-            )
+            right = np.array(tree["right_children"])
+            constant.append(Tree(feature, np.nextafter(numbers, -np.inf), left, right, numbers[:, None]))
         return Forest(Tree.leaf(line), constant)
 
     return Fitted(lambda x: straight(x) + booster.inplace_predict(x), forest)

@@ -1,4 +1,4 @@
-"""Charts that several reports draw."""
+"""Charts and tables that several reports draw."""
 
 from typing import Any
 
@@ -6,21 +6,18 @@ import numpy as np
 import pandas as pd
 
 from ..core.grid import Grid
-from .rasters import colour_range
-from .report import colour_map
+from ..core.places import Places
+from ..products.result import Map
+from .report import Report, colour_map
 
 
-def draw_map(
-    axes: Any,
-    places: Grid | pd.DataFrame,
-    values: np.ndarray,
-    title: str,
-    ramp: str,
-    scale: tuple[float, float] | None = None,
-) -> None:
+def draw_map(axes: Any, places: Places, shown: Map, ramp: str, scale: tuple[float, float]) -> None:
     """Cells or stations, with a colour bar."""
-    low, high = scale or colour_range(values)
-    colours = {"cmap": colour_map(ramp), "vmin": low, "vmax": high}
+    values, title, colours = (
+        shown.values,
+        shown.title,
+        {"cmap": colour_map(ramp), "vmin": scale[0], "vmax": scale[1]},
+    )
     if isinstance(places, Grid):
         east, south = places.west + places.dx * places.shape[1], places.north - places.dy * places.shape[0]
         drawn = axes.imshow(
@@ -28,7 +25,12 @@ def draw_map(
         )
     else:
         drawn = axes.scatter(
-            places.lon, places.lat, c=values.ravel(), s=30, edgecolors="#555", linewidths=0.4, **colours
+            *map(np.ravel, places.lon_lat()),
+            c=values.ravel(),
+            s=30,
+            edgecolors="#555",
+            linewidths=0.4,
+            **colours,
         )
     axes.set(title=title, facecolor="#c4c9cf")
     axes.tick_params(labelsize=7)
@@ -42,3 +44,28 @@ def draw_agreement(
     if np.isfinite(observed).any():
         axes.axline((np.nanmean(observed),) * 2, slope=1, color="#555", linewidth=0.8, marker="")
     axes.set(title=title, xlabel=labels[0], ylabel=labels[1])
+
+
+def verdict(skill: float, p_value: float) -> str:
+    if np.isnan(p_value):
+        return "too few dates to tell"
+    if p_value >= 0.05:
+        return "could be noise"
+    return "better, and more than noise" if skill > 0 else "worse, and more than noise"
+
+
+def add_significance(report: Report, names: pd.Series, rows: pd.DataFrame, heading: str) -> None:
+    report.section(
+        "Is the gain over persistence more than noise?",
+        "Diebold and Mariano's test on the mean squared error of each issue, which allows for the "
+        "autocorrelation of neighbouring ones. A p-value under 0.05 is taken as more than noise.",
+    )
+    verdicts = [verdict(*pair) for pair in zip(rows.skill, rows.p_value, strict=True)]
+    columns = {
+        heading: names,
+        "Ahead": rows.lead,
+        "Skill": rows.skill,
+        "p-value": rows.p_value,
+        "Verdict": verdicts,
+    }
+    report.table(pd.DataFrame({name: np.asarray(values) for name, values in columns.items()}))

@@ -1,74 +1,37 @@
-"""NetCDF results, written tile by tile."""
+"""NetCDF results."""
 
 from pathlib import Path
-from typing import Any
 
-import netCDF4
-import numpy as np
+import xarray as xr
 
-from ..core.grid import Window
-from ..core.history import Source
-from ..read.shapes import Area
-
-_ATTRIBUTES = {
-    "latitude": {"units": "degrees_north", "standard_name": "latitude"},
-    "longitude": {"units": "degrees_east", "standard_name": "longitude"},
-    "y": {"standard_name": "projection_y_coordinate"},
-    "x": {"standard_name": "projection_x_coordinate"},
-}
+from ...jobs.description import Job
+from ..products.result import Result
+from .output import Output
+from .staging import growing
 
 
-class SiteFile:
-    """Variables over two leading axes, then the grid's two or the stations' one."""
+def write_by_site(path: Path, data: xr.Dataset) -> None:
+    """Chunk by chunk. Compression leaves next to nothing of the sea."""
+    chunked = {"zlib": True, "complevel": 1, "shuffle": False}
+    data = data.assign_attrs(Conventions="CF-1.8").copy()
+    for each in data.values():
+        each.encoding |= chunked | {"chunksizes": tuple(map(min, each.shape, (16, 16, 32, 32)))}
+    for each in data.coords.values():
+        days = {"units": "days since 1970-01-01", "dtype": "int32"} if each.dtype.kind == "M" else {}
+        each.encoding = {"_FillValue": None} | days
+    write_netcdf(path, data)
 
-    def __init__(
-        self, path: Path, source: Source, area: Area, axes: dict[str, np.ndarray], units: dict[str, str]
-    ) -> None:
-        self._area, self._file = area, netCDF4.Dataset(path, "w")
-        self._file.Conventions = "CF-1.8"
-        places, crs = source.axes(area.window)
-        for name, values in (axes | places).items():
-            self._add_axis(name, values)
-        if crs:
-            self._file.createVariable("crs", "i4").setncatts({"crs_wkt": crs, "spatial_ref": crs})
-        chunks = [
-            min(len(values), most)
-            for values, most in zip((axes | places).values(), (16, 16, 32, 32), strict=False)
-        ]
-        for name, unit in units.items():
-            variable = self._file.createVariable(
-                name, "f4", [*axes, *places], fill_value=np.nan, chunksizes=chunks
-            )
-            variable.setncatts({"units": unit} | ({"grid_mapping": "crs"} if crs else {}))
 
-    def _add_axis(self, name: str, values: np.ndarray) -> None:
-        self._file.createDimension(name, len(values))
-        attributes = _ATTRIBUTES.get(name, {})
-        if values.dtype.kind == "M":
-            values, attributes = values.astype(np.int32), {"units": "days since 1970-01-01"}
-        axis = self._file.createVariable(name, str if values.dtype.kind in "OU" else values.dtype, [name])
-        axis.setncatts(attributes)
-        axis[:] = values
+def write_netcdf(path: Path, data: xr.Dataset) -> None:
+    import dask
 
-    def describe(self, **attributes: str) -> None:
-        self._file.setncatts(attributes)
+    with growing(path), dask.config.set(scheduler="synchronous"):  # so that nothing runs on after a stop
+        data.to_netcdf(path)
 
-    def write(
-        self,
-        name: str,
-        window: Window,
-        wanted: np.ndarray,
-        values: np.ndarray,
-        at: np.ndarray | slice = slice(None),
-    ) -> None:
-        """`values` are (site, first axis, second axis) for the `wanted` cells of `window`."""
-        block = np.full((*values.shape[1:], *window.shape), np.nan, np.float32)
-        block[:, :, wanted] = np.moveaxis(values, 0, -1)
-        variable, place = self._file[name], window.within(self._area.window).slices
-        variable[(at, slice(None), *place)[: variable.ndim]] = block.reshape(block.shape[: variable.ndim])
 
-    def __enter__(self) -> "SiteFile":
-        return self
+def write_components(job: Job, result: Result, output: Output) -> None:
+    write_by_site(output.folder / "components.nc", result.data)
 
-    def __exit__(self, *failure: Any) -> None:
-        self._file.close()
+
+def write(job: Job, result: Result, output: Output) -> None:
+    write_netcdf(output.folder / job.files()[0], result.data)

@@ -58,7 +58,7 @@ def colour_map(ramp: str) -> LinearSegmentedColormap:
     return LinearSegmentedColormap.from_list(ramp, ramp_colours(ramp))
 
 
-class Page:
+class Report:
     def __init__(self, title: str, summary: str, notes: Sequence[str]) -> None:
         self._title, self._parts = title, [f"<h1>{escape(title)}</h1>"]
         self.text(summary)
@@ -102,5 +102,7 @@ class Page:
         head = f'<meta charset="utf-8"><title>{escape(self._title)}</title><style>{_STYLE}</style>'
         body = "\n".join([*self._parts, f"<footer>Made by SoilCast {version()}.</footer>"])
         path.write_text(
-            f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{body}</body></html>\n', "utf-8"
+            f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{body}</body></html>\n',
+            "utf-8",
+            "replace",
         )

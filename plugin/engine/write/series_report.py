@@ -5,43 +5,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..decompose.ensemble import Decomposition, decompose
-from ..models.carbon import Forecasts, Scaled
+from ..core.plots import Plot
+from ..models.carbon import Forecasts
 from ..products.trials import Trial
-from ..read.tables.plots import Plot
-from .report import COLOURS, Page
+from .report import COLOURS, Report
 
 DRAWN_SERIES = 12
 
 
-def components(plot: Plot) -> tuple[np.ndarray, pd.DataFrame]:
-    """CEEMDAN of the whole series, for study alone, with each part's period and share of the variance."""
-    scaled = Scaled.of(plot)
-    parts = decompose(scaled.series.filled, Decomposition("ceemdan"))[0] * scaled.unit
-    parts[-1] += scaled.origin
-    parts = parts[[*parts[:-1].any(axis=1), True]]
-    crossings = np.count_nonzero(np.diff(parts[:-1] > 0, axis=1), axis=1)
-    table = {
-        "series": plot.name,
-        "component": [*(f"IMF {k}" for k in range(1, len(parts))), "Residue"],
-        "period_steps": [*(2 * parts.shape[1] / np.maximum(crossings, 1)), np.nan],
-        "variance_share": parts.var(axis=1) / (parts.var(axis=1).sum() or 1),
-    }
-    soil = pd.Series(plot.soil)
-    linked = (
-        {"soil_temperature_r": [soil.corr(pd.Series(part[plot.steps])) for part in parts]}
-        if soil.std() > 0
-        else {}
-    )
-    return parts, pd.DataFrame(table | linked)
-
-
-def add_components(page: Page, plot: Plot, parts: np.ndarray, table: pd.DataFrame) -> None:
-    page.text(
+def add_components(report: Report, plot: Plot, parts: np.ndarray, table: pd.DataFrame) -> None:
+    report.text(
         f"Its components by CEEMDAN, in steps of {plot.spacing_text()}. They use the whole series, so no "
         "forecast is made from them."
     )
-    with page.chart(f"Components of {plot.name}", 0.8 + 0.5 * len(parts)) as figure:
+    with report.chart(f"Components of {plot.name}", 0.8 + 0.5 * len(parts)) as figure:
         for axes, part, name in zip(
             figure.subplots(len(parts), sharex=True, squeeze=False)[:, 0], parts, table.component, strict=True
         ):
@@ -53,11 +30,11 @@ def add_components(page: Page, plot: Plot, parts: np.ndarray, table: pd.DataFram
         "variance_share": "Share of variance",
         "soil_temperature_r": "Correlation with soil temperature",
     }
-    page.table(table.drop(columns="series").rename(columns=names), ".2f")
+    report.table(table.drop(columns="series").rename(columns=names), ".2f")
 
 
-def add_forecast(page: Page, plot: Plot, ahead: pd.DataFrame, variable: str) -> None:
-    with page.chart(f"Forecast of {plot.name}", 2.6) as figure:
+def add_forecast(report: Report, plot: Plot, ahead: pd.DataFrame, variable: str) -> None:
+    with report.chart(f"Forecast of {plot.name}", 2.6) as figure:
         axes, when = figure.subplots(), plot.shown(plot.ahead(len(ahead)))
         axes.plot(
             plot.shown(plot.when[-80:]), plot.values[-80:], color="#333", label="Observed", linewidth=0.8
@@ -70,29 +47,24 @@ def add_forecast(page: Page, plot: Plot, ahead: pd.DataFrame, variable: str) -> 
         axes.legend(ncols=3)
 
 
-def add_fit(page: Page, trial: Trial, found: Forecasts, title: str, variable: str) -> None:
-    with page.chart(f"Fitted and observed, {trial.plot.name}", 2.6) as figure:
+def add_fit(report: Report, trial: Trial, found: Forecasts, title: str, variable: str) -> None:
+    with report.chart(f"Fitted and observed, {trial.plot.name}", 2.6) as figure:
         axes, when = figure.subplots(), trial.plot.shown(trial.targets[:, 0])
         axes.plot(when, trial.observed[:, 0], color="#333", label="Observed", linewidth=0.9, markersize=1.5)
-        axes.plot(
-            when,
-            np.where(trial.outcome[:, 0] >= 0, found.forecast[:, 0], np.nan),
-            label=f"{title}, one step ahead",
-            linewidth=0.9,
-            markersize=1.5,
-        )
+        fitted = np.where(trial.outcome[:, 0] >= 0, found.forecast[:, 0], np.nan)
+        axes.plot(when, fitted, label=f"{title}, one step ahead", linewidth=0.9, markersize=1.5)
         axes.set_ylabel(variable)
         axes.legend(ncols=2)
 
 
 def add_taylor_and_radar(
-    page: Page, trials: list[Trial], results: dict[str, list[Forecasts]], table: pd.DataFrame
+    report: Report, trials: list[Trial], results: dict[str, list[Forecasts]], table: pd.DataFrame
 ) -> None:
-    page.section(
+    report.section(
         "Taylor and radar charts",
         "One step ahead, over all series, each in units of its own spread. In the Taylor chart a better "
-        "model lies "
-        "nearer the star. In the radar chart the rim is the best model's score, and the centre the worst's.",
+        "model lies nearer the star. In the radar chart the rim is the best model's score, and the centre "
+        "the worst's.",
     )
 
     def standard(values: list[np.ndarray]) -> np.ndarray:
@@ -115,7 +87,7 @@ def add_taylor_and_radar(
     merits = first.groupby("model", sort=False)[["rmse", "mae", "bias", "r2", "coverage"]].mean()
     merits = merits.drop("Mean", errors="ignore")  # so far off that it would squeeze the others together
     merits = ((merits - merits.min()) / (merits.max() - merits.min())).fillna(1)
-    with page.chart("Taylor and radar charts", 5.2) as figure:
+    with report.chart("Taylor and radar charts", 5.2) as figure:
         taylor, radar = figure.subplots(1, 2, subplot_kw={"projection": "polar"})
         _taylor_frame(taylor)
         spokes = np.linspace(0, 2 * np.pi, merits.shape[1] + 1)
@@ -128,13 +100,8 @@ def add_taylor_and_radar(
                 np.arccos(np.clip(correlation, 0, 1)), forecast.std(), linestyle="", markersize=6, label=title
             )
             if title in merits.index:
-                radar.plot(
-                    spokes,
-                    merits.loc[title].iloc[[*range(merits.shape[1]), 0]],
-                    color=point.get_color(),
-                    marker=point.get_marker(),
-                    linewidth=0.9,
-                )
+                ring = merits.loc[title].iloc[[*range(merits.shape[1]), 0]]
+                radar.plot(spokes, ring, color=point.get_color(), marker=point.get_marker(), linewidth=0.9)
         figure.legend(*taylor.get_legend_handles_labels(), loc="outside lower center", ncols=4)
 
 

@@ -6,13 +6,15 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from ...core.workspace import openable
+
 REVISION_DAYS = 92  # ERA5 may revise a day until about three months after it
 
 
 class Cache:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
         folder.mkdir(parents=True, exist_ok=True)
+        self.folder = openable(folder)
 
     def path(self, name: object) -> Path:
         return self.folder / f"{name}.nc"

@@ -13,9 +13,10 @@ import xarray as xr
 
 from ....common.errors import InputError
 from ....common.quantities import AIR, LAND_MASK
-from ...core.grid import Window
 from ...core.progress import Log
-from ..rasters.source import open_variables
+from ...core.window import Window
+from ...core.workspace import Workspace
+from ..rasters.files import Variables, open_variables
 from ..rasters.stack import Stack
 from .cache import Cache
 from .store import StillThereError, Store, TooLargeError
@@ -45,7 +46,6 @@ class Fetcher:
     cache: Cache
     product: str
     area: list[int]  # north, west, south, east
-    scratch: Path
     today: np.datetime64
 
     def _request(self, piece: Piece) -> dict[str, Any]:
@@ -64,18 +64,15 @@ class Fetcher:
     def _key(self, piece: Piece) -> str:
         return hashlib.sha256(json.dumps(self._request(piece)).encode()).hexdigest()[:16]
 
-    def fetch(self, pieces: list[Piece], log: Log) -> None:
-        waiting, total, done, pause = (
-            deque(pieces),
-            sum(len(piece.days) for piece in pieces),
-            0,
-            FIRST_POLL_SECONDS,
-        )
+    def fetch(self, pieces: list[Piece], scratch: Path, log: Log) -> None:
+        waiting, total = deque(pieces), sum(len(piece.days) for piece in pieces)
+        done, pause = 0, FIRST_POLL_SECONDS
         while waiting:
             states: Counter[str] = Counter()
             for piece in list(waiting)[:AT_ONCE]:
                 try:
-                    states[state := self._advance(piece)] += 1
+                    with Workspace(scratch) as workspace:
+                        states[state := self._advance(piece, workspace)] += 1
                 except TooLargeError:
                     if len(piece.days) == 1:
                         raise
@@ -83,22 +80,22 @@ class Fetcher:
                     state = "split"
                 if state in ("successful", "split"):
                     del waiting[next(i for i, other in enumerate(waiting) if other is piece)]
-                    done, pause = done + len(piece.days) * (state == "successful"), 0
+                    done, pause = done + len(piece.days) if state == "successful" else done, 0
             queue = f"Requests queued: {states['accepted']}, running: {states['running']}"
             text = f"{done:,} of {total:,} days fetched. {queue}"
             log.progress(done / total, text)
             time.sleep(pause)
             pause = min(max(pause * 1.5, FIRST_POLL_SECONDS), LAST_POLL_SECONDS)
 
-    def _advance(self, piece: Piece) -> str:
+    def _advance(self, piece: Piece, workspace: Workspace) -> str:
         key = self._key(piece)
         piece.job = piece.job or self.cache.job(key) or self.store.submit(self._request(piece))
         self.cache.remember(key, piece.job)
         try:
             state = self.store.state(piece.job)
             if state == "successful":
-                self.store.fetch(piece.job, self.scratch / key)
-                self._keep(piece, self.scratch / key)
+                self.store.fetch(piece.job, workspace.scratch / key)
+                self._keep(piece, open_variables([str(workspace.scratch / key)], workspace))
         except InputError as error:
             if not isinstance(error, StillThereError):  # or the next run would meet the same failure
                 self.cache.remember(key, None)
@@ -108,9 +105,9 @@ class Fetcher:
             piece.job = None
         return state
 
-    def _keep(self, piece: Piece, path: Path) -> None:
+    def _keep(self, piece: Piece, found: Variables) -> None:
         """The store may answer with a zip whatever was asked, so the usual reader opens it."""
-        found, data = open_variables([str(path)], self.scratch), {}
+        data = {}
         if missing := set(piece.variables) - found.keys():
             raise InputError(f"The Climate Data Store's answer lacks {', '.join(missing)}. Try again later.")
         for name in piece.variables:

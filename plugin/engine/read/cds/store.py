@@ -76,9 +76,8 @@ class Store:
         try:
             yield
         except (requests.HTTPError, ProcessingFailedError) as error:
-            said = " ".join(
-                str(error).replace(self._key, "…").split("\n")[isinstance(error, requests.HTTPError) :]
-            )[:300]
+            lines = str(error).replace(self._key, "…").split("\n")
+            said = " ".join(lines[1:] if isinstance(error, requests.HTTPError) else lines)[:300]
             raise self._refusal(getattr(getattr(error, "response", None), "status_code", 0), said) from None
         except (DownloadError, requests.exceptions.ChunkedEncodingError):
             raise StillThereError(f"A download was cut off. Run again. {_KEPT}") from None

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,11 +12,13 @@ from rasterio.errors import RasterioIOError
 
 from ....common.errors import InputError
 from ....common.quantities import name_within, standard_name
-from ...core.grid import WGS84, lay_out
+from ...core.grid import WGS84
+from .order import cell_order
 from .part import Part, damaged
 from .stamps import split_stamp
 
 UNNAMED = "values"
+_KEPT_OPEN = 2
 _GDAL = {"GRIB_NORMALIZE_UNITS": "NO", "GDAL_CACHEMAX": 64, "GDAL_MAX_BAND_COUNT": 2_000_000}
 _GRIB_ELEMENTS = {
     **{"ST": "stl1", "DST": "stl2", "CDST": "stl3", "STL4": "stl4", "SKT": "skt", "SKINT": "skt"},
@@ -33,12 +35,38 @@ class _Band(NamedTuple):
     units: str
 
 
-def open_bands(path: Path, shown: str) -> list[Part]:
+class OpenRasters:
+    """Opening a GRIB file indexes all of it, so the last files that were read stay open between slabs."""
+
+    def __init__(self) -> None:
+        self._open: dict[Path, rasterio.DatasetReader] = {}
+
+    def close(self) -> None:
+        while self._open:
+            self._open.popitem()[1].close()
+
+    def fetch(
+        self, path: Path, numbers: np.ndarray, at: np.ndarray, rows: slice, columns: slice
+    ) -> np.ndarray:
+        with rasterio.Env(**_GDAL):
+            if path not in self._open:
+                if len(self._open) == _KEPT_OPEN:
+                    self._open.pop(next(iter(self._open))).close()
+                self._open[path] = rasterio.open(path)
+            raster, bands = self._open[path], numbers[at]
+            raw = raster.read(bands.tolist(), window=((rows.start, rows.stop), (columns.start, columns.stop)))
+            scale, offset = (
+                np.array(each)[bands - 1, None, None] for each in (raster.scales, raster.offsets)
+            )
+            return np.where(raw == raster.nodata, np.nan, raw * scale + offset)
+
+
+def open_bands(path: Path, shown: str, rasters: OpenRasters) -> list[Part]:
     try:
         with rasterio.Env(**_GDAL), rasterio.open(path) as raster:
             if raster.driver == "GRIB":
                 _check_grib_end(path, shown)
-            return _parts(raster, path, shown)
+            return _parts(raster, path, shown, rasters)
     except RasterioIOError as error:
         if path.suffix.lower() in (".tif", ".tiff", ".nc", ".grib", ".grb", ".grib2", ".grb2", ".zip"):
             raise damaged(shown, "it does not open") from error
@@ -55,7 +83,7 @@ def _check_grib_end(path: Path, shown: str) -> None:
             raise damaged(shown, "its last message is incomplete")
 
 
-def _parts(raster: rasterio.DatasetReader, path: Path, shown: str) -> list[Part]:
+def _parts(raster: rasterio.DatasetReader, path: Path, shown: str, rasters: OpenRasters) -> list[Part]:
     shape = raster.transform
     if shape.is_identity or shape.b or shape.d:
         raise InputError(f"{shown} is not georeferenced north up. Georeference or warp it first.")
@@ -63,7 +91,7 @@ def _parts(raster: rasterio.DatasetReader, path: Path, shown: str) -> list[Part]
         shape.c + shape.a * (np.arange(raster.width) + 0.5),
         shape.f + shape.e * (np.arange(raster.height) + 0.5),
     )
-    layout = lay_out(x, y, raster.crs or WGS84, (abs(shape.a), abs(shape.e)), shown)
+    order = cell_order(x, y, raster.crs or WGS84, (abs(shape.a), abs(shape.e)), shown)
     variables: dict[str, list[_Band]] = defaultdict(list)
     file_tags = raster.tags()
     for number, text, unit in zip(raster.indexes, raster.descriptions, raster.units, strict=True):
@@ -83,9 +111,9 @@ def _parts(raster: rasterio.DatasetReader, path: Path, shown: str) -> list[Part]
             units=bands[0].units,
             times=np.array([band.time for band in bands], "datetime64[s]"),
             issued=np.array([band.issued for band in bands], "datetime64[s]"),
-            layout=layout,
+            order=order,
             synthetic=file_tags.get("source") == "synthetic",
-            fetch=partial(_fetch, path, path.stat().st_mtime_ns, np.array([band.number for band in bands])),
+            fetch=partial(rasters.fetch, path, np.array([band.number for band in bands])),
         )
         for name, bands in variables.items()
     ]
@@ -126,26 +154,3 @@ def _netcdf_time(tags: dict[str, str], file_tags: dict[str, str]) -> np.datetime
             moment = num2date(np.array(float(tags[f"NETCDF_DIM_{axis}"])), file_tags[f"{axis}#units"])
             return np.datetime64(str(moment), "s")
     return np.datetime64("NaT", "s")
-
-
-@lru_cache(maxsize=2)
-def _opened(path: Path, changed: int) -> rasterio.DatasetReader:
-    """Opening a GRIB file indexes all of it, so slabs of one file share the handle."""
-    return rasterio.open(path)
-
-
-def close_files() -> None:
-    """Windows cannot delete an unpacked file that is still open."""
-    _opened.cache_clear()
-
-
-def _fetch(
-    path: Path, changed: int, numbers: np.ndarray, at: np.ndarray, rows: slice, columns: slice
-) -> np.ndarray:
-    with rasterio.Env(**_GDAL):
-        raster, bands = _opened(path, changed), numbers[at]
-        raw = raster.read(bands.tolist(), window=((rows.start, rows.stop), (columns.start, columns.stop)))
-        scale, offset = (
-            np.array(numbers)[bands - 1, None, None] for numbers in (raster.scales, raster.offsets)
-        )
-        return np.where(raw == raster.nodata, np.nan, raw * scale + offset)

@@ -1,37 +1,52 @@
 """From the paths that users give to opened variables."""
 
 import re
-import shutil
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from ....common.errors import InputError
 from ....common.limits import MAX_FILES, MAX_UNPACKED_BYTES
 from ....common.manifest import own_files
 from ....common.sources import GRID_SUFFIXES, is_zarr, split_source
-from .bands import open_bands
-from .netcdf import open_netcdf
+from ...core.workspace import Workspace, openable, require_space
+from ..memory import as_dataset, source_name
+from .bands import UNNAMED, OpenRasters, open_bands
+from .netcdf import open_netcdf, parts_of
 from .part import Part, damaged
 
+Variables = dict[str, list[Part]]
 _NETCDF_SIGNATURES = (b"CDF", b"\x89HDF")
 
 
-def open_parts(sources: Sequence[str], scratch: Path) -> list[Part]:
-    """Every variable of every file, folder and zip. Zips are unpacked into `scratch`."""
-    parts = []
-    for number, source in enumerate(dict.fromkeys(split_source(source)[0] for source in sources)):
-        for path, shown in _files(source, scratch / f"zip{number}"):
-            parts += _open(path, shown)
+def open_variables(sources: Sequence[Any], workspace: Workspace) -> Variables:
+    """Every variable of every file, folder, zip and object in memory."""
+    rasters, variables = OpenRasters(), defaultdict(list)
+    workspace.callback(rasters.close)
+    in_memory = [source for source in sources if not isinstance(source, str)]
+    parts = [part for data in in_memory for part in parts_of(as_dataset(data, UNNAMED), source_name(data))]
+    for source in dict.fromkeys(split_source(source)[0] for source in sources if isinstance(source, str)):
+        for path, shown in _files(source, workspace):
+            if path.is_dir() or _signature(path).startswith(_NETCDF_SIGNATURES):
+                parts += open_netcdf(path, shown, workspace)
+            else:
+                parts += open_bands(path, shown, rasters)
     if not parts:
-        raise InputError(
-            f"{', '.join(sources)} holds no raster variables. Pick an ERA5 download or a dated stack."
-        )
-    return parts
+        names = ", ".join(map(source_name, sources))
+        raise InputError(f"{names} holds no raster variables. Pick an ERA5 download or a dated stack.")
+    for part in parts:
+        variables[part.name].append(part)
+    return dict(variables)
 
 
-def _files(path: Path, scratch: Path) -> list[tuple[Path, str]]:
+def named_variable(source: Any) -> str | None:
+    return split_source(source)[1] if isinstance(source, str) else None
+
+
+def _files(path: Path, workspace: Workspace) -> list[tuple[Path, str]]:
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
     if path.is_dir() and not is_zarr(path):
@@ -42,9 +57,10 @@ def _files(path: Path, scratch: Path) -> list[tuple[Path, str]]:
                 f"{path} holds no NetCDF, GRIB, GeoTIFF or zip files. Pick the folder that does."
             )
         _check_count(len(found), path)
-        return [file for i, child in enumerate(found) for file in _files(child, scratch / str(i))]
+        return [file for child in found for file in _files(child, workspace)]
+    path = openable(path)
     if path.is_file() and _signature(path).startswith(b"PK\x03\x04"):
-        return _unpack(path, scratch)
+        return _unpack(path, workspace)
     return [(path, path.name)]
 
 
@@ -62,7 +78,7 @@ def _check_count(count: int, path: Path) -> None:
         raise InputError(f"{path} holds {count:,} files; the limit is {MAX_FILES:,}. Use fewer years.")
 
 
-def _unpack(path: Path, scratch: Path) -> list[tuple[Path, str]]:
+def _unpack(path: Path, workspace: Workspace) -> list[tuple[Path, str]]:
     try:
         with zipfile.ZipFile(path) as archive:
             members = sorted(
@@ -77,17 +93,8 @@ def _unpack(path: Path, scratch: Path) -> list[tuple[Path, str]]:
                     f"{path.name} would unpack to {size / 1e9:,.0f} GB; the limit is "
                     f"{MAX_UNPACKED_BYTES / 1e9:.0f} GB. Download a smaller area or daily values."
                 )
-            scratch.mkdir(parents=True, exist_ok=True)
-            if size > shutil.disk_usage(scratch).free:
-                raise InputError(
-                    f"The disk has no room to unpack {path.name}. Free {size / 1e9:.1f} GB on it."
-                )
-            return [(Path(archive.extract(m, scratch)), f"{m.filename} in {path.name}") for m in members]
+            require_space(workspace.scratch, size)
+            folder = workspace.new_folder()
+            return [(Path(archive.extract(m, folder)), f"{m.filename} in {path.name}") for m in members]
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise damaged(path.name, error) from error
-
-
-def _open(path: Path, shown: str) -> list[Part]:
-    if path.is_dir() or _signature(path).startswith(_NETCDF_SIGNATURES):
-        return open_netcdf(path, shown)
-    return open_bands(path, shown)

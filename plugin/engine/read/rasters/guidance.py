@@ -1,82 +1,51 @@
-"""Air temperature for the days after an issue date. It is only ever what the user names as guidance."""
+"""Guidance from a raster on any grid."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ....common.errors import InputError
-from ....common.limits import MAX_LEADS
 from ....common.quantities import AIR
-from ....common.sources import split_source
-from ...core.grid import Window
-from ...core.history import Cube, Source, day_range
+from ...core.places import Places
 from ...core.progress import Log
-from ...models.tile import Tile
+from ...core.window import Window
+from ...core.workspace import Workspace
 from .bands import UNNAMED
+from .files import named_variable, open_variables
 from .part import Part
-from .source import open_variables
 from .stack import Stack
 
-OFFSET_DAYS = 30  # before the issue date, on which guidance and the input's air temperature are compared
 _LONGEST_STEP_HOURS = 6
 
 
-@dataclass
-class AirGuidance:
-    days: np.ndarray
-    values: Cube  # on the input's own cells or stations
-    observed: bool  # known to have no error
-    bound: bool  # observed, or for all that is known; its scores are then labelled a bound
-
-    def ahead(self, core: Window, tile: Tile, issues: np.ndarray) -> np.ndarray:
-        values = self.values.read(core)[:, tile.wanted].T
-        at = (issues - self.days[0]).astype(int)
-        ahead = values[:, at[:, None] + np.arange(1, MAX_LEADS + 1)]
-        if tile.air is None or self.observed:
-            return ahead
-        # Another model's hills give it an offset, which the days that both cover reveal.
-        shared, ours, theirs = np.intersect1d(self.days, tile.days, return_indices=True)
-        offsets = values[:, ours] - tile.pick(tile.air)[theirs].T
-        for i, issue in enumerate(issues):
-            recent = offsets[:, (shared <= issue) & (shared > issue - OFFSET_DAYS)]
-            ahead[:, i] -= (np.nansum(recent, axis=1) / (np.isfinite(recent).sum(axis=1) + 1))[:, None]
-        return ahead
-
-
-def guidance_days(issues: np.ndarray) -> np.ndarray:
-    return day_range(issues[0] - OFFSET_DAYS, issues[-1] + MAX_LEADS)
-
-
 def raster_guidance(
-    paths: Sequence[str], source: Source, window: Window, days: np.ndarray, log: Log
+    sources: Sequence[Any], places: Places, days: np.ndarray, workspace: Workspace, log: Log
 ) -> tuple[np.ndarray, np.datetime64]:
-    """Daily means over (day, row, column) of `window`, from a raster on any grid, and its last day."""
-    variables = open_variables(paths, source.scratch)
-    name = next((n for n in (split_source(paths[0])[1], AIR, UNNAMED) if n in variables), None)
+    """Daily means over (day, row, column) of `places`, from a raster on any grid, and its last day."""
+    variables = open_variables(sources, workspace)
+    name = next((n for n in (named_variable(sources[0]), AIR, UNNAMED) if n in variables), None)
     if name is None:
         raise InputError(
             f"The guidance holds no 2 m air temperature, only {', '.join(list(variables)[:12])}. Pick a "
             "file that does."
         )
     stack = Stack(_newest_runs(variables[name]), log)
-    rows, columns = stack.grid.position(*source.lon_lat(window))
+    rows, columns = stack.grid.position(*places.lon_lat())
     inside = (rows >= 0) & (rows <= stack.grid.shape[0]) & (columns >= 0) & (columns <= stack.grid.shape[1])
     if not inside.any():
         raise InputError("The guidance does not cover the input's area. Pick guidance that does.")
-    part = Window(
-        int(rows[inside].min()),
-        int(rows[inside].max()) + 1,
-        int(columns[inside].min()),
-        int(columns[inside].max()) + 1,
+    top, bottom, left, right = (
+        int(end(axis[inside])) for axis in (rows, columns) for end in (np.min, np.max)
     )
-    part = part.grown(1, Window.whole(stack.grid.shape))
-    out = np.full((len(days), *window.shape), np.nan, np.float32)
+    part = Window(top, bottom + 1, left, right + 1).grown(1, Window.whole(stack.grid.shape))
+    out = np.full((len(days), *places.shape), np.nan, np.float32)
     for i, day in enumerate(days):
         times, weights = _day_weights(stack.times, day)
         if len(times):
             mean = np.tensordot(weights, stack.readings(times, part), 1)
-            out[i] = np.where(inside, bilinear(mean, rows - part.top, columns - part.left), np.nan)
+            out[i][inside] = bilinear(mean, rows[inside] - part.top, columns[inside] - part.left)
     return out, stack.days[-1]
 
 
@@ -125,6 +94,7 @@ def bilinear(values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.nd
 
     known, at = np.isfinite(values), [rows - 0.5, columns - 0.5]
     total, weight = (
-        map_coordinates(v, at, order=1, mode="nearest") for v in (np.where(known, values, 0), known * 1.0)
+        map_coordinates(v, at, order=1, mode="nearest")
+        for v in (np.where(known, values, 0), known.astype(float))
     )
     return total / np.where(weight > 1e-6, weight, np.nan)

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,24 +12,41 @@ from rasterio.crs import CRS
 
 from ....common.errors import InputError
 from ....common.quantities import standard_name
-from ...core.grid import WGS84, Layout, lay_out
+from ...core.grid import WGS84
+from ...core.workspace import Workspace
+from ..memory import HOUR, ORIGIN, X_NAMES, Y_NAMES, coordinate
+from .order import CellOrder, cell_order
 from .part import Part, damaged
 
-_X, _Y = ("longitude", "lon", "x", "easting"), ("latitude", "lat", "y", "northing")
 _TIMES = ("valid_time", "time", "date", "day")
 
 
-def open_netcdf(path: Path, shown: str) -> list[Part]:
+def open_netcdf(path: Path, shown: str, workspace: Workspace) -> list[Part]:
     try:
         engine = "zarr" if path.is_dir() else "netcdf4"
         data = xr.open_dataset(path, engine=engine, cache=False, decode_timedelta=False)
+        workspace.callback(data.close)
     except OSError as error:
         raise damaged(shown, error.strerror or error) from error
     except ValueError as error:
         raise InputError(f"The dates in {shown} cannot be read: {error}") from error
     if path.is_file():
         _check_classic_length(path, data, shown)
-    x, y = _named(data, _X), _named(data, _Y)
+    return parts_of(data, shown)
+
+
+class _Plane(NamedTuple):
+    """What the parts of one variable share."""
+
+    x: Hashable
+    y: Hashable
+    order: CellOrder
+    shown: str
+    synthetic: bool
+
+
+def parts_of(data: xr.Dataset, shown: str) -> list[Part]:
+    x, y = coordinate(data, X_NAMES), coordinate(data, Y_NAMES)
     if x is None or y is None or data[x].ndim > 1 or (data[x].dims and data[x].dims == data[y].dims):
         raise InputError(f"{shown} has no regular grid of longitude and latitude. Export it on one.")
     variables = [v for v in data.data_vars.values() if {*data[x].dims, *data[y].dims} <= set(v.dims)]
@@ -37,13 +55,8 @@ def open_netcdf(path: Path, shown: str) -> list[Part]:
         part
         for variable in variables
         if variable.dtype.kind in "fiu" and variable.ndim
-        for part in _parts(variable, x, y, _layout(data, variable, x, y, shown), shown, synthetic)
+        for part in _parts(variable, _Plane(x, y, _order(data, variable, x, y, shown), shown, synthetic))
     ]
-
-
-def _named(data: xr.Dataset | xr.DataArray, names: tuple[str, ...]) -> Hashable | None:
-    present = {str(name).lower(): name for name in data.coords}
-    return next((present[name] for name in names if name in present), None)
 
 
 def _check_classic_length(path: Path, data: xr.Dataset, shown: str) -> None:
@@ -63,25 +76,25 @@ def _check_classic_length(path: Path, data: xr.Dataset, shown: str) -> None:
             raise damaged(shown, "it is shorter than its header says")
 
 
-def _layout(data: xr.Dataset, variable: xr.DataArray, x: Hashable, y: Hashable, shown: str) -> Layout:
-    mapping = data.variables.get(variable.attrs.get("grid_mapping", "spatial_ref"))
+def _order(data: xr.Dataset, variable: xr.DataArray, x: Hashable, y: Hashable, shown: str) -> CellOrder:
+    named = variable.attrs.get("grid_mapping") or coordinate(data, ("crs",)) or "spatial_ref"
+    mapping = data.variables.get(named)
     crs = WGS84
     if mapping is not None and str(x).lower() not in ("longitude", "lon"):
         import pyproj
 
         crs = CRS.from_wkt(pyproj.CRS.from_cf(mapping.attrs).to_wkt())
     dx, dy = (variable.attrs.get(f"GRIB_{axis}DirectionIncrementInDegrees") for axis in "ij")
-    return lay_out(data[x].values, data[y].values, crs, (float(dx), float(dy)) if dx and dy else None, shown)
+    return cell_order(
+        data[x].values, data[y].values, crs, (float(dx), float(dy)) if dx and dy else None, shown
+    )
 
 
-def _parts(
-    variable: xr.DataArray, x: Hashable, y: Hashable, layout: Layout, shown: str, synthetic: bool
-) -> list[Part]:
+def _parts(variable: xr.DataArray, plane: _Plane) -> list[Part]:
     """One part for each position on the axes other than time and space."""
-    time = _named(variable, _TIMES)
-    plane = {*variable[x].dims, *variable[y].dims}
+    time, down, across = coordinate(variable, _TIMES), variable[plane.y].dims, variable[plane.x].dims
     along = variable[time].dims[-1:] if time else ()
-    extra = [dim for dim in variable.dims if dim not in plane and dim not in along]
+    extra = [dim for dim in variable.dims if dim not in (*along, *down, *across)]
     if extra:
         dim = extra[0]
         parts = []
@@ -90,24 +103,25 @@ def _parts(
             # Halves of `expver` and runs of a forecast join up again; depths and members are variables.
             if variable.sizes[dim] > 1 and dim != "expver" and not (time and dim in variable[time].dims):
                 if not time and dim not in variable.coords:
-                    return _parts(piece, x, y, layout, shown, synthetic)  # undated layers
+                    return _parts(piece, plane)  # undated layers
                 piece = piece.rename(f"{variable.name}[{dim}={piece[dim].values}]")
-            parts += _parts(piece, x, y, layout, shown, synthetic)
+            parts += _parts(piece, plane)
         return parts
 
-    times = _dates(variable[time], shown) if time else np.array(["NaT"], "datetime64[s]")
+    times = _dates(variable[time], plane.shown) if time else np.array(["NaT"], "datetime64[s]")
     expver = np.resize(variable.coords.get("expver", 1), len(times))
+    facts = variable.attrs
     return [
         Part(
-            path=shown,
-            name=standard_name(str(variable.name)),
-            description=str(variable.attrs.get("long_name", "")),
-            units=str(variable.attrs.get("units", "")),
-            times=times,
-            layout=layout,
-            fetch=partial(_fetch, variable.variable, (along, variable[y].dims, variable[x].dims)),
+            path=plane.shown,
+            name=standard_name(str(facts.get(ORIGIN, variable.name))),
+            description=str(facts.get("long_name", "")),
+            units=str(facts.get("units", "")),
+            times=times + np.timedelta64(int(facts.get(HOUR, 0)), "h"),
+            order=plane.order,
+            fetch=partial(_fetch, variable.variable, (along, down, across)),
             preliminary=np.isin(expver.astype(str), ("5", "0005")),
-            synthetic=synthetic,
+            synthetic=plane.synthetic,
         )
     ]
 

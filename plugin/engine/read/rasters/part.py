@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....common.errors import InputError
-from ...core.grid import Layout, Window
+from ...core.window import Window
+from .order import CellOrder
 
 
 @dataclass
@@ -16,7 +17,7 @@ class Part:
     description: str
     units: str
     times: np.ndarray  # datetime64[s]; NaT where a layer has no date
-    layout: Layout
+    order: CellOrder
     fetch: Callable[[np.ndarray, slice, slice], np.ndarray]  # in the file's own order, unpacked
     preliminary: np.ndarray | None = None  # readings that ERA5 will revise
     issued: np.ndarray | None = None  # when each reading was forecast, where the file says
@@ -24,7 +25,7 @@ class Part:
 
     def read(self, readings: np.ndarray, window: Window) -> np.ndarray:
         """(reading, row, column) in map order, NaN where there is no data. `readings` must rise."""
-        rows, columns = self.layout.rows[window.slices[0]], self.layout.columns[window.slices[1]]
+        rows, columns = self.order.rows[window.slices[0]], self.order.columns[window.slices[1]]
         top, left = rows.min(), columns.min()
         try:
             block = self.fetch(readings, slice(top, rows.max() + 1), slice(left, columns.max() + 1))

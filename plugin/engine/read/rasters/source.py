@@ -1,16 +1,14 @@
 """Raster inputs: which variable to forecast, on which days, and where the land is."""
 
-import uuid
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from copy import copy
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ....common.errors import ChoiceError, InputError
-from ....common.limits import MAX_CELL_DAYS, MIN_HISTORY_DAYS
+from ....common.errors import ChoiceError, InputError, hint
+from ....common.limits import MIN_HISTORY_DAYS
 from ....common.quantities import (
     AIR,
     ERA5_LEVELS,
@@ -20,26 +18,18 @@ from ....common.quantities import (
     is_soil_temperature,
     standard_name,
 )
-from ....common.sources import split_source
 from ....jobs.shared import UNIT_LABELS
-from ...core.grid import Window
-from ...core.history import Cube, History, Source, day_range
+from ...core.calendar import day_range
+from ...core.history import History, Source
 from ...core.progress import Log
+from ...core.scratch import Cube, require_room
 from ...core.units import temperature_unit
+from ...core.window import Window
 from .bands import UNNAMED
-from .files import open_parts
-from .part import Part
+from .files import Variables
 from .stack import Stack
 
-Variables = dict[str, list[Part]]
 HOTTEST_DAILY_MEAN = 60.0  # °C; a grid that passes it is not in °C
-
-
-def open_variables(sources: Sequence[str], scratch: Path) -> Variables:
-    variables: Variables = defaultdict(list)
-    for part in open_parts(sources, scratch / uuid.uuid4().hex):
-        variables[part.name].append(part)
-    return dict(variables)
 
 
 def forecastable(variables: Variables) -> list[str]:
@@ -68,12 +58,12 @@ def choose_variable(variables: Variables, wanted: str | None, log: Log) -> str:
     if not names:
         raise InputError(
             f"The input holds no soil temperature, only {listed}. Download soil_temperature_level_1, "
-            "or name the variable to use (--variable)."
+            f"or name the variable to use{hint('variable')}."
         )
     if len(names) > 1:
         if names[0] not in ERA5_LEVELS and names[1:] != ["skt"]:
             raise ChoiceError(
-                f"The input leaves a choice of {', '.join(names)}. Name one (--variable).",
+                f"The input leaves a choice of {', '.join(names)}. Name one{hint('variable')}.",
                 {"variables": names},
             )
         log.info(f"Using {names[0]}; the input also has {', '.join(names[1:])}.")
@@ -83,7 +73,7 @@ def choose_variable(variables: Variables, wanted: str | None, log: Log) -> str:
 def land_cells(variables: Variables, stack: Stack) -> np.ndarray:
     """ERA5 gives soil temperatures for the sea too; its land-sea mask tells them apart."""
     for mask in sorted(variables.get(LAND_MASK, []), key=lambda part: part.times.min()):
-        if mask.layout.grid.matches(stack.grid):
+        if mask.order.grid.matches(stack.grid):
             share = mask.read(np.array([mask.times.argmin()]), Window.whole(stack.grid.shape))[0]
             if np.isfinite(share).any():
                 return share > 0.5
@@ -99,41 +89,30 @@ class GridSource:
 
     def __init__(
         self,
-        sources: Sequence[str],
+        variables: Variables,
         scratch: Path,
         log: Log,
         variable: str | None = None,
         unit: str | None = None,
     ) -> None:
-        self.scratch, self._unit = scratch, unit
-        self.variables = open_variables(sources, scratch)
-        for parts in list(self.variables.values())[:1]:
-            if (
-                not forecastable(self.variables)
-                and len(parts[0].times) > 2
-                and not np.isnat(parts[0].times).any()
-            ):
-                Stack(parts[:1], log).require_daily(parts[0].times.max())  # the deeper fault comes first
-        name = choose_variable(self.variables, variable or split_source(sources[0])[1], log)
+        self.variables, self.scratch, self._unit = variables, scratch, unit
+        first = next(iter(variables.values()))[0]
+        if not forecastable(variables) and len(first.times) > 2 and not np.isnat(first.times).any():
+            Stack([first], log).require_daily(first.times.max())  # the deeper fault comes first
+        name = choose_variable(variables, variable, log)
         self.stack = Stack(self.variables[name], log, unit=unit)
-        self.grid, self.shape = self.stack.grid, self.stack.grid.shape
-        self.degrees: float | None = self.grid.degrees
+        self.places = self.stack.grid
         self.first_day: np.datetime64 = self.stack.days[0]
         self.synthetic = any(part.synthetic for part in self.stack.parts)
         self.credit = f"Data: {self.stack.parts[0].path}."
         if self.synthetic:
             self.credit = "Synthetic data."
+            log.note("The input is synthetic: it describes no real place.")
         elif name in (*ERA5_LEVELS, "skt"):
             self.credit = "Contains modified Copernicus Climate Change Service information (ERA5)."
         self.land = land_cells(self.variables, self.stack)
-        air = [part for part in self.variables.get(AIR, []) if part.layout.grid.matches(self.grid)]
+        air = [part for part in self.variables.get(AIR, []) if part.order.grid.matches(self.places)]
         self.air = Stack(air, log, unit=unit) if air and name != AIR else None
-
-    def lon_lat(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
-        return self.grid.part(window).lon_lat()
-
-    def axes(self, window: Window) -> tuple[dict[str, np.ndarray], str | None]:
-        return self.grid.part(window).axes, self.grid.crs.to_wkt()
 
     def quantity(self, issue: np.datetime64) -> Quantity:
         found, schedule = describe(self.stack.name, self.stack.description), self.stack.schedule(issue)
@@ -148,10 +127,11 @@ class GridSource:
         return self.stack.days[self.stack.complete_as_they_came()]
 
     def _has_values(self, day: np.datetime64) -> bool:
-        values = next(
-            self.stack.daily(np.array([day]), self.stack.schedule(day), Window.whole(self.shape), Log())
-        )
-        return bool(np.isfinite(values[0][self.land]).any())
+        for strip in self.stack.strips():
+            values = next(self.stack.daily(np.array([day]), self.stack.schedule(day), strip, Log()))
+            if np.isfinite(values[0][self.land[strip.slices]]).any():
+                return True
+        return False
 
     def last_day(self) -> np.datetime64:
         self.stack.require_daily(self.stack.days[-1])
@@ -160,7 +140,8 @@ class GridSource:
                 return day
         raise InputError(
             f"Every cell of {self.stack.name} is empty: sea, missing, or no possible temperature in "
-            f"{UNIT_LABELS[self.stack.unit_of(0)]}. Choose an area with land, or state the units (--units)."
+            f"{UNIT_LABELS[self.stack.unit_of(0)]}. Choose an area with land, or state the "
+            f"units{hint('units')}."
         )
 
     def check_issue(self, issue: np.datetime64, log: Log) -> None:
@@ -191,12 +172,8 @@ class GridSource:
     def load(
         self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log, *, air: bool = False
     ) -> History:
-        size = len(days) * window.shape[0] * window.shape[1]
-        if size > MAX_CELL_DAYS:
-            raise InputError(
-                f"The job has {size:,} cell-days; the limit is {MAX_CELL_DAYS:,}. Choose a smaller area."
-            )
         stacks = [self.stack, *([self.air] if air and self.air else [])]
+        require_room(self.scratch, len(days), window, len(stacks))
 
         def slabs(stack: Stack, log: Log) -> Iterator[np.ndarray]:
             done, land = 0, self.land[window.slices]
@@ -208,17 +185,15 @@ class GridSource:
                     and (past > HOTTEST_DAILY_MEAN).sum() > 0.01 * np.isfinite(past).sum()
                 ):
                     raise InputError(
-                        f"{stack.name} passes {HOTTEST_DAILY_MEAN:.0f}, too hot for °C. State its units "
-                        "(--units)."
+                        f"{stack.name} passes {HOTTEST_DAILY_MEAN:.0f}, too hot for °C. State its "
+                        f"units{hint('units')}."
                     )
                 done += len(slab)
                 log.progress(done / len(days), f"Reading {stack.name}")
                 yield slab
 
-        parts = [log.part(i / len(stacks), (i + 1) / len(stacks)) for i in range(len(stacks))]
         cubes = [
-            Cube(self.scratch / uuid.uuid4().hex, window, slabs(*job))
-            for job in zip(stacks, parts, strict=True)
+            Cube(self.scratch, window, slabs(s, log.share(i, len(stacks)))) for i, s in enumerate(stacks)
         ]
         return History(days, *cubes)
 
@@ -242,7 +217,7 @@ class GridSource:
             "first_day": str(self.first_day),
             "last_day": str(last),
             "readings_a_day": len(self.stack.schedule(last)),
-            "size": self.grid.size_text,
+            "size": self.places.size_text,
             "air": self.air is not None,
             "synthetic": self.synthetic,
         }

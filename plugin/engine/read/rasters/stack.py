@@ -3,17 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
 from ....common.errors import InputError
 from ....common.limits import MAX_CELLS, MAX_DAYS
-from ...core.grid import Window
 from ...core.progress import Log
-from ...core.units import impossible, looks_like_kelvin, temperature_unit, to_celsius
+from ...core.units import impossible, looks_like_kelvin, telling, temperature_unit, to_celsius
+from ...core.window import Window
 from .part import Part
 
-Schedule = tuple[int, ...]  # the seconds of the day at which a complete day has its readings
+Timetable = tuple[int, ...]  # the seconds of the day at which a complete day has its readings
 SLAB_VALUES = 8_000_000
 SAME_READING = 0.05  # °C; packing and format changes stay below it
 OTHER_DATA = 1.0  # °C on average; ERA5's revisions stay below it
@@ -30,13 +31,13 @@ class Stack:
                     f"{part.path} has no dates. It needs a time axis, or a date such as 2024-03-15 "
                     "in each band's description or, with one file a day, in each file's name."
                 )
-            if not part.layout.grid.matches(parts[0].layout.grid):
+            if not part.order.grid.matches(parts[0].order.grid):
                 raise InputError(
                     f"{parts[0].path} and {part.path} are on different grids. Run them one by one."
                 )
         self.parts = sorted(parts, key=lambda part: (part.times.min(), part.path))
         self.name, self.description = parts[0].name, parts[0].description
-        self.grid = self.parts[0].layout.grid
+        self.grid = self.parts[0].order.grid
         self._log, self._unit, self._celsius = log, unit, celsius
         self._units: dict[int, str] = {}
         self._set_aside = 0
@@ -51,20 +52,20 @@ class Stack:
                 f"the limits are {MAX_CELLS:,} cells and {MAX_DAYS // 366} years. Use a part of it."
             )
 
-    def schedule(self, until: np.datetime64) -> Schedule:
+    def schedule(self, until: np.datetime64) -> Timetable:
         """The usual readings of a day, judged by the days up to `until` alone."""
         return self._usual[max(0, int(np.searchsorted(self.days, until, side="right")) - 1)]
 
     @cached_property
-    def _usual(self) -> list[Schedule]:
-        counts: Counter[Schedule] = Counter()
+    def _usual(self) -> list[Timetable]:
+        counts: Counter[Timetable] = Counter()
         usual = [self._schedules[0]]
         for schedule in self._schedules:
             counts[schedule] += 1
             usual.append(max(usual[-1], schedule, key=lambda s: (counts[s], len(s))))
         return usual[1:]
 
-    def complete_days(self, schedule: Schedule) -> np.ndarray:
+    def complete_days(self, schedule: Timetable) -> np.ndarray:
         return self.days[[set(schedule) <= set(found) for found in self._schedules]]
 
     def complete_as_they_came(self) -> list[bool]:
@@ -100,17 +101,21 @@ class Stack:
             self._units[index] = stated or "C"
         return self._units[index]
 
+    def strips(self) -> list[Window]:
+        """To look for a first value without holding a whole layer of a large grid."""
+        return Window.whole(self.grid.shape).pieces(SLAB_VALUES // 4)
+
     def _first_values(self, part: Part) -> np.ndarray:
-        for reading in np.argsort(part.times):
-            values = part.read(np.array([reading]), Window.whole(self.grid.shape))
-            if (np.abs(values) < 400).any():
+        for reading, strip in product(np.argsort(part.times), self.strips()):
+            values = part.read(np.array([reading]), strip)
+            if telling(values).size:
                 break
         return values
 
-    def daily(self, days: np.ndarray, schedule: Schedule, window: Window, log: Log) -> Iterator[np.ndarray]:
+    def daily(self, days: np.ndarray, schedule: Timetable, window: Window, log: Log) -> Iterator[np.ndarray]:
         """Slabs of (day, row, column). A cell that lacks any scheduled reading of a day is NaN on it."""
         # A window that wraps round the globe is read at the file's full width.
-        width = np.ptp(self.parts[0].layout.columns[window.slices[1]]) + 1
+        width = np.ptp(self.parts[0].order.columns[window.slices[1]]) + 1
         step = max(1, SLAB_VALUES // int(window.shape[0] * width * max(map(len, self._schedules))))
         offsets = np.array(schedule, "timedelta64[s]")
         self._set_aside = 0

@@ -1,28 +1,35 @@
 """Daily weather from ERA5 rasters."""
 
-import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ....common.errors import InputError
+from ....common.limits import MAX_ESTIMATE_CELL_DAYS
 from ....common.quantities import AIR
 from ...core import radiation
-from ...core.grid import Window
-from ...core.history import Cube, day_range
+from ...core.calendar import day_range
 from ...core.progress import Log
-from .source import land_cells, open_variables
+from ...core.scratch import Cube, require_room
+from ...core.weather import weather_summary
+from ...core.window import Window
+from .files import Variables
+from .source import land_cells
 from .stack import SLAB_VALUES, Stack
 
 _MOST_IN_AN_HOUR = 5.5e6  # J/m²
 _TEMPERATURES = (AIR, "d2m", "tmax", "tmin")
+DAILY_MARKS = {name: f"daily {name}" for name in ("rh", "rs", "wind")}  # as `soilcast.read` marks them
 _HOUR = np.timedelta64(1, "h")
 
 
 class RasterWeather:
-    def __init__(self, inputs: Sequence[str], scratch: Path, unit: str | None, log: Log) -> None:
-        variables = open_variables(inputs, scratch)
+    most_estimates = MAX_ESTIMATE_CELL_DAYS
+
+    def __init__(self, variables: Variables, scratch: Path, unit: str | None, log: Log) -> None:
         if AIR not in variables:
             raise InputError(
                 f"The input holds no air temperature, only {', '.join(list(variables)[:12])}. Download "
@@ -30,14 +37,14 @@ class RasterWeather:
             )
         self._stacks = {
             name: Stack(variables[name], log, unit=unit, celsius=name in _TEMPERATURES)
-            for name in (*_TEMPERATURES, "u10", "v10", "ssrd", "ssrd_sum")
+            for name in (*_TEMPERATURES, "u10", "v10", "ssrd", "ssrd_sum", *DAILY_MARKS.values())
             if name in variables
         }
-        self.variables, air = list(self._stacks), self._stacks[AIR]
+        air = self._stacks[AIR]
         air.require_daily(air.days[-1])
         if not all(stack.grid.matches(air.grid) for stack in self._stacks.values()):
             raise InputError("The weather variables are on different grids. Download them for one area.")
-        self.grid, self.land, self._scratch = air.grid, land_cells(variables, air), scratch
+        self.places, self.land, self._scratch = air.grid, land_cells(variables, air), scratch
         self.synthetic = any(part.synthetic for part in air.parts)
         self._schedule = np.array(air.schedule(air.days[-1]), "timedelta64[s]")
         if len(self._schedule) == 1 and self._schedule[0]:
@@ -51,18 +58,13 @@ class RasterWeather:
         def hours(name: str, days: np.ndarray) -> np.ndarray:
             return self._read(name, days[:, None] + self._schedule, window)
 
-        have, makers = self._stacks.keys(), {}
+        have = self._stacks.keys()
+        makers: dict[str, Callable[[np.ndarray], np.ndarray]] = {}
         makers["tmean"] = lambda days: hours(AIR, days).mean(axis=1)
-        if len(self._schedule) >= 8:
-            makers |= {
-                "tmax": lambda days: hours(AIR, days).max(axis=1),
-                "tmin": lambda days: hours(AIR, days).min(axis=1),
-            }
-        elif {"tmax", "tmin"} <= have:
-            makers |= {
-                "tmax": lambda days: hours("tmax", days).max(axis=1),
-                "tmin": lambda days: hours("tmin", days).min(axis=1),
-            }
+        hourly = len(self._schedule) >= 8
+        if hourly or {"tmax", "tmin"} <= have:
+            makers["tmax"] = lambda days: hours(AIR if hourly else "tmax", days).max(axis=1)
+            makers["tmin"] = lambda days: hours(AIR if hourly else "tmin", days).min(axis=1)
         if "d2m" in have:
             makers["rh"] = lambda days: radiation.relative_humidity(
                 hours(AIR, days), hours("d2m", days)
@@ -73,25 +75,30 @@ class RasterWeather:
             )
         if sun := self._radiation(window, log):
             makers["rs"] = lambda days: sun(days) / 1e6
-        step = max(1, SLAB_VALUES // (len(self._schedule) * window.shape[0] * window.shape[1]))
+        makers |= {
+            name: partial(self._read, mark, window=window)
+            for name, mark in DAILY_MARKS.items()
+            if mark in have
+        }
+        require_room(self._scratch, len(self.days), window, len(makers))
+        step = max(1, SLAB_VALUES // (len(self._schedule) * window.size))
 
         def slabs(make: Callable[[np.ndarray], np.ndarray], log: Log) -> Iterator[np.ndarray]:
             for first in range(0, len(self.days), step):
                 log.progress(first / len(self.days), "Reading the weather")
                 yield np.where(self.land[window.slices], make(self.days[first : first + step]), np.nan)
 
-        parts = [log.part(i / len(makers), (i + 1) / len(makers)) for i in range(len(makers))]
         return {
-            name: Cube(self._scratch / uuid.uuid4().hex, window, slabs(make, part))
-            for (name, make), part in zip(makers.items(), parts, strict=True)
+            name: Cube(self._scratch, window, slabs(make, log.share(i, len(makers))))
+            for i, (name, make) in enumerate(makers.items())
         }
 
+    def summary(self) -> dict[str, Any]:
+        return {"kind": "grid", "size": self.places.size_text} | weather_summary(self, self._stacks)
+
     def _read(self, name: str, times: np.ndarray, window: Window) -> np.ndarray:
-        return (
-            self._stacks[name]
-            .readings(times.ravel().astype("datetime64[s]"), window)
-            .reshape(*times.shape, *window.shape)
-        )
+        values = self._stacks[name].readings(times.ravel().astype("datetime64[s]"), window)
+        return values.reshape(*times.shape, *window.shape)
 
     def _radiation(self, window: Window, log: Log) -> Callable[[np.ndarray], np.ndarray] | None:
         """Each day's J/m². ERA5 gives the past hour's, and ERA5-Land a total that runs to 00 UTC."""
@@ -105,7 +112,7 @@ class RasterWeather:
         sample = self._read("ssrd", self.days[:: max(1, len(self.days) // 8), None] + closing, window)
         large = np.nanmax(sample, initial=0) > _MOST_IN_AN_HOUR
         never_falls = len(seconds) > 2 and not (np.diff(sample, axis=1) < -1000).any()
-        running = large or never_falls if len(seconds) > 1 else self.grid.degrees < 0.15
+        running = large or never_falls if len(seconds) > 1 else self.places.degrees < 0.15
         if running and closing[-1] == 24 * _HOUR:
             return lambda days: self._read("ssrd", days + 1, window)
         if not running and len(seconds) >= 4:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ....common.errors import InputError
-from ...core.units import UNITS, temperature_unit
+from ....jobs.shared import UNIT_LABELS
+from ...core.units import temperature_unit
 from .cells import numbers
 from .roles import FACTORS, ROLES, TEMPERATURES, rank_of, role_of, unit_of
 from .table import LATITUDE, LONGITUDE, Table
@@ -43,20 +44,20 @@ class Corrections:
 
 
 def units_for(role: str) -> list[str]:
-    return list(UNITS if role in TEMPERATURES else FACTORS.get(role, ()))
+    return list(UNIT_LABELS if role in TEMPERATURES else FACTORS.get(role, ()))
 
 
 @dataclass
-class Layout:
+class Columns:
     table: Table
-    columns: dict[str, str]  # by role
+    roles: dict[str, str]  # the column of each
     soil: list[str]  # a table may have several depths
     others: list[str]  # columns with no role
     corrections: Corrections
 
     @property
     def has_dates(self) -> bool:
-        return bool({"date", "time"} & self.columns.keys()) or {"year", "month", "day"} <= self.columns.keys()
+        return bool({"date", "time"} & self.roles.keys()) or {"year", "month", "day"} <= self.roles.keys()
 
     def unit(self, role: str, column: str) -> str | None:
         return self.corrections.units.get(role) or unit_of(role, self.table.described(column))
@@ -72,7 +73,7 @@ class Layout:
         ]
 
 
-def lay_out(table: Table, corrections: Corrections) -> Layout:
+def assign_roles(table: Table, corrections: Corrections) -> Columns:
     names = list(table.frame.columns)
     present = {name.casefold(): name for name in names}
     taken = {name.casefold() for name in corrections.columns.values()}
@@ -81,33 +82,33 @@ def lay_out(table: Table, corrections: Corrections) -> Layout:
         for i, name in enumerate(names)
         if (found := rank_of(name)) and name.casefold() not in taken
     )
-    columns = {role: names[i] for _, i, role in reversed(ranked)}
+    roles = {role: names[i] for _, i, role in reversed(ranked)}
     if LONGITUDE in names:
-        columns |= {"lon": LONGITUDE, "lat": LATITUDE}
-    if "day" in columns and not {"date", "month"} & columns.keys():
-        columns["date"] = columns.pop("day")
+        roles |= {"lon": LONGITUDE, "lat": LATITUDE}
+    if "day" in roles and not {"date", "month"} & roles.keys():
+        roles["date"] = roles.pop("day")
     # A correction applies to each table that has its column; the caller checks that one does.
     chosen = {
         role: present.get(name.casefold(), "")
         for role, name in corrections.columns.items()
         if not name or name.casefold() in present
     }
-    columns = {role: name for role, name in columns.items() if name not in chosen.values()} | chosen
-    columns = {role: name for role, name in columns.items() if name}
+    roles = {role: name for role, name in roles.items() if name not in chosen.values()} | chosen
+    roles = {role: name for role, name in roles.items() if name}
     soil = [
         name
         for name in names
-        if role_of(name) == "soil" and (name == columns.get("soil") or name not in columns.values())
+        if role_of(name) == "soil" and (name == roles.get("soil") or name not in roles.values())
     ]
     if "soil" in chosen:
         soil = [chosen["soil"]] if chosen["soil"] else []
     if (
         soil
-        and "value" in columns
-        and "tmean" not in columns
+        and "value" in roles
+        and "tmean" not in roles
         and "tmean" not in chosen
-        and "temp" in columns["value"].lower()
+        and "temp" in roles["value"].lower()
     ):
-        columns["tmean"] = columns.pop("value")  # beside soil's, a plain temperature is the air's
-    others = [name for name in names if name not in soil and name not in columns.values()]
-    return Layout(table, columns, soil, others, corrections)
+        roles["tmean"] = roles.pop("value")  # beside soil's, a plain temperature is the air's
+    others = [name for name in names if name not in soil and name not in roles.values()]
+    return Columns(table, roles, soil, others, corrections)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ....common.errors import InputError
+from ....common.errors import InputError, hint
 from ...core.units import looks_like_kelvin, to_celsius
 from .cells import is_missing_code
 from .roles import FACTORS, TEMPERATURES
@@ -102,6 +102,6 @@ def require_daily(values: np.ndarray, name: str) -> None:
     if len(gaps) and (gap := int(np.median(gaps))) > 1:
         kind = "monthly data" if 28 <= gap <= 31 else f"one reading every {gap} days"
         raise InputError(
-            f"{name} holds {kind}, not a daily series. Use daily data, or state the order of the dates "
-            "(--date-order)."
+            f"{name} holds {kind}, not a daily series. Use daily data, or state the order of the "
+            f"dates{hint('date_order')}."
         )

@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from ....common.errors import InputError
+from ....common.errors import InputError, hint
 from .cells import distinct
 from .table import Table
 
@@ -20,20 +20,7 @@ _NUMERIC = re.compile(
     re.I,
 )
 _COMPACT = r"^((?:1[6-9]|20)\d\d)(\d\d)(\d\d)T?(?:(\d\d):?(\d\d)?(?:\d\d)?)?Z?$"
-_MONTHS = (
-    "jan",
-    "feb",
-    "m(?:ar|är|rz)",
-    "apr",
-    "ma[yi]",
-    "jun",
-    "jul",
-    "aug",
-    "sep",
-    "o[ck]t",
-    "nov",
-    "de[cz]",
-)
+_MONTHS = "jan feb m(?:ar|är|rz) apr ma[yi] jun jul aug sep o[ck]t nov de[cz]"
 
 
 def parse_dates(table: Table, column: pd.Series, order: str | None) -> np.ndarray:
@@ -66,7 +53,7 @@ def parse_dates(table: Table, column: pd.Series, order: str | None) -> np.ndarra
         ):
             raise InputError(
                 f"The date {place((open_order & (a != b)).idxmax())} could have the day or the month "
-                "first. State which (--date-order)."
+                f"first. State which{hint('date_order')}."
             )
         order = "mdy" if month_first.any() else "dmy"
     year = a.where(year_first, c)
@@ -74,7 +61,7 @@ def parse_dates(table: Table, column: pd.Series, order: str | None) -> np.ndarra
     month = b.where(year_first | (order != "mdy"), a)
     day = c.where(year_first, b if order == "mdy" else a)
     half = parts.half.fillna("").str.lower().str[:1]
-    hour = hour.where(half == "", hour % 12 + 12 * (half == "p"))
+    hour = hour.where(half == "", hour % 12 + np.where(half == "p", 12, 0))
     known = (
         (month <= 12) & (month >= 1) & (day >= 1) & (year >= 1600) & (year <= 2200) & ~(hour > 24)
     ).to_numpy()
@@ -102,7 +89,7 @@ def _in_figures(text: str) -> str:
     if not re.search("[a-z]{3}", text, re.I):
         return text
     text = re.sub(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(?<=\d)(st|nd|rd|th)\b", "", text, flags=re.I)
-    for month, name in enumerate(_MONTHS, 1):
+    for month, name in enumerate(_MONTHS.split(), 1):
         word = rf"{name}[a-zä]*\.?"
         for pattern in (
             rf"(?P<y>\d{{4}})[- /]{word}[- /](?P<d>\d\d?)",
@@ -120,11 +107,8 @@ def joined(table: Table, template: str, *columns: str) -> pd.Series:
     codes, rows = pd.MultiIndex.from_arrays([codes for codes, _ in coded]).factorize()
     cells = [[texts.iloc[code] for (_, texts), code in zip(coded, row, strict=True)] for row in rows]
     texts = np.array([template.format(*row) if re.search(r"\d", row[0]) else "" for row in cells], object)
-    return (
-        pd.Series(texts[codes], table.frame.index).str.replace(r" (\d\d?)(\d\d)$", r" \1:\2", regex=True)
-        if len(columns) == 2
-        else pd.Series(texts[codes], table.frame.index)
-    )
+    dates = pd.Series(texts[codes], table.frame.index)
+    return dates.str.replace(r" (\d\d?)(\d\d)$", r" \1:\2", regex=True) if len(columns) == 2 else dates
 
 
 def table_times(table: Table, columns: dict[str, str], order: str | None) -> np.ndarray | None:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ....common.errors import InputError
 from .cells import is_missing_code, labels
-from .columns import Layout
+from .columns import Columns
 
 
 def id_key(name: str) -> str:
@@ -15,17 +15,17 @@ def id_key(name: str) -> str:
     return re.sub(r"^0+(?=.)", "", name.casefold())
 
 
-def coordinates(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+def coordinates(columns: Columns) -> tuple[np.ndarray, np.ndarray]:
     """For each row, from its columns or the title above them; NaN where there are none."""
-    table = layout.table
-    if not {"lon", "lat"} <= layout.columns.keys():
+    table = columns.table
+    if not {"lon", "lat"} <= columns.roles.keys():
         found = [
             re.search(rf"\b{name}\w*\s*[:=]\s*(-?\d+\.\d+)(?! ?°? ?[SW]\b)", table.preamble, re.I)
             for name in ("lon", "lat")
         ]
         lon, lat = (np.full(len(table.frame), float(value[1]) if value else np.nan) for value in found)
     else:
-        lon, lat = (layout.numbers(layout.columns[role]) for role in ("lon", "lat"))
+        lon, lat = (columns.numbers(columns.roles[role]) for role in ("lon", "lat"))
     lon, lat = (
         np.where(is_missing_code(lat) | ~np.isfinite(lon + lat), np.nan, values) for values in (lon, lat)
     )
@@ -40,12 +40,12 @@ def coordinates(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     return np.where(lon > 180, lon - 360, lon), lat
 
 
-def row_stations(layout: Layout, role: str = "station") -> tuple[np.ndarray, list[str]]:
+def row_stations(columns: Columns, role: str = "station") -> tuple[np.ndarray, list[str]]:
     """Each row's station. Without an id column, a station is a point, or else the whole table."""
-    table = layout.table
-    if role in layout.columns:
-        return labels(table.frame[layout.columns[role]])
-    lon, lat = coordinates(layout)
+    table = columns.table
+    if role in columns.roles:
+        return labels(table.frame[columns.roles[role]])
+    lon, lat = coordinates(columns)
     codes, points = pd.factorize(lon.round(5) + 1j * lat.round(5))
     if len(points) > 1:
         return codes, [f"{point.real:.5f} {point.imag:.5f}" for point in points]
@@ -53,17 +53,17 @@ def row_stations(layout: Layout, role: str = "station") -> tuple[np.ndarray, lis
     return np.zeros(len(table.frame), int), [titled[1].strip() if titled else table.name.split(".")[0]]
 
 
-def places_in(layout: Layout) -> pd.DataFrame:
+def places_in(columns: Columns) -> pd.DataFrame:
     """By station: lon, lat and every other column that has one value a station."""
-    codes, names = row_stations(layout)
-    lon, lat = coordinates(layout)
+    codes, names = row_stations(columns)
+    lon, lat = coordinates(columns)
     # Of a station that moved, the last position counts in a list of stations. In readings it is
     # the first, since later rows must not bear on a forecast.
     points = pd.DataFrame({"lon": lon, "lat": lat}).groupby(codes)
-    places = points.first() if layout.has_dates else points.last()
-    for name in layout.others:
-        values = layout.table.frame[name].groupby(codes, observed=True)
-        if name not in places and (not layout.has_dates or values.nunique().max() == 1):
+    places = points.first() if columns.has_dates else points.last()
+    for name in columns.others:
+        values = columns.table.frame[name].groupby(codes, observed=True)
+        if name not in places and (not columns.has_dates or values.nunique().max() == 1):
             places[name] = values.last().astype(object)
     places = places[places.index >= 0]
     return places.set_axis([names[code] for code in places.index])

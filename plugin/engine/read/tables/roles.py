@@ -14,7 +14,6 @@ USCRN_COLUMNS = (
     *("SUR_TEMP_DAILY_MIN", "SUR_TEMP_DAILY_AVG", "RH_DAILY_MAX", "RH_DAILY_MIN", "RH_DAILY_AVG"),
     *(f"SOIL_{what}_{depth}_DAILY" for what in ("MOISTURE", "TEMP") for depth in (5, 10, 20, 50, 100)),
 )
-WEATHER = ("tmean", "tmax", "tmin", "rh", "rs", "wind", "sunshine")
 TEMPERATURES = ("soil", "tmean", "tmax", "tmin", "guidance")
 
 _AIR = r"(air)?(t|ta|temp|temperature)(air)?(daily)?"

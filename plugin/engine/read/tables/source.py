@@ -1,6 +1,5 @@
 """Stations as the input of a forecast."""
 
-import uuid
 from collections.abc import Hashable
 from copy import copy
 from pathlib import Path
@@ -8,137 +7,106 @@ from typing import Any
 
 import numpy as np
 
-from ....common.errors import ChoiceError, InputError, name_some
+from ....common.errors import ChoiceError, InputError, hint, name_some
 from ....common.limits import MIN_HISTORY_DAYS
 from ....common.quantities import Quantity, describe, standard_name
 from ....jobs.shared import UNIT_LABELS
-from ...core.grid import Window
-from ...core.history import Cube, History, Source
+from ...core.calendar import on_days
+from ...core.history import History, Source
+from ...core.places import Stations
 from ...core.progress import Log
-from ..shapes import Area, read_shapes
+from ...core.scratch import Cube
+from ...core.window import Window
 from .daily import require_daily
 from .roles import depth_of
-from .stations import StationNetwork
+from .stations import StationTables
 
 SOWING_DEPTH = 5  # cm; the default among several depths
 
 
-def station_area(area: str | None, network: StationNetwork) -> Area:
-    if not area:
-        return Area.everything((len(network.ids), 1))
-    import shapely
-
-    shapes = shapely.union_all(shapely.make_valid(read_shapes(area).to_crs(4326).to_numpy()))
-    inside = [
-        shapely.intersects_xy(shapes, network.places.lon + turn, network.places.lat) for turn in (0, 360)
-    ]
-    return Area.of(np.any(inside, axis=0)[:, None])
-
-
-def air_temperature(network: StationNetwork, until: np.datetime64 | None = None) -> np.ndarray | None:
+def air_temperature(tables: StationTables, until: np.datetime64 | None = None) -> np.ndarray | None:
     """The daily mean where it is given, else the mean of the extremes."""
-    means = [network.daily("tmean", until=until)] if network.has("tmean") else []
-    if network.has("tmax") and network.has("tmin") and not means:
-        means = [
-            network.daily("tmax", how="max", until=until) / 2
-            + network.daily("tmin", how="min", until=until) / 2
-        ]
-    return means[0] if means else None
+    if tables.has("tmean"):
+        return tables.daily("tmean", until=until)
+    if not (tables.has("tmax") and tables.has("tmin")):
+        return None
+    return tables.daily("tmax", how="max", until=until) / 2 + tables.daily("tmin", how="min", until=until) / 2
 
 
-def soil_choices(network: StationNetwork) -> list[str]:
+def soil_choices(tables: StationTables) -> list[str]:
     """Soil columns, the default first. Without any, the one column that could be it."""
-    depths = network.soil_columns
+    depths = tables.soil_columns
     if depths:
         return sorted(
             depths, key=lambda name: (name == "skt", abs(np.mean(depths[name] or 1e3) - SOWING_DEPTH))
         )
-    layout = network.sheets[0].layout
-    if network.sheets[0].wide:
+    columns = tables.sheets[0].columns
+    if tables.sheets[0].wide:
         return ["soil temperature"]
-    return [layout.columns["value"]] if "value" in layout.columns else []
+    return [columns.roles["value"]] if "value" in columns.roles else []
 
 
 class StationSource:
-    degrees: float | None = None
     stale_days = 3
     synthetic = False
 
     def __init__(
         self,
-        network: StationNetwork,
+        tables: StationTables,
         scratch: Path,
         variable: str | None,
         until: np.datetime64 | None,
         log: Log,
     ) -> None:
-        self.network, self.scratch, self._until = network, scratch, until
+        self.tables, self.scratch, self._until = tables, scratch, until
         self.credit = "Data: the user's stations."
-        self.shape, self.first_day = (len(network.ids), 1), network.days[0]
-        self._choices, depths = soil_choices(network), network.soil_columns
-        if variable and not network.sheets[0].wide and variable.casefold() not in map(str.casefold, depths):
-            network.sheets[0].layout.table.find(variable)
+        self.places, self.first_day = Stations(tables.places), tables.days[0]
+        self._choices, depths = soil_choices(tables), tables.soil_columns
+        if variable and not tables.sheets[0].wide and variable.casefold() not in map(str.casefold, depths):
+            tables.sheets[0].columns.table.find(variable)
         elif not variable and not self._choices:
-            raise network.ask("No column looks like soil temperature. Name the one that is (--variable).")
+            raise tables.ask(
+                f"No column looks like soil temperature. Name the one that is{hint('variable')}."
+            )
         elif (
             not variable
             and len(depths) > 1
             and len({depths[name] for name in self._choices[:2]}) == 1
-            and len(network.sheets[0].layout.soil) > 1
+            and len(tables.sheets[0].columns.soil) > 1
         ):
-            message = f"The input leaves a choice of {name_some(self._choices)}. Name one (--variable)."
-            raise ChoiceError(message, network.proposal() | {"variables": self._choices})
+            message = f"The input leaves a choice of {name_some(self._choices)}. Name one{hint('variable')}."
+            raise ChoiceError(message, tables.proposal() | {"variables": self._choices})
         for name in [variable] if variable else self._choices:
-            self.name, self.soil = name, network.daily("soil", name, until=until)
+            self.name, self.soil = name, tables.daily("soil", name, until=until)
             if np.isfinite(self.soil).any():
                 break
         else:
-            raise network.ask(
-                " ".join(
-                    [
-                        f"{name_some([variable] if variable else self._choices)} has no usable readings.",
-                        *log.notes[-2:],
-                        "Check the column and its unit.",
-                    ]
-                )
-            )
+            cause = f"{name_some([variable] if variable else self._choices)} has no usable readings."
+            raise tables.ask(" ".join([cause, *log.notes[-2:], "Check the column and its unit."]))
         if not variable and len(self._choices) > 1:
             log.info(f"Using {self.name}, of {name_some(self._choices)}.")
         self._depth = depths.get(self.name) or depth_of(self.name, self.name)
-        self._unit, self._sampling = network.units["soil"], network.sampling["soil"]
-
-    def lon_lat(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
-        """A station with no coordinates counts as on the equator, so that no season is assumed."""
-        places = self.network.places.iloc[window.slices[0]].fillna({"lon": 0, "lat": 0})
-        return places.lon.to_numpy()[:, None], places.lat.to_numpy()[:, None]
-
-    def axes(self, window: Window) -> tuple[dict[str, np.ndarray], str | None]:
-        return {"station_id": np.array(self.network.ids, object)[window.slices[0]]}, None
+        self._unit, self._sampling = tables.units["soil"], tables.sampling["soil"]
 
     def quantity(self, issue: np.datetime64) -> Quantity:
-        return Quantity(
-            self.name,
-            describe(standard_name(self.name)).label,
-            self._depth,
-            self._sampling.hour,
-            "local time",
-        )
+        label = describe(standard_name(self.name)).label
+        return Quantity(self.name, label, self._depth, self._sampling.hour, "local time")
 
     def regime(self, issue: np.datetime64) -> Hashable:
         return None  # each day's value was settled by the days before it
 
     def issue_days(self) -> np.ndarray:
-        return self.network.days[np.isfinite(self.soil).any(axis=1)]
+        return self.tables.days[np.isfinite(self.soil).any(axis=1)]
 
     def last_day(self) -> np.datetime64:
         return self.issue_days()[-1]
 
     def check_issue(self, issue: np.datetime64, log: Log) -> None:
-        past = self.soil[self.network.days <= issue]
+        past = self.soil[self.tables.days <= issue]
         require_daily(past, self.name)
-        known, ids = np.isfinite(past), np.array(self.network.ids)
+        known, ids = np.isfinite(past), np.array(self.tables.ids)
         recent = np.isfinite(
-            self.soil[(self.network.days <= issue) & (self.network.days >= issue - self.stale_days)]
+            self.soil[(self.tables.days <= issue) & (self.tables.days >= issue - self.stale_days)]
         ).any(axis=0)
         short = known.sum(axis=0) < MIN_HISTORY_DAYS
         if short.all():
@@ -151,7 +119,7 @@ class StationSource:
                 f"No station has a reading on {issue}. They run from {self.first_day} to "
                 f"{self.last_day()}; choose a day within."
             )
-        today = np.isfinite(self.soil[self.network.days == issue]).any(axis=0)
+        today = np.isfinite(self.soil[self.tables.days == issue]).any(axis=0)
         for which, text in (
             (short, f"have under {MIN_HISTORY_DAYS} days of readings, and get no forecast"),
             (
@@ -163,36 +131,25 @@ class StationSource:
             if which.any():
                 log.note(f"{which.sum():,} station(s) {text}: {name_some(ids[which].tolist(), 20)}.")
 
-    def on_days(self, values: np.ndarray, days: np.ndarray, window: Window) -> np.ndarray:
-        """(day, station) over the network's days → (day, row, 1) over `days`."""
-        at = (days - self.first_day).astype(int)
-        inside = (at >= 0) & (at < len(values))
-        return np.where(inside[:, None], values[at.clip(0, len(values) - 1), window.slices[0]], np.nan)[
-            ..., None
-        ]
-
     def load(
         self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log, *, air: bool = False
     ) -> History:
-        found = [self.soil, air_temperature(self.network, self._until) if air else None]
-        cubes = [
-            Cube(self.scratch / uuid.uuid4().hex, window, [self.on_days(v, days, window)])
-            for v in found
-            if v is not None
-        ]
+        found = [self.soil, air_temperature(self.tables, self._until) if air else None]
+        values = [on_days(v[:, window.slices[0], None], self.first_day, days) for v in found if v is not None]
+        cubes = [Cube(self.scratch, window, [each]) for each in values]
         return History(days, *cubes)
 
     def levels(self) -> dict[float, Source]:
         found: dict[float, Source] = {}
-        for name, depth in self.network.soil_columns.items():
-            if depth and name != "skt" and np.isfinite(soil := self.network.daily("soil", name)).any():
+        for name, depth in self.tables.soil_columns.items():
+            if depth and name != "skt" and np.isfinite(soil := self.tables.daily("soil", name)).any():
                 level = found[sum(depth) / 2] = copy(self)
                 level.soil = soil
         return found
 
     def summary(self) -> dict[str, Any]:
-        proposal, unplaced = self.network.proposal(), int(self.network.places.lat.isna().sum())
-        proposal["roles"] |= {} if self.network.sheets[0].wide else {"soil": self.name}
+        proposal, unplaced = self.tables.proposal(), int(self.tables.places.lat.isna().sum())
+        proposal["roles"] |= {} if self.tables.sheets[0].wide else {"soil": self.name}
         proposal["role_units"]["soil"] = self._unit
         return proposal | {
             "variable": self.name,
@@ -202,8 +159,8 @@ class StationSource:
             "first_day": str(self.issue_days()[0]),
             "last_day": str(self.last_day()),
             "readings_a_day": self._sampling.readings_a_day,
-            "size": f"{self.shape[0]:,} station(s)"
+            "size": f"{len(self.tables.ids):,} station(s)"
             + (f", {unplaced:,} without coordinates" if unplaced else ""),
-            "air": self.network.has("tmean") or self.network.has("tmax"),
+            "air": self.tables.has("tmean") or self.tables.has("tmax"),
             "synthetic": False,
         }

@@ -1,4 +1,4 @@
-"""A network of stations, from any number of tables."""
+"""Stations and their readings, from any number of tables."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from ....common.errors import ChoiceError, InputError, name_some
+from ....common.errors import ChoiceError, InputError, hint, name_some
 from ....common.limits import MAX_DAYS, MAX_STATION_DAYS
 from ....common.manifest import own_files
 from ....common.quantities import Depth
 from ....common.sources import TABLE_SUFFIXES
-from ...core.history import day_range
+from ...core.calendar import day_range
 from ...core.progress import Log
-from .columns import Corrections, Layout, lay_out, units_for
+from .columns import Columns, Corrections, assign_roles, units_for
 from .daily import Readings, Sampling, convert, daily_values, possible, sampling, without_repeats
 from .dates import table_times
 from .places import id_key, locate, places_in, row_stations
 from .roles import ROLES, TEMPERATURES, depth_of
-from .table import read_table
+from .table import Table, memory_table, read_table
 
 _HOTTEST = 60  # °C; more than a few readings above it mean another unit
 
@@ -29,30 +29,31 @@ _HOTTEST = 60  # °C; more than a few readings above it mean another unit
 class Sheet:
     """A table of readings. With one column a station, `wide` gives each column's station."""
 
-    layout: Layout
+    columns: Columns
     times: np.ndarray
     stations: np.ndarray
     wide: dict[str, int]
 
 
-def table_paths(inputs: Sequence[str]) -> list[Path]:
-    paths = []
-    for path in map(Path, dict.fromkeys(inputs)):
-        if not path.is_dir():
-            paths.append(path)
-            continue
+def read_columns(sources: Sequence[Any], corrections: Corrections) -> list[Columns]:
+    """Of each file, each table in a folder and each object in memory."""
+    tables = [memory_table(source) for source in sources if not isinstance(source, str)]
+    for path in dict.fromkeys(Path(source) for source in sources if isinstance(source, str)):
         skipped = (*own_files(path), ".", "~$", "README", "readme")
-        paths += sorted(
-            p for p in path.iterdir() if p.suffix.lower() in TABLE_SUFFIXES and not p.name.startswith(skipped)
-        )
-    return paths
+        paths = [
+            p for p in path.glob("*") if p.suffix.lower() in TABLE_SUFFIXES and not p.name.startswith(skipped)
+        ]
+        tables += map(read_table, sorted(paths) if path.is_dir() else [path])
+    if sources and not tables:
+        raise InputError(f"{sources[0]} holds no tables. Pick a CSV, Excel or GeoPackage file.")
+    return [assign_roles(table, corrections) for table in tables]
 
 
-class StationNetwork:
+class StationTables:
     def __init__(
         self,
-        inputs: Sequence[str],
-        station_files: Sequence[str],
+        inputs: Sequence[Any],
+        station_files: Sequence[Any],
         corrections: Corrections,
         log: Log,
         variable: str | None = None,
@@ -61,33 +62,30 @@ class StationNetwork:
         self.units: dict[str, str] = {}
         self.sampling: dict[str, Sampling] = {}
         self._variable = (variable or "").casefold()
-        layouts = [lay_out(read_table(path), corrections) for path in table_paths(inputs)]
-        lists = [lay_out(read_table(path), corrections) for path in table_paths(station_files)]
-        self._first = next((layout for layout in layouts if layout.has_dates), layouts[0])
+        found, lists = read_columns(inputs, corrections), read_columns(station_files, corrections)
+        self._first = next((columns for columns in found if columns.has_dates), found[0])
         for name in filter(None, corrections.columns.values()):
             if not any(
-                name.casefold() in map(str.casefold, layout.table.frame) for layout in layouts + lists
+                name.casefold() in map(str.casefold, columns.table.frame) for columns in found + lists
             ):
                 self._first.table.find(name)
-        lists += [layout for layout in layouts if not layout.has_dates and "lat" in layout.columns]
-        for layout in layouts:
-            if not layout.has_dates and ("lat" not in layout.columns or not self._first.has_dates):
-                raise self.ask(
-                    f"{layout.table.name} has no dates. Name the column that holds them (--column date=NAME)."
-                )
-        for layout in lists:
-            if not {"lon", "lat", "station"} <= layout.columns.keys():
+        lists += [columns for columns in found if not columns.has_dates and "lat" in columns.roles]
+        for columns in found:
+            if not columns.has_dates and ("lat" not in columns.roles or not self._first.has_dates):
+                raise self._undated(columns.table)
+        for columns in lists:
+            if not {"lon", "lat", "station"} <= columns.roles.keys():
                 raise InputError(
-                    f"{layout.table.name} needs columns station_id, lon and lat. Name them so, or "
-                    "correct them (--column)."
+                    f"{columns.table.name} needs columns station_id, lon and lat. Name them so, or "
+                    f"correct them{hint('column')}."
                 )
-        known = [places_in(layout) for layout in lists]
+        known = [places_in(columns) for columns in lists]
         listed = {id_key(name) for frame in known for name in frame.index}
         self._ids: dict[str, tuple[int, str]] = {}
-        self.sheets = [self._sheet(layout, listed) for layout in layouts if layout.has_dates]
+        self.sheets = [self._sheet(columns, listed) for columns in found if columns.has_dates]
         self.ids = [name for _, name in self._ids.values()]
         self.places = locate(
-            self.ids, known + [places_in(sheet.layout) for sheet in self.sheets if not sheet.wide]
+            self.ids, known + [places_in(sheet.columns) for sheet in self.sheets if not sheet.wide]
         )
         ends = [end(sheet.times[~np.isnat(sheet.times)]) for sheet in self.sheets for end in (np.min, np.max)]
         self.days = day_range(*np.array([min(ends), max(ends)], "datetime64[D]"))
@@ -98,33 +96,35 @@ class StationNetwork:
                 f"and {MAX_STATION_DAYS:,} station-days. Check the station column and the dates."
             )
 
+    def _undated(self, table: Table) -> ChoiceError:
+        advice = f"Name the column that holds them{hint('column', 'date=NAME')}."
+        return self.ask(f"{table.name} has no dates. {advice}")
+
     def _number(self, name: str) -> int:
         return self._ids.setdefault(name.casefold(), (len(self._ids), name))[0]
 
-    def _sheet(self, layout: Layout, listed: set[str]) -> Sheet:
-        table = layout.table
+    def _sheet(self, columns: Columns, listed: set[str]) -> Sheet:
+        table = columns.table
         try:
-            times = table_times(table, layout.columns, layout.corrections.date_order)
+            times = table_times(table, columns.roles, columns.corrections.date_order)
         except InputError as error:
-            raise self.ask(str(error)) from error
+            raise self.ask(error.args[0]) from error
         if times is None or np.isnat(times).all():
-            raise self.ask(
-                f"{table.name} has no dates. Name the column that holds them (--column date=NAME)."
-            )
-        for role in {"lon", "lat"} & layout.columns.keys():  # a row of totals has no place
-            table.frame[layout.columns[role]] = table.frame[layout.columns[role]].mask(np.isnat(times))
-        if "station" not in layout.columns:
-            timing = {layout.columns.get(role) for role in ("date", "time", "year", "month", "day")}
+            raise self._undated(table)
+        for role in {"lon", "lat"} & columns.roles.keys():  # a row of totals has no place
+            table.frame[columns.roles[role]] = table.frame[columns.roles[role]].mask(np.isnat(times))
+        if "station" not in columns.roles:
+            timing = {columns.roles.get(role) for role in ("date", "time", "year", "month", "day")}
             wide = [name for name in table.frame if id_key(name) in listed and name not in timing]
             named = self._variable in map(str.casefold, table.frame)  # then columns are variables
             if wide or not (
-                named or layout.soil or layout.columns.keys() & {"value", "tmean", "tmax", "lon"}
+                named or columns.soil or columns.roles.keys() & {"value", "tmean", "tmax", "lon"}
             ):
-                wide = list(dict.fromkeys([*wide, *layout.numeric_others()]))
+                wide = list(dict.fromkeys([*wide, *columns.numeric_others()]))
             if wide:
                 self._log.info(f"{table.name} has a column for each station: {name_some(wide)}.")
-                return Sheet(layout, times, np.empty(0), {name: self._number(name) for name in wide})
-        codes, names = row_stations(layout)
+                return Sheet(columns, times, np.empty(0), {name: self._number(name) for name in wide})
+        codes, names = row_stations(columns)
         dated = ~np.isnat(times)
         if (nameless := dated & (codes < 0)).any():
             raise InputError(
@@ -136,21 +136,21 @@ class StationNetwork:
             [*(self._number(name) if use else -1 for name, use in zip(names, used, strict=True)), -1],
             np.int32,
         )
-        return Sheet(layout, times, numbers[codes], {})
+        return Sheet(columns, times, numbers[codes], {})
 
     def proposal(self) -> dict[str, Any]:
         """The first table's columns and what was made of them, for the user to correct."""
-        layout = self._first
-        roles = {role: name for role, name in layout.columns.items() if role in ROLES}
+        columns = self._first
+        roles = {role: name for role, name in columns.roles.items() if role in ROLES}
         units = {
-            role: self.units.get(role) or layout.unit(role, name)
+            role: self.units.get(role) or columns.unit(role, name)
             for role, name in roles.items()
             if units_for(role)
         }
         choices = {role: units_for(role) for role in ROLES}
         return {
             "kind": "stations",
-            "columns": list(layout.table.frame),
+            "columns": list(columns.table.frame),
             "roles": roles,
             "role_units": units,
             "unit_choices": choices,
@@ -162,16 +162,16 @@ class StationNetwork:
     @cached_property
     def soil_columns(self) -> dict[str, Depth | None]:
         return {
-            name: depth_of(name, s.layout.table.described(name))
+            name: depth_of(name, s.columns.table.described(name))
             for s in self.sheets
-            for name in s.layout.soil
+            for name in s.columns.soil
         }
 
     def has(self, role: str) -> bool:
-        return any(role in sheet.layout.columns for sheet in self.sheets if not sheet.wide)
+        return any(role in sheet.columns.roles for sheet in self.sheets if not sheet.wide)
 
     def _columns(self, sheet: Sheet, role: str, name: str | None) -> list[tuple[str, np.ndarray]]:
-        layout = sheet.layout
+        columns = sheet.columns
         if sheet.wide:
             return (
                 [(c, np.full(len(sheet.times), n, np.int32)) for c, n in sheet.wide.items()]
@@ -179,10 +179,10 @@ class StationNetwork:
                 else []
             )
         if name is None:
-            return [(layout.columns[role], sheet.stations)] if role in layout.columns else []
+            return [(columns.roles[role], sheet.stations)] if role in columns.roles else []
         depths = self.soil_columns  # another service's file has another name for the same depth
-        alike = [column for column in layout.soil if depths[column] and depths[column] == depths.get(name)]
-        found = [column for column in layout.table.frame if column.casefold() == name.casefold()] or alike
+        alike = [column for column in columns.soil if depths[column] and depths[column] == depths.get(name)]
+        found = [column for column in columns.table.frame if column.casefold() == name.casefold()] or alike
         return [(column, sheet.stations) for column in found[:1]]
 
     def daily(
@@ -193,11 +193,11 @@ class StationNetwork:
         label, undated = name or role, 0
         for sheet in self.sheets:
             for column, stations in self._columns(sheet, role, name):
-                raw, dated = sheet.layout.numbers(column), ~np.isnat(sheet.times)
+                raw, dated = sheet.columns.numbers(column), ~np.isnat(sheet.times)
                 undated += int((np.isfinite(raw) & ~dated).sum())
                 at = dated & ~np.isnan(raw)
                 values, self.units[role] = convert(
-                    raw[at], sheet.times[at], role, sheet.layout.unit(role, column)
+                    raw[at], sheet.times[at], role, sheet.columns.unit(role, column)
                 )
                 pieces.append(Readings(stations[at], sheet.times[at], values))
         station, time, value = (np.concatenate(part) for part in zip(*pieces, strict=True))
@@ -208,8 +208,8 @@ class StationNetwork:
         too_hot = ((value > _HOTTEST) & (value < 900) & past).sum()
         if role in TEMPERATURES and too_hot > max(3, 0.02 * past.sum()):
             raise self.ask(
-                f"{label} often passes {_HOTTEST}, too hot for °C. State its unit (--units), or convert "
-                "it to degrees."
+                f"{label} often passes {_HOTTEST}, too hot for °C. State its unit{hint('units')}, or "
+                "convert it to degrees."
             )
         if bad := int((~good & past).sum()):
             self._log.note(

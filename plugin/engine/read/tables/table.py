@@ -6,24 +6,28 @@ import re
 import unicodedata
 import zlib
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-import charset_normalizer
+import chardet
 import numpy as np
 import pandas as pd
 
 from ....common.errors import InputError
 from ....common.limits import MAX_TABLE_BYTES
+from ....common.sources import SPREADSHEET_SUFFIXES, VECTOR_SUFFIXES
+from ...core.workspace import openable
+from ..memory import as_frame, source_name
 from ..rasters.part import damaged
-from ..shapes import read_vector
+from ..shapes import read_features, read_vector
 from .cells import looks_like_value
 from .roles import USCRN_COLUMNS, role_of
 
 LONGITUDE, LATITUDE = "longitude (geometry)", "latitude (geometry)"
-_SPREADSHEETS, _VECTORS = (".xlsx", ".xlsm", ".xls", ".ods"), (".gpkg", ".shp", ".geojson")
 _HEAD_BYTES, _HEAD_ROWS = 2**20, 400
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp949"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp949"]
 _SPACES = r"\s+"
 
 
@@ -33,6 +37,12 @@ class Table:
     frame: pd.DataFrame  # its index is each row's line in the file
     preamble: str = ""  # what stands above the header
     separator: str = ""
+
+    def __post_init__(self) -> None:
+        if self.frame.empty:
+            raise InputError(
+                f"{self.name} has no rows of data. Check the file, or the layer's filter and selection."
+            )
 
     def where(self, line: object) -> str:
         return f"line {line} of {self.name}"
@@ -56,30 +66,23 @@ def read_table(path: Path) -> Table:
         raise InputError(
             f"{path.name} is over {MAX_TABLE_BYTES / 1e9:.0f} GB, the limit for a table. Split it by station."
         )
-    suffix = path.suffix.lower()
-    table = (
-        _vector(path)
-        if suffix in _VECTORS
-        else _spreadsheet(path)
-        if suffix in _SPREADSHEETS
-        else _text(path)
-    )
-    if table.frame.empty:
-        raise InputError(
-            f"{path.name} has no rows of data. Check the file, or the layer's filter and selection."
-        )
-    return table
+    path, suffix = openable(path), path.suffix.lower()
+    if suffix in VECTOR_SUFFIXES:
+        return _from_frame(path.name, read_vector(str(path)))
+    return _spreadsheet(path) if suffix in SPREADSHEET_SUFFIXES else _text(path)
 
 
-def _vector(path: Path) -> Table:
-    features = read_vector(str(path))
-    frame = pd.DataFrame(features.drop(columns="geometry", errors="ignore")).set_axis(
-        np.arange(1, len(features) + 1)
-    )
-    if "geometry" in features and features.geometry.notna().any():
-        points = features.geometry.to_crs(4326).representative_point()
+def memory_table(data: Any) -> Table:
+    return _from_frame(source_name(data), *as_frame(data))
+
+
+def _from_frame(name: str, features: Any, legend: str = "") -> Table:
+    frame = pd.DataFrame(features.drop(columns="geometry", errors="ignore"))
+    frame = frame.set_axis(np.arange(1, len(frame) + 1)).set_axis(_unique(frame.columns), axis=1)
+    if hasattr(features, "crs") and features.geometry.notna().any():
+        points = read_features(features).geometry.to_crs(4326).representative_point()
         frame[LONGITUDE], frame[LATITUDE] = points.x.to_numpy().round(7), points.y.to_numpy().round(7)
-    return Table(path.name, frame)
+    return Table(name, frame, legend)
 
 
 def _spreadsheet(path: Path) -> Table:
@@ -98,19 +101,18 @@ def _spreadsheet(path: Path) -> Table:
         )
     rows = cells.head(_HEAD_ROWS).to_numpy().tolist()
     names, first, preamble = _header(rows, path)
-    return _named(path, cells.iloc[first:].set_axis(cells.index[first:] + 1), names, preamble, "")
+    frame = cells.iloc[first:].set_axis(cells.index[first:] + 1).replace("", np.nan)
+    return Table(path.name, _named(frame, names), preamble)
 
 
 def _text(path: Path) -> Table:
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
             head = file.read(_HEAD_BYTES)
-        whole_lines = head if len(head) < _HEAD_BYTES else head[: head.rfind(b"\n") // 2 * 2]
-        readings = charset_normalizer.from_bytes(whole_lines, cp_isolation=_ENCODINGS, threshold=1)
-        text = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
-        if text is None:
+        encoding = chardet.detect(head, max_bytes=_HEAD_BYTES, include_encodings=_ENCODINGS)["encoding"]
+        if encoding is None:
             raise InputError(f"{path.name} is not a text table. Save it as CSV in UTF-8.")
-        lines = re.split(r"\r\n|\r|\n", str(text))[:_HEAD_ROWS]
+        lines = re.split(r"\r\n|\r|\n", head.decode(encoding, "replace"))[:_HEAD_ROWS]
         separator = max((";", "\t", "|", ",", _SPACES), key=lambda mark: _regularity(lines, mark))
         rows = [_split(line, separator) for line in lines]
         names, first, preamble = _header(rows, path)
@@ -131,7 +133,7 @@ def _text(path: Path) -> Table:
             keep_default_na=False,
             na_values=[""],
             dtype={i: object for i in range(width) if i not in decimals},
-            encoding=text.encoding,
+            encoding=encoding,
             encoding_errors="replace",
         )
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
@@ -147,7 +149,7 @@ def _text(path: Path) -> Table:
             f"Line {overflow.idxmax()} of {path.name} has more cells than the header. "
             "Name every column, and quote values that hold the separator, such as decimal commas."
         )
-    return _named(path, frame, names, preamble, separator)
+    return Table(path.name, _named(frame, names), preamble, separator)
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -199,7 +201,7 @@ def _header(rows: list[list[str]], path: Path) -> tuple[list[str], int, str]:
     return names, start, "\n".join(above)
 
 
-def _named(path: Path, frame: pd.DataFrame, names: list[str], preamble: str, separator: str) -> Table:
+def _unique(names: Iterable[str]) -> list[str]:
     seen: Counter[str] = Counter()
     unique = []
     for number, name in enumerate(names, 1):
@@ -207,5 +209,8 @@ def _named(path: Path, frame: pd.DataFrame, names: list[str], preamble: str, sep
         unique.append(
             f"unnamed {number}" if not name else name if seen[name] == 1 else f"{name} #{seen[name]}"
         )
-    frame = frame.iloc[:, : len(names)].set_axis(unique, axis=1)
-    return Table(path.name, frame if separator else frame.replace("", np.nan), preamble, separator)
+    return unique
+
+
+def _named(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    return frame.iloc[:, : len(names)].set_axis(_unique(names), axis=1)

@@ -1,0 +1,143 @@
+"""A backtest: its models and dates, its hindcast and its scores."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+import xarray as xr
+
+from ...common.catalogue import BASELINES
+from ...common.errors import InputError, hint
+from ...common.limits import MAX_HINDCAST_VALUES, MIN_HISTORY_DAYS
+from ...common.quantities import Quantity
+from ...jobs.forecasts import Backtest
+from ..core.calendar import day_or
+from ..core.history import Source
+from ..core.progress import Log
+from ..core.scratch import SiteStore
+from ..core.workspace import require_space
+from ..models.forecasters import load_model, note_depth
+from ..models.tile import Model
+from ..models.uncertainty import Z90
+from ..read.inputs import Inputs
+from .result import Map, Result, labelled, marked, prefixed
+from .rollout import Rollout, TileResult
+from .scores import scores
+from .verification import Verification, training_overlap
+
+PLACE_SCORES = {
+    "rmse": ("RMSE", "degC"),
+    "persistence_rmse": ("Persistence's RMSE", "degC"),
+    "skill": ("Skill over persistence", ""),
+    "mae": ("MAE", "degC"),
+    "bias": ("Bias", "degC"),
+    "mse": ("MSE", "degC²"),
+    "r2": ("R²", ""),
+}
+
+
+@dataclass(kw_only=True)
+class BacktestResult(Result):
+    verification: Verification
+    quantity: Quantity
+
+    def whole(self) -> xr.Dataset:
+        overall = self.tables["scores"].set_index(["model", "lead"]).to_xarray()
+        for name, (title, units) in PLACE_SCORES.items():
+            overall[name].attrs = {"long_name": title, "units": units}
+        return self.data.assign(prefixed(overall, "overall"))
+
+
+def _models(names: Sequence[str]) -> list[Model]:
+    """Persistence and climatology always stand beside the others."""
+    models: list[Model] = []
+    for name in dict.fromkeys(n.lower() if n.lower() in BASELINES else n for n in [*names, *BASELINES]):
+        model, number = load_model(name), len(models) + 1
+        if (card := model.card).name in [other.card.name for other in models]:
+            model.card = replace(card, name=f"{card.name}-{number}", title=f"{card.title} ({number})")
+        models.append(model)
+    return models
+
+
+def _issue_dates(source: Source, job: Backtest, log: Log) -> np.ndarray:
+    last = source.last_day()
+    source.check_issue(last, Log())
+    possible, end = source.issue_days()[MIN_HISTORY_DAYS - 1 :], day_or(job.end, last - 1)
+    start = day_or(job.start, max(min(end, last) - 364, possible[0]))
+    issues = possible[
+        (possible >= start) & (possible <= end) & ((possible - start).astype(int) % job.every == 0)
+    ]
+    if not (issues < last).any():
+        raise InputError(
+            f"No issue date from {start} to {end} has {MIN_HISTORY_DAYS} days before it and a day after it. "
+            f"The input runs from {source.first_day} to {last}; choose dates within, or add more days."
+        )
+    if start < possible[0]:
+        log.note(f"Issue dates start on {issues[0]}, since each needs {MIN_HISTORY_DAYS} days of history.")
+    return issues
+
+
+def _verified(rollout: Rollout, threshold: float, log: Log) -> tuple[Verification, dict[str, Map]]:
+    """With the first model's hindcast, which stays on disk until it is asked for."""
+    axes, area = (len(rollout.issues), rollout.leads), rollout.area
+    forecasts, errors = (SiteStore(rollout.source.scratch, axes, area.window) for _ in range(2))
+
+    def keep(tile: TileResult) -> None:
+        forecasts.write(tile.sites, tile.predictions[0].forecast, tile.issues)
+        errors.write(tile.sites, tile.predictions[0].error, tile.issues)
+
+    verification = Verification(rollout, threshold).run(log, keep)
+    forecast, error = forecasts.lazy(), errors.lazy()
+    return verification, {
+        "forecast": Map(forecast, "Forecast"),
+        "lower": Map(forecast - np.float32(Z90) * error, "90% lower bound"),
+        "upper": Map(forecast + np.float32(Z90) * error, "90% upper bound"),
+    }
+
+
+def run(job: Backtest, inputs: Inputs, log: Log) -> Result:
+    models, opened = _models(job.model), inputs.history()
+    source, places, issues = opened.source, opened.places, _issue_dates(opened.source, job, log)
+    if len(issues) * job.leads * opened.area.window.size > MAX_HINDCAST_VALUES:
+        raise InputError(
+            f"The backtest would pass {MAX_HINDCAST_VALUES:,} forecasts. Choose a smaller area, or fewer "
+            f"dates{hint('every')}."
+        )
+    require_space(source.scratch, 8 * len(issues) * job.leads * int(opened.area.inside.sum()))
+    rollout, quantity = Rollout.of(job, inputs, opened, models, issues), source.quantity(issues[-1])
+    for model in models:
+        note_depth(card := model.card, quantity, log)
+        if overlap := training_overlap(card, issues[0] + 1, issues[-1] + job.leads):
+            log.note(overlap)
+        if rollout.bound and "guidance" in card.inputs:
+            title = f"{card.title}, bound with observed weather"
+            model.card = replace(card, name=f"{card.name} (bound)", title=title)
+    verification, hindcast = _verified(rollout, job.threshold, log.part(0.02, 0.9))
+    table, card = verification.table(), models[0].card
+    if (own := table[table.model == card.name]).empty:
+        raise InputError(
+            f"{card.title} gave no forecast that could be checked. Choose other dates, or an area with data."
+        )
+    by_place, leads = scores(verification.by_place), {"lead": np.arange(1, job.leads + 1)}
+    maps = {
+        name: Map(np.moveaxis(by_place[name], -1, 0), f"{title}, {quantity.title}", units)
+        for name, (title, units) in PLACE_SCORES.items()
+    }
+    data = labelled(places, {"issue_date": issues} | leads, hindcast).assign(labelled(places, leads, maps))
+    findings = [
+        f"Day {row.lead}: RMSE {row.rmse:.2f} °C; persistence {row.persistence_rmse:.2f} °C."
+        for row in own[own.lead.isin([1, 3, 5])].itertuples()
+    ]
+    record = {"model": asdict(card), "models": [model.card.name for model in models], "bound": rollout.bound}
+    record |= {"device": " and ".join(sorted(verification.devices)), "credit": source.credit}
+    title = marked(f"Backtest of {card.title}", synthetic=source.synthetic)
+    return BacktestResult(
+        title,
+        findings,
+        data,
+        places,
+        record,
+        tables={"scores": table},
+        verification=verification,
+        quantity=quantity,
+    )

@@ -1,0 +1,107 @@
+"""Soil temperature from weather, batch by batch, so that it can be written while the rest is computed."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ...common.errors import InputError, name_some
+from ...common.quantities import depth_text
+from ...jobs.weather import Estimate
+from ..core.calendar import day_or
+from ..core.parallel import on_threads
+from ..core.progress import Log
+from ..core.weather import Weather
+from ..core.window import Window
+from ..models.estimator import Estimates, estimate, load_estimators, measured_error
+from ..read.inputs import Inputs
+from .result import Map, Result, labelled, marked
+
+_BATCH_ROWS = 300_000
+
+
+class Estimation(Result):
+    """Its findings and record are complete once its batches have all been taken."""
+
+    def __init__(self, job: Estimate, inputs: Inputs, log: Log) -> None:
+        self._estimators = load_estimators(str(job.model) if job.model else None, job.depth)
+        self._source, self._threads, self._log = inputs.weather(), job.threads, log
+        self._area, depth, days = (
+            inputs.area(self._source.places),
+            self._estimators[0].card.depth,
+            self._source.days,
+        )
+        title = "Estimated soil temperature" + (f" {depth_text((depth[0], depth[1]))}" if depth else "")
+        places = self._source.places.part(self._area.window)
+        super().__init__(marked(title, synthetic=self._source.synthetic), places=places)
+        self.days = days[days >= day_or(job.start, days[0])]
+        if not len(self.days):
+            raise InputError(f"The input ends on {days[-1]}, before the start. Choose an earlier one.")
+        if len(self.days) * self._area.window.size > self._source.most_estimates:
+            raise InputError(
+                f"The result would pass {self._source.most_estimates:,} cell-days. Choose a smaller area "
+                "or a later start."
+            )
+
+    def batches(self) -> Iterator[tuple[Window, Estimates]]:
+        """In order. Windows count within the result's places, and estimates are over (day, site)."""
+        source, area, log = self._source, self._area, self._log
+        cubes = source.load(area.window, log.part(0, 0.3))
+
+        def work(window: Window) -> Estimates:
+            places = source.places.part(window)
+            latitude = np.where(area.within(window), places.lon_lat()[1], np.nan).ravel()
+            measured = {name: cube.read(window).reshape(len(source.days), -1) for name, cube in cubes.items()}
+            found = estimate(self._estimators, Weather(source.days, latitude, measured), places.ids)
+            return Estimates(*(values[-len(self.days) :] for values in found))
+
+        windows = area.window.pieces(_BATCH_ROWS // len(source.days))
+        counts, outside, silent = np.zeros(len(self._estimators), np.int64), 0, list[str]()
+        for done, (window, found) in enumerate(on_threads(work, windows, self._threads, in_order=True), 1):
+            counts += np.bincount(found.model[found.model >= 0], minlength=len(counts))
+            outside += int(np.nansum(found.outside))
+            silent += compress(
+                source.places.part(window).ids, area.within(window).ravel() & (found.model < 0).all(axis=0)
+            )
+            yield window.within(area.window), found
+            log.progress(0.3 + 0.68 * done / len(windows), "Estimating")
+        if silent:
+            log.note(f"No estimate, for lack of weather or of a model of their own: {name_some(silent)}.")
+        self._conclude(counts, outside)
+
+    def _conclude(self, counts: np.ndarray, outside: int) -> None:
+        used = [
+            (estimator, count) for estimator, count in zip(self._estimators, counts, strict=True) if count
+        ]
+        if not used:
+            card = self._estimators[-1].card
+            own = " It knows only the stations that it was trained on." if card.settings["stations"] else ""
+            raise InputError(
+                f"No day has all that {card.title} needs: {', '.join(card.inputs)}.{own} Choose another "
+                "model, or other days."
+            )
+        if outside:
+            self._log.note(
+                f"{outside:,} of {counts.sum():,} estimates have weather or a latitude outside what the "
+                "model saw. They are marked, and their error may be larger."
+            )
+        self.findings = [f"{n:,} estimates by “{e.card.title}”. {measured_error(e.card)}" for e, n in used]
+        first, names = used[0][0], [estimator.card.name for estimator, _ in used]
+        self.record = {"model": asdict(first.card), "models": names, "device": first.graph.device}
+
+    def maps(self, estimate: Any = None, error: Any = None, outside: Any = None) -> dict[str, Map]:
+        return {
+            "estimate": Map(estimate, self.title),
+            "error": Map(error, f"Expected error, {self.title}"),
+            "outside": Map(outside, "Unfamiliar weather", ""),
+        }
+
+    def whole(self) -> xr.Dataset:
+        maps = self.maps(*np.empty((3, len(self.days), *self.places.shape), np.float32))
+        for window, found in self.batches():
+            for name, each in maps.items():
+                each.values[(..., *window.slices)] = getattr(found, name).reshape(-1, *window.shape)
+        return labelled(self.places, {"time": self.days}, maps)

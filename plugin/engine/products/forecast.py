@@ -1,0 +1,69 @@
+"""A forecast with its error and interval, checked against what happened where the input holds that."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import xarray as xr
+
+from ...common.errors import InputError
+from ...jobs.forecasts import Forecast
+from ..core.history import Opened
+from ..core.progress import Log
+from ..read.inputs import Inputs
+from .interpolation import interpolate
+from .outlook import Outlook, make_outlook, plan_outlook
+from .result import Map, Result, labelled, prefixed
+
+
+@dataclass(kw_only=True)
+class ForecastResult(Result):
+    interpolated: Result | None
+
+    def whole(self) -> xr.Dataset:
+        return self.data.assign(prefixed(self.interpolated.data, "interpolated") if self.interpolated else {})
+
+
+def _maps(outlook: Outlook) -> dict[str, Map]:
+    title = outlook.titled(outlook.quantity.title)
+    return {
+        "forecast": Map(outlook.forecast, title),
+        "error": Map(outlook.error, f"Expected error, {title}"),
+        "lower": Map(outlook.lower, f"90% lower bound, {title}"),
+        "upper": Map(outlook.upper, f"90% upper bound, {title}"),
+    }
+
+
+def _observed(opened: Opened, outlook: Outlook, log: Log) -> np.ndarray:
+    """It is read only now that the forecast is made."""
+    source, window = opened.source, opened.area.window
+    try:
+        return source.load(outlook.dates, outlook.issue, window, Log()).soil.read(window) + outlook.offset
+    except InputError as error:
+        log.note(f"The forecast could not be checked against later days. {error.args[0]}")
+        return np.array(np.nan, np.float32)
+
+
+def run(job: Forecast, inputs: Inputs, log: Log) -> Result:
+    rollout = plan_outlook(job, inputs)
+    outlook, places = make_outlook(rollout, inputs, log.part(0.03, 0.95)), rollout.opened.places
+    maps, findings, observed = _maps(outlook), [*outlook.skill], _observed(rollout.opened, outlook, log)
+    if np.isfinite(miss := outlook.forecast - observed).any():
+        title = outlook.titled(f"Actual error (forecast − observed), {outlook.quantity.title}")
+        maps["actual_error"] = Map(miss, title)
+        rmse, baseline = (np.sqrt(np.nanmean(values**2)) for values in (miss, outlook.latest - observed))
+        findings.append(
+            f"Against what happened, this forecast missed by {rmse:.2f} °C (RMSE); persistence by "
+            f"{baseline:.2f} °C."
+        )
+    interpolated = None
+    if job.rasters and places.degrees is None:
+        found = interpolate(places, outlook.forecast[..., 0], outlook.error[..., 0], job.cell, job.reach)
+        spread = replace(
+            outlook, forecast=found.forecast, error=found.error, tags=[*outlook.tags, "interpolated"]
+        )
+        interpolated = Result(data=labelled(found.grid, outlook.axes, _maps(spread)), places=found.grid)
+        findings.append(
+            f"The rasters reach {found.reach:.3g} km from a station. They know nothing of the land between."
+        )
+    title, data = outlook.titled(f"Forecast from {outlook.issue}"), labelled(places, outlook.axes, maps)
+    return ForecastResult(title, findings, data, places, outlook.record, interpolated=interpolated)

@@ -1,0 +1,22 @@
+"""What an input holds, or why that cannot be told."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ...common.errors import ChoiceError, worded
+from ...jobs.data import Inspect
+from ..core.progress import Log
+from ..read.inputs import Inputs
+from .result import Result
+
+
+def run(job: Inspect, inputs: Inputs, log: Log) -> Result:
+    openers: dict[str, Callable[[], Any]] = {"weather": inputs.weather, "series": inputs.series}
+    try:
+        found = (inputs.history().source if job.holds == "soil" else openers[job.holds]()).summary()
+    except ChoiceError as error:
+        found = error.found | {"problem": worded(error.args[0], log.naming)}
+    for name, value in found.items():
+        if name != "unit_choices":
+            log.info(f"{name}: {value}")
+    return Result(record={"found": found})

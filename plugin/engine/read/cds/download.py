@@ -1,0 +1,79 @@
+"""Daily soil and air temperature for an area, from the cache and the store."""
+
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ....common.errors import InputError
+from ....common.limits import MAX_DOWNLOAD_CELL_DAYS
+from ....common.quantities import AIR, LAND_MASK
+from ....jobs.data import Download
+from ...core.calendar import day_or, day_range
+from ...core.progress import Log
+from ...core.workspace import Workspace, require_space
+from ..shapes import read_shapes
+from .cache import Cache
+from .fetch import DATASETS, Fetcher, Piece
+from .store import Store
+
+DELAY_DAYS = 6  # ERA5 is five days late, and its newest day may lack hours
+FIRST_DAYS = {"era5": "1940-01-01", "era5-land": "1950-01-02"}
+CELLS_A_DEGREE = {"era5": 4, "era5-land": 10}
+
+
+def _box(area: Any, margin: float) -> list[int]:
+    """North, west, south, east in whole degrees, so that a field's neighbours share its cache."""
+    west, south, east, north = read_shapes(area).to_crs(4326).total_bounds
+    if not (np.isfinite([west, east]).all() and -90 <= south <= north <= 90):
+        raise InputError("The area is not on the globe. Check its CRS, and the order west,south,east,north.")
+    west, east = math.floor(west - margin), math.floor(east + margin) + 1
+    west, east = (-180, 180) if east - west >= 360 else (west, east)
+    return [min(math.floor(north + margin) + 1, 90), west, max(math.floor(south - margin), -90), east]
+
+
+def _days(job: Download, newest: np.datetime64) -> np.ndarray:
+    end, oldest = min(day_or(job.end, newest), newest), np.datetime64(FIRST_DAYS[job.product])
+    start = max(day_or(job.start, (end.astype("datetime64[Y]") - 2).astype("datetime64[D]")), oldest)
+    if start > end:
+        raise InputError(f"There are no days from {start} to {end}. The data runs from {oldest} to {newest}.")
+    return day_range(start, end)
+
+
+def fetch_era5(job: Download, workspace: Workspace, log: Log) -> tuple[xr.Dataset, str]:
+    """The data, still lazy, and a line about it."""
+    box, today = _box(job.area, job.margin), np.datetime64("today")
+    log.progress(0, "Asking the Climate Data Store")
+    store, soil = Store(DATASETS[job.product]), f"stl{job.level}"
+    days = _days(job, min(store.last_day() or today, today - DELAY_DAYS))
+    size = len(days) * (box[0] - box[2]) * (box[3] - box[1]) * CELLS_A_DEGREE[job.product] ** 2
+    if size > MAX_DOWNLOAD_CELL_DAYS:
+        raise InputError(
+            f"That is {size:,} cell-days; the limit is {MAX_DOWNLOAD_CELL_DAYS:,}. Choose a smaller area "
+            "or period."
+        )
+    require_space(workspace.scratch, size * 8)
+    home = Path(job.cache or os.environ.get("SOILCAST_CACHE", "~/.cache/soilcast")).expanduser()
+    cache = Cache(home / "_".join(map(str, [job.product, soil, *box])))
+    months = np.split(days, np.flatnonzero(np.diff(days.astype("datetime64[M]"))) + 1)
+    pieces = [Piece(lacking, (soil, AIR)) for month in months if len(lacking := cache.lacking(month, today))]
+    new = sum(len(piece.days) for piece in pieces)
+    log.info(f"{len(days):,} days, about {size * 8 / 1e6:,.0f} MB; {new:,} of them to fetch.")
+    masked = job.product == "era5"  # ERA5-Land is empty over the sea already
+    pieces += [Piece(days[:1], (LAND_MASK,))] if masked and not cache.has(LAND_MASK) else []
+    Fetcher(store, cache, job.product, box, today).fetch(pieces, workspace.scratch, log.part(0.02, 0.95))
+    paths = [path for month in months if (path := cache.path(month[0].astype("datetime64[M]"))).exists()]
+    if not paths:
+        raise InputError(
+            f"The Climate Data Store sent no days from {days[0]} to {days[-1]}. Try again later."
+        )
+    cached = xr.open_mfdataset(paths, combine="nested", concat_dim="valid_time", drop_variables="fetched")
+    data = workspace.enter_context(cached).sel(valid_time=slice(days[0], days[-1])).drop_encoding()
+    data = data.assign(xr.load_dataset(cache.path(LAND_MASK))) if masked else data
+    data.latitude.attrs["units"], data.longitude.attrs["units"] = "degrees_north", "degrees_east"
+    data.attrs["source"] = f"{DATASETS[job.product]}, Copernicus Climate Change Service"
+    last = data.valid_time.to_numpy()[-1].astype("datetime64[D]")
+    return data, f"{soil} and air temperature from {days[0]} to {last}; {new:,} day(s) were fetched."

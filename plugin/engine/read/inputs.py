@@ -1,0 +1,111 @@
+"""Opens what a job's options name, so that no product meets a path or tells a grid from stations."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...common.errors import InputError, hint
+from ...common.quantities import Depth, depth_text
+from ...jobs.carbon import Sampled
+from ..core.guidance import Guidance
+from ..core.history import Opened
+from ..core.places import Places
+from ..core.plots import Plots
+from ..core.progress import Log
+from ..core.weather import WeatherSource
+from ..core.window import Area
+from ..core.workspace import Workspace
+from .guidance import read_guidance
+from .memory import are_grids, source_name
+from .rasters.files import Variables, named_variable, open_variables
+from .rasters.source import GridSource, forecastable
+from .rasters.weather import RasterWeather
+from .shapes import read_features, read_shapes
+from .tables.columns import Corrections
+from .tables.series import read_series
+from .tables.source import StationSource, soil_choices
+from .tables.stations import StationTables
+from .tables.weather import StationWeather
+
+
+@dataclass
+class Inputs:
+    job: Any
+    workspace: Workspace
+    log: Log
+
+    @property
+    def names(self) -> str:
+        return ", ".join(map(source_name, self.job.inputs))
+
+    @cached_property
+    def _gridded(self) -> bool:
+        self.log.progress(0, "Opening the input")
+        return are_grids(self.job.inputs)
+
+    @cached_property
+    def _variables(self) -> Variables:
+        return open_variables(self.job.inputs, self.workspace)
+
+    @cached_property
+    def _tables(self) -> StationTables:
+        job = self.job
+        corrections = Corrections.parse(job.column, job.units, job.date_order)
+        return StationTables(job.inputs, job.stations, corrections, self.log, job.variable)
+
+    def area(self, places: Places) -> Area:
+        if self.job.area is None:
+            return Area.everything(places.shape)
+        return Area.of(places.touched(read_shapes(self.job.area)))
+
+    def has_soil(self) -> bool:
+        return bool(forecastable(self._variables) if self._gridded else soil_choices(self._tables))
+
+    def history(self, until: np.datetime64 | None = None) -> Opened:
+        """Faults in readings after `until` are not the run's concern."""
+        source = self.grid if self._gridded else self.stations(until)
+        return Opened(source, self.area(source.places))
+
+    @cached_property
+    def grid(self) -> GridSource:
+        if not self._gridded:
+            raise InputError("This takes a grid, and the input is stations. Pick a raster.")
+        variable = self.job.variable or named_variable(self.job.inputs[0])
+        return GridSource(self._variables, self.workspace.scratch, self.log, variable, self.job.units)
+
+    def stations(self, until: np.datetime64 | None = None) -> StationSource:
+        if self._gridded:
+            raise InputError("This takes stations that measure both soil and weather. Pick a station table.")
+        return StationSource(self._tables, self.workspace.scratch, self.job.variable, until, self.log)
+
+    def weather(self) -> WeatherSource:
+        if self._gridded:
+            return RasterWeather(self._variables, self.workspace.scratch, self.job.units, self.log)
+        return StationWeather(self._tables, self.workspace.scratch, self.log)
+
+    def probes(self, depth: Depth | None, until: np.datetime64) -> StationSource:
+        """At the depth that is nearest to the grid's."""
+        if not self._gridded:
+            raise InputError(f"Probes are compared with a grid. Leave them out{hint('probes')}, or pick one.")
+        corrections = Corrections.parse(
+            self.job.column, None, self.job.date_order
+        )  # the units are the grid's
+        tables = StationTables(self.job.probes, self.job.stations, corrections, self.log)
+        depths = {name: found for name, found in tables.soil_columns.items() if found}
+        name = min(depths, key=lambda name: abs(np.mean(depths[name]) - np.mean(depth or 5)), default=None)
+        if depth and name and not depth[0] <= np.mean(depths[name]) <= depth[1]:
+            self.log.note(
+                f"The probes are at {depth_text(depths[name])} and the grid at {depth_text(depth)}."
+            )
+        return StationSource(tables, self.workspace.scratch, name, until, self.log)
+
+    def series(self) -> Plots:
+        return read_series(Sampled.like(self.job), self.log)
+
+    def guidance(self, opened: Opened, issues: np.ndarray) -> Guidance:
+        return read_guidance(self.job, opened, issues, self.workspace, self.log)
+
+    def features(self, option: str) -> Any:
+        return None if (source := getattr(self.job, option)) is None else read_features(source)

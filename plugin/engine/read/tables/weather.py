@@ -1,0 +1,59 @@
+"""Daily weather from station tables."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ....common.errors import InputError, hint, name_some
+from ....common.limits import MAX_STATION_DAYS
+from ...core.places import Stations
+from ...core.progress import Log
+from ...core.scratch import Cube, require_room
+from ...core.weather import WEATHER, Weather, weather_summary
+from ...core.window import Window
+from .daily import require_daily
+from .stations import StationTables
+
+
+def _measured(tables: StationTables) -> dict[str, np.ndarray]:
+    if not (tables.has("tmean") or (tables.has("tmax") and tables.has("tmin"))):
+        raise tables.ask(
+            "No column looks like air temperature. Name the mean, or the maximum and "
+            f"minimum{hint('column', 'tmean=NAME')}."
+        )
+    how = {"tmax": "max", "tmin": "min"}
+    measured = {name: tables.daily(name, how=how.get(name, "mean")) for name in WEATHER if tables.has(name)}
+    if "tmean" in measured and "tmax" not in measured and tables.sampling["tmean"].readings_a_day >= 8:
+        measured |= {name: tables.daily("tmean", how=way) for name, way in how.items()}
+    if "rh" in measured and 0 < np.nanmax(measured["rh"], initial=0) <= 1.05:
+        advice = f"State its unit{hint('column', 'rh.unit=fraction')}."
+        raise tables.ask(f"Humidity never passes 1, so it is not in per cent. {advice}")
+    require_daily(measured["tmean" if "tmean" in measured else "tmax"], "The weather")
+    return measured
+
+
+class StationWeather(Weather):
+    synthetic, most_estimates = False, MAX_STATION_DAYS
+
+    def __init__(self, tables: StationTables, scratch: Path, log: Log) -> None:
+        super().__init__(tables.days, tables.places.lat.to_numpy(), _measured(tables))
+        self.places, self._tables, self._scratch = Stations(tables.places), tables, scratch
+        unplaced = tables.places.index[np.isnan(self.latitude)].tolist()
+        if len(unplaced) == len(tables.ids):
+            raise InputError(
+                "The stations have no coordinates, and the sun's height needs their latitude. Add a stations "
+                f"file{hint('stations')}."
+            )
+        if unplaced:
+            log.note(f"Left out, as they have no coordinates: {name_some(unplaced)}.")
+        if "rs" not in self.measured:
+            log.info("Radiation is not given, so it is modelled from sunshine hours or the daily range.")
+
+    def load(self, window: Window, log: Log) -> dict[str, Cube]:
+        require_room(self._scratch, len(self.days), window, len(self.measured))
+        return {n: Cube(self._scratch, window, [v[:, window.slices[0]]]) for n, v in self.measured.items()}
+
+    def summary(self) -> dict[str, Any]:
+        size = {"size": f"{len(self.latitude):,} station(s)"}
+        return self._tables.proposal() | size | weather_summary(self, self.measured)

@@ -1,0 +1,120 @@
+"""Trains or fine-tunes a forecast model on a job's inputs."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+
+import numpy as np
+
+from ...common.card import Card
+from ...common.catalogue import find_model
+from ...common.errors import InputError
+from ...common.limits import MAX_TRAINING_CELL_DAYS
+from ...jobs.designs import ARCHITECTURE_TITLES
+from ...jobs.forecasts import Train
+from ...jobs.shared import Temperatures
+from ..core.calendar import day_or, day_range
+from ..core.history import Opened
+from ..core.progress import Log
+from ..core.workspace import Workspace
+from ..decompose.ensemble import Decomposition
+from ..models.adaptive import ADAPTIVE
+from ..models.tile import Tile
+from ..products.cutter import Cutter
+from ..products.result import Result
+from ..read.inputs import Inputs
+from .adaptive_training import train_adaptive
+from .examples import Records
+from .extra import model_file
+from .grid_training import train_convolutional
+from .loop import Schedule, training_device, use_threads
+
+
+def _new_card(job: Train) -> Card:
+    design = ARCHITECTURE_TITLES[job.architecture]
+    title = f"EEMD-{design}" if job.eemd else design
+    card = Card(title.lower(), title, "", job.architecture)
+    if job.eemd:
+        card.window, card.decomposition = job.window, asdict(Decomposition(imfs=job.imfs, trials=job.trials))
+    if job.architecture == ADAPTIVE:
+        card.summary = (
+            "A network that reads each place's recent days, its seasons and the weather around it, and is "
+            "then calibrated on that place's own history. It uses air temperature and weather guidance where "
+            "it has them."
+        )
+        card.inputs, card.settings = ["soil", "air"], {"imfs": job.imfs, "width": job.width or 96, "reach": 0}
+        return card
+    form = "split into components by past-only EEMD" if job.eemd else "as they are"
+    card.summary = (
+        f"A {design} network on the last {job.days} days, {form}. "
+        "It is not adapted to your data, and may not beat persistence away from its training region."
+    )
+    card.window, card.settings = max(card.window, job.days), {"days": job.days, "width": job.width or 16}
+    return card
+
+
+def whole_tile(opened: Opened, until: np.datetime64, log: Log) -> Tile:
+    source, area = opened
+    known = source.issue_days()[source.issue_days() <= min(source.last_day(), until)]
+    if not len(known):
+        raise InputError(f"The input has no days up to {until}. Choose a later day.")
+    source.check_issue(known[-1], Log())
+    days = day_range(source.first_day, known[-1])
+    if len(days) * area.window.size > MAX_TRAINING_CELL_DAYS:
+        raise InputError(
+            f"Training takes at most {MAX_TRAINING_CELL_DAYS:,} cell-days. Choose a smaller area."
+        )
+    reach = 1 if source.places.degrees else 0
+    history = source.load(days, known[-1], Cutter.window_for(source.places, area, 0, reach), log, air=True)
+    tile = Cutter(source.places, history, area, 0, reach).tile(area.window)
+    return replace(tile, soil=np.where(area.inside, tile.soil, np.nan))
+
+
+def _more_inputs(job: Train, workspace: Workspace) -> Iterator[tuple[Opened, float]]:
+    for path, variable, share in job.also:
+        if not share.replace(".", "", 1).isdecimal():
+            raise InputError(f"The share of {path} is {share}, not a number such as 0.5.")
+        other = Temperatures(inputs=path, variable=variable, date_order=job.date_order)
+        yield Inputs(other, workspace, Log()).history(), float(share)
+
+
+def run(job: Train, inputs: Inputs, log: Log) -> Result:
+
+    use_threads(job.threads)
+    card, start = find_model(job.start_from, "forecast") if job.start_from else (_new_card(job), None)
+    if job.start_from and start is None:
+        raise InputError(f"{card.title} has no weights to fine-tune. Choose a network.")
+    main, more = inputs.history(), list(_more_inputs(job, inputs.workspace))
+    if card.architecture != ADAPTIVE and (more or main.places.degrees is None):
+        raise InputError(
+            f"{card.title} trains on one grid. For stations or several inputs, choose the adaptive "
+            "architecture."
+        )
+    first = whole_tile(main, day_or(job.until, main.source.last_day()), log.part(0, 0.02))
+    last = first.days[-1]
+    records = [Records(first), *(Records(whole_tile(opened, last, Log()), share) for opened, share in more)]
+    quantities = [opened.source.quantity(last) for opened in (main, *(opened for opened, _ in more))]
+    depths = [edge for quantity in quantities for edge in quantity.depth or ()]
+    title = job.name or (f"{card.title}, fine-tuned" if start else card.title)
+    earliest = min(record.tile.days[0] for record in records)
+    training = {
+        "data": job.credit or inputs.names,
+        "start": str(earliest),
+        "end": str(last),
+        "seed": job.seed,
+    }
+    training |= {"fine_tuned_from": {"title": card.title, **card.training}} if start else {}
+    path, depth = inputs.workspace.scratch / model_file(title), [min(depths), max(depths)] if depths else None
+    variable = " and ".join(dict.fromkeys(quantity.label.lower() for quantity in quantities))
+    card = replace(card, name=path.stem, title=title, variable=variable, depth=depth, training=training)
+    schedule = Schedule(job.epochs, job.seed, rate=5e-4 if start else 3e-3, start=start)
+    if card.architecture == ADAPTIVE:
+        train_adaptive(records, card, schedule, path, log.part(0.02, 1))
+    else:
+        train_convolutional(first, card, schedule, path, log.part(0.02, 1))
+    rmse, baseline = card.scores["rmse"], card.scores["persistence_rmse"]
+    findings = [
+        f"Validation RMSE at day {i + 1}: {rmse[i]:.2f} °C; persistence {baseline[i]:.2f} °C."
+        for i in (0, 2, 4)
+    ]
+    record = {"model": asdict(card), "model_files": [path.name], "device": training_device().type.upper()}
+    return Result(title, findings, record=record, models=[path])

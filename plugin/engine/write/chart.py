@@ -1,0 +1,54 @@
+"""The pictures of one place's forecast and components."""
+
+import matplotlib as mpl
+import pandas as pd
+from matplotlib.figure import Figure
+
+from ...jobs.decisions import Chart
+from ..products.result import Result
+from .output import Output
+from .report import CHART_STYLE, COLOURS
+
+_SHOWN_DAYS = 45
+
+
+def write(job: Chart, result: Result, output: Output) -> None:
+    table = result.tables["chart"].astype({"date": "datetime64[s]"}).set_index("date")
+    unit, modes = "°F" if job.fahrenheit else "°C", table.loc[:, "mode_1":].dropna()
+    with mpl.rc_context(CHART_STYLE):
+        _forecast(table, result.title, unit, job.threshold).savefig(output.folder / "forecast.png", dpi=200)
+        _modes(modes, result.title, unit).savefig(output.folder / "components.png", dpi=200)
+
+
+def _forecast(table: pd.DataFrame, title: str, unit: str, threshold: float | None) -> Figure:
+    past = table.residue.notna()
+    figure, before = Figure((7.6, 4.2), layout="constrained"), table[past].tail(_SHOWN_DAYS)
+    today = before.tail(1)
+    after = pd.concat(
+        [today.assign(forecast=today.observed, lower=today.observed, upper=today.observed), table[~past]]
+    )
+    axes = figure.subplots()
+    axes.plot(before.observed, color="#333", marker="", label="History")
+    axes.plot(after.forecast, color=COLOURS[0], label="Forecast", markevery=slice(1, None))
+    axes.fill_between(
+        after.index, after.lower, after.upper, color=COLOURS[0], alpha=0.2, linewidth=0, label="90% interval"
+    )
+    if table.observed[~past].notna().any():
+        axes.plot(after.observed, color="#333", linestyle=":", marker="", label="What happened")
+    if threshold is not None:
+        axes.axhline(
+            threshold, color=COLOURS[1], linestyle="--", marker="", label=f"Threshold, {threshold:.3g} {unit}"
+        )
+    axes.set(title=f"{title}\nForecast from {today.index[0]:%Y-%m-%d}", ylabel=unit)
+    axes.grid(alpha=0.25)
+    figure.legend(loc="outside lower center", ncols=5)
+    return figure
+
+
+def _modes(modes: pd.DataFrame, title: str, unit: str) -> Figure:
+    figure = Figure((7.6, 4.2), layout="constrained")
+    for axes, name in zip(figure.subplots(modes.shape[1], sharex=True), modes, strict=True):
+        axes.plot(modes[name], marker="", linewidth=1)
+        axes.set_ylabel(name.replace("_", " "), rotation=0, ha="right", va="center")
+    figure.suptitle(f"{title}\nEEMD of the days up to the issue date, {unit}", fontsize=10)
+    return figure

@@ -1,0 +1,62 @@
+"""GeoPackage results."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...common.errors import hint
+from ..core.places import Places
+from ..core.progress import Log
+from .staging import growing
+
+GEOPACKAGE = {
+    "driver": "GPKG",
+    "dataset_options": {"VERSION": "1.3"},
+}  # which QGIS 3.40 opens without a warning
+
+
+def write_points(
+    path: Path, columns: dict[str, np.ndarray], places: Places, station: np.ndarray, log: Log
+) -> None:
+    """Adds a row for each entry of `station`, a position in `places`. With no coordinates it is a table."""
+    import pyogrio.raw
+    import shapely
+
+    lon, lat = map(np.ravel, places.lon_lat())
+    placed = np.isfinite(lon + lat)
+    if len(lost := np.intersect1d(station, np.flatnonzero(~placed))):
+        log.note(
+            f"{len(lost):,} place(s), first {places.ids[lost[0]]}, have no coordinates and are in the table "
+            f"only. Add a stations file{hint('stations')}."
+        )
+    points = np.where(placed, shapely.to_wkb(shapely.points(lon, lat)), None)
+    geometry = {"geometry_type": "Point", "crs": "EPSG:4326"} if placed.any() else {}
+    with growing(path):
+        pyogrio.raw.write(
+            str(path),
+            points[station] if geometry else None,
+            list(columns.values()),
+            list(columns),
+            layer=path.stem,
+            append=path.exists(),
+            layer_options={
+                "SPATIAL_INDEX": "NO"
+            },  # its points repeat, so an index costs much and gains nothing
+            **GEOPACKAGE | geometry,
+        )
+
+
+def apart_from(features: Any, ours: Iterable[str]) -> Any:
+    """With attributes renamed where they would clash, in any letter case, with ours or with each other."""
+    reserved, given = {"fid", "geom", *ours}, {name.casefold() for name in features.columns}
+    taken, names = set(), []
+    for own in features.columns:
+        name = stem = f"field_{own}" if own.casefold() in reserved else own
+        number = 1
+        while name.casefold() in taken or (name != own and name.casefold() in given):
+            name = f"{stem}_{(number := number + 1)}"
+        taken.add(name.casefold())
+        names.append(name)
+    return features.set_axis(names, axis=1)
