@@ -26,6 +26,7 @@ from .runner import compute
 P = ParamSpec("P")
 One: TypeAlias = str | os.PathLike | xr.Dataset | xr.DataArray | pd.DataFrame | pd.Series
 Data: TypeAlias = One | Sequence[One]
+_BAR = {"delay": 2, "bar_format": "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"}
 _LOADED_BYTES = 2**30  # a larger result stays lazy, in a temporary file that lasts as long as it does
 
 
@@ -42,8 +43,7 @@ def _provenance(job: Job, result: Result, notes: list[str]) -> dict[str, str]:
 
 
 def _run(job: Job) -> xr.Dataset:
-    look = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    with tqdm(total=1, delay=2, leave=False, bar_format=look) as bar, Workspace() as workspace:
+    with tqdm(total=1, leave=False, **_BAR) as bar, Workspace() as workspace:
 
         def send(event: dict[str, Any]) -> None:
             if "progress" in event:

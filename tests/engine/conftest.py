@@ -5,8 +5,10 @@ import pytest
 import xarray as xr
 from hypothesis import settings
 from real_data import real
+from soilcast.plugin.common.manifest import read_run
 from soilcast.plugin.engine.cli import execute
 from soilcast.plugin.engine.read.sample import synthetic_cube
+from soilcast.plugin.jobs import JOBS
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -20,6 +22,10 @@ def run(tmp_path):
     def call(*arguments):
         out = tmp_path / f"out{next(numbers)}"
         execute([*map(str, arguments), "--out", str(out)], lambda event: None)
+        # Destinations are checked before a run against the files that its job describes.
+        described = next(job for job in JOBS if job.command == arguments[0]).files()
+        record = read_run(out)
+        assert set(record["files"]) <= {*described, *record.get("model_files", [])}
         return out
 
     return call

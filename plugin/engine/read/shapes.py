@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...common.errors import InputError
+from ...common.errors import InputError, hint
 from ..core.workspace import openable, readable
 from .memory import source_name
 
@@ -49,6 +49,8 @@ def read_shapes(area: Any) -> Any:
     try:
         west, south, east, north = map(float, area.split(",") if isinstance(area, str) else area)
     except (ValueError, TypeError):
+        if isinstance(area, list | tuple):
+            raise InputError(f"{area} is not west, south, east and north{hint('area')}.") from None
         return read_features(area).geometry.dropna()
     box = shapely.box(west, south, east + (360 if east < west else 0), north)
     return geopandas.GeoSeries([shapely.segmentize(box, 0.5) if box.area else box.convex_hull], crs=4326)
