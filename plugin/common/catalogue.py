@@ -30,15 +30,14 @@ BASELINES = {
     )
 }
 
+_TREND = (
+    "The slope of the last six readings, as far as it stands out from their scatter. For records too short "
+    "for a network."
+)
 SERIES_BASELINES = {
     name: Card(name, title, summary, name, task="series")
     for name, title, summary in (
-        (
-            "trend",
-            "Linear trend",
-            "The slope of the last six readings, as far as it stands out from their scatter. For records "
-            "too short for a network.",
-        ),
+        ("trend", "Linear trend", _TREND),
         ("persistence", "Persistence", "Every step will be like the last reading."),
         ("mean", "Mean", "Every step will be the mean of the readings so far."),
     )

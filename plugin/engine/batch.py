@@ -63,14 +63,12 @@ def _run_once(job: Forecasting, folder: Path, settings: list[Any], log: Log) -> 
             and all((folder / f).exists() for f in files)
         ):
             return False
-    save(
-        job,
-        folder,
-        Log(
-            lambda event: log.progress(event["progress"], folder.name) if "progress" in event else None,
-            log.naming,
-        ),
-    )
+
+    def forward(event: dict[str, Any]) -> None:
+        if "progress" in event:
+            log.progress(event["progress"], folder.name)
+
+    save(job, folder, Log(forward, log.naming))
     (folder / _DONE_FILE).write_text(stamp, "utf-8")
     return True
 

@@ -65,11 +65,8 @@ def _naming(argv: Sequence[str]) -> Naming:
     def name(option: str, example: str) -> str:
         if option not in options:
             return ""
-        return (
-            options[option].label
-            if os.environ.get(QGIS_VARIABLE)
-            else f"{options[option].flag} {example}".strip()
-        )
+        flag = f"{options[option].flag} {example}".strip()
+        return options[option].label if os.environ.get(QGIS_VARIABLE) else flag
 
     return name
 
@@ -89,10 +86,8 @@ def _print_text(event: dict[str, Any]) -> None:
 def execute(argv: Sequence[str], send: Callable[[dict[str, Any]], None] | None = None) -> None:
     values = _parse(argv)
     command, out, as_json = (values.pop(name) for name in ("command", "out", "json"))
-    job, log = (
-        _COMMANDS[command](**values),
-        Log(send or (_print_json if as_json else _print_text), _naming(argv)),
-    )
+    job = _COMMANDS[command](**values)
+    log = Log(send or (_print_json if as_json else _print_text), _naming(argv))
     from .batch import run_batch  # late, so that help and mistakes are quick
     from .runner import compute, save
     from .write.staging import clear_abandoned

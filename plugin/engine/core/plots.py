@@ -67,14 +67,8 @@ class Plot:
         gap = self.spacing if gap is None else gap
         if not self.dated:
             return f"{gap:g}"
-        size, unit = next(
-            (
-                (s, u)
-                for s, u in ((365.25 * DAY_SECONDS, "year"), (DAY_SECONDS, "day"), (3600, "hour"))
-                if gap >= 0.99 * s
-            ),
-            (60, "minute"),
-        )
+        sizes = ((365.25 * DAY_SECONDS, "year"), (DAY_SECONDS, "day"), (3600, "hour"))
+        size, unit = next(((size, unit) for size, unit in sizes if gap >= 0.99 * size), (60, "minute"))
         return f"{gap / size:.3g} {unit}" + ("" if f"{gap / size:.3g}" == "1" else "s")
 
 

@@ -31,12 +31,8 @@ class Window(NamedTuple):
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
     def grown(self, cells: int, limit: "Window") -> "Window":
-        return Window(
-            max(self.top - cells, limit.top),
-            min(self.bottom + cells, limit.bottom),
-            max(self.left - cells, limit.left),
-            min(self.right + cells, limit.right),
-        )
+        top, bottom = max(self.top - cells, limit.top), min(self.bottom + cells, limit.bottom)
+        return Window(top, bottom, max(self.left - cells, limit.left), min(self.right + cells, limit.right))
 
     def within(self, outer: "Window") -> "Window":
         """The same cells, counted from `outer`'s corner."""

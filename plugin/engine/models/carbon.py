@@ -113,12 +113,8 @@ class SeriesModel:
     def changes(self, inputs: np.ndarray) -> np.ndarray:
         if self.graph is None:
             raise InputError(f"{self.card.title} is not a network.")
-        return np.concatenate(
-            [
-                self.graph.run(["change"], recent=inputs[i : i + _BATCH])[0]
-                for i in range(0, len(inputs), _BATCH)
-            ]
-        )
+        batches = (inputs[i : i + _BATCH] for i in range(0, len(inputs), _BATCH))
+        return np.concatenate([self.graph.run(["change"], recent=batch)[0] for batch in batches])
 
     def forecast(self, plot: Plot, readings: np.ndarray, targets: np.ndarray) -> Forecasts:
         """From each of the rising `readings`, using none after it, to `targets` (issue, lead)."""

@@ -63,11 +63,8 @@ def load_estimators(name: str | None, depth: float | None) -> list[Estimator]:
     for card, _ in found:
         if card.settings.get("input_set") not in INPUT_SETS:
             raise broken(card.title)
-    return [
-        Estimator(card, Graph.open(path))
-        for card, path in sorted(found, key=lambda pair: -len(pair[0].inputs))
-        if path
-    ]
+    found.sort(key=lambda pair: -len(pair[0].inputs))
+    return [Estimator(card, Graph.open(path)) for card, path in found if path]
 
 
 def estimate(estimators: Sequence[Estimator], weather: Weather, ids: Sequence[str] = ()) -> Estimates:

@@ -69,11 +69,8 @@ def features(weather: dict[str, np.ndarray], input_set: str) -> np.ndarray:
 def richest_set(weather: dict[str, np.ndarray]) -> str:
     """The memory set with most variables that most days allow."""
     days = np.isfinite(weather["tmean"]).sum()
-    return next(
-        name
-        for name, needs in MEMORY_SETS.items()
-        if np.isfinite(sum(weather[n] for n in needs)).sum() >= 0.7 * days
-    )
+    allowed = {name: np.isfinite(sum(weather[n] for n in needs)).sum() for name, needs in MEMORY_SETS.items()}
+    return next(name for name, count in allowed.items() if count >= 0.7 * days)
 
 
 def familiar_values(

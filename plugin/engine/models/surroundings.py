@@ -12,14 +12,8 @@ from .tile import Tile
 CHANNELS = [
     *(Feature.CHANGE_0, Feature.CHANGE_1, Feature.CHANGE_2, Feature.CHANGE_3),
     *(Feature.MEAN_3, Feature.MEAN_7, Feature.MEAN_40, Feature.ANOMALY, Feature.SLOW_ANOMALY),
-    *(Feature.SCALE, Feature.LEVEL, Feature.SEASON_COS, Feature.SEASON_SIN),
-    *(
-        Feature.HAS_AIR,
-        Feature.QUICK_AIR_GAP,
-        Feature.SLOW_AIR_GAP,
-        Feature.AIR_CHANGE_0,
-        Feature.AIR_CHANGE_1,
-    ),
+    *(Feature.SCALE, Feature.LEVEL, Feature.SEASON_COS, Feature.SEASON_SIN, Feature.HAS_AIR),
+    *(Feature.QUICK_AIR_GAP, Feature.SLOW_AIR_GAP, Feature.AIR_CHANGE_0, Feature.AIR_CHANGE_1),
 ]
 _WESTERLIES = (15, 30)  # latitudes between which the learned drift of weather comes to hold
 _BATCH_ROWS = 20_000

@@ -9,7 +9,6 @@ import xarray as xr
 from ...common.catalogue import BASELINES
 from ...common.errors import InputError, hint
 from ...common.limits import MAX_HINDCAST_VALUES, MIN_HISTORY_DAYS
-from ...common.quantities import Quantity
 from ...jobs.forecasts import Backtest
 from ..core.calendar import day_or
 from ..core.history import Source
@@ -38,8 +37,7 @@ PLACE_SCORES = {
 
 @dataclass(kw_only=True)
 class BacktestResult(Result):
-    verification: Verification
-    quantity: Quantity
+    test: Verification
 
     def whole(self) -> xr.Dataset:
         overall = self.tables["scores"].set_index(["model", "lead"]).to_xarray()
@@ -131,13 +129,4 @@ def run(job: Backtest, inputs: Inputs, log: Log) -> Result:
     record = {"model": asdict(card), "models": [model.card.name for model in models], "bound": rollout.bound}
     record |= {"device": " and ".join(sorted(verification.devices)), "credit": source.credit}
     title = marked(f"Backtest of {card.title}", synthetic=source.synthetic)
-    return BacktestResult(
-        title,
-        findings,
-        data,
-        places,
-        record,
-        tables={"scores": table},
-        verification=verification,
-        quantity=quantity,
-    )
+    return BacktestResult(title, findings, data, places, record, tables={"scores": table}, test=verification)

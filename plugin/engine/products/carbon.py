@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -64,19 +64,16 @@ def plot_components(plot: Plot) -> tuple[np.ndarray, pd.DataFrame]:
     parts[-1] += scaled.origin
     parts = parts[[*parts[:-1].any(axis=1), True]]
     crossings = np.count_nonzero(np.diff(parts[:-1] > 0, axis=1), axis=1)
-    table = {
+    table: dict[str, Any] = {
         "series": plot.name,
         "component": [*(f"IMF {k}" for k in range(1, len(parts))), "Residue"],
         "period_steps": [*(2 * parts.shape[1] / np.maximum(crossings, 1)), np.nan],
         "variance_share": parts.var(axis=1) / (parts.var(axis=1).sum() or 1),
     }
     soil = pd.Series(plot.soil)
-    linked = (
-        {"soil_temperature_r": [soil.corr(pd.Series(part[plot.steps])) for part in parts]}
-        if soil.std() > 0
-        else {}
-    )
-    return parts, pd.DataFrame(table | linked)
+    if soil.std() > 0:
+        table["soil_temperature_r"] = [soil.corr(pd.Series(part[plot.steps])) for part in parts]
+    return parts, pd.DataFrame(table)
 
 
 def run(job: Carbon, inputs: Inputs, log: Log) -> Result:

@@ -18,10 +18,8 @@ from .rollout import history_start
 
 def run(job: Clip, inputs: Inputs, log: Log) -> Result:
     source, model = inputs.grid, load_model(DEFAULT_MODEL)
-    last, window = (
-        source.last_day(),
-        Cutter.window_for(source.places, inputs.area(source.places), model.halo, model.reach),
-    )
+    last = source.last_day()
+    window = Cutter.window_for(source.places, inputs.area(source.places), model.halo, model.reach)
     source.check_issue(last, log)
     days = day_range(max(source.first_day, history_start(model, last - 366)), last)
     if len(days) * window.size > MAX_CLIP_CELL_DAYS:

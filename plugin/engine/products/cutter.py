@@ -32,11 +32,8 @@ class Cutter:
     def window_for(places: Places, area: Area, halo: int, reach: int) -> Window:
         """The cells to read: the area, its halo and whole blocks around it."""
         whole, size = Window.whole(places.shape), block_size(places) if reach else 1
-        blocks = (
-            area.window.grown(halo, whole)
-            .in_blocks(size)
-            .grown(reach + 1 if reach else 0, whole.in_blocks(size))
-        )
+        blocks = area.window.grown(halo, whole).in_blocks(size)
+        blocks = blocks.grown(reach + 1 if reach else 0, whole.in_blocks(size))
         return Window(*(edge * size for edge in blocks)).grown(0, whole)
 
     def __init__(self, places: Places, history: History, area: Area, halo: int, reach: int) -> None:

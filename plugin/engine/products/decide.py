@@ -68,7 +68,7 @@ class Rule:
 
 @dataclass(kw_only=True)
 class Decision(Result):
-    starts: np.ndarray  # the days on which a spell could start
+    days: int  # of a spell
     fields: Any  # a GeoDataFrame, if any were given
     by_field: xr.Dataset
 
@@ -159,15 +159,6 @@ def run(job: Decide, inputs: Inputs, log: Log) -> Result:
         f"{np.mean(known == NOT_WITHIN):.0%}."
     )
     subject = CROPS[job.crop].title if job.crop and job.threshold is None else "Sowing"
-    title, record = outlook.titled(f"{subject} outlook from {outlook.issue}"), {"threshold": rule.threshold}
-    starts = outlook.dates[: job.leads + 1 - rule.days]
-    return Decision(
-        title,
-        [finding, *outlook.skill],
-        data,
-        places,
-        outlook.record | record,
-        starts=starts,
-        fields=fields,
-        by_field=by_field,
-    )
+    title, findings = outlook.titled(f"{subject} outlook from {outlook.issue}"), [finding, *outlook.skill]
+    record = outlook.record | {"threshold": rule.threshold}
+    return Decision(title, findings, data, places, record, days=rule.days, fields=fields, by_field=by_field)

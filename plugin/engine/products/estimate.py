@@ -29,11 +29,8 @@ class Estimation(Result):
     def __init__(self, job: Estimate, inputs: Inputs, log: Log) -> None:
         self._estimators = load_estimators(str(job.model) if job.model else None, job.depth)
         self._source, self._threads, self._log = inputs.weather(), job.threads, log
-        self._area, depth, days = (
-            inputs.area(self._source.places),
-            self._estimators[0].card.depth,
-            self._source.days,
-        )
+        self._area, days = inputs.area(self._source.places), self._source.days
+        depth = self._estimators[0].card.depth
         title = "Estimated soil temperature" + (f" {depth_text((depth[0], depth[1]))}" if depth else "")
         places = self._source.places.part(self._area.window)
         super().__init__(marked(title, synthetic=self._source.synthetic), places=places)

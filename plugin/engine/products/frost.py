@@ -54,10 +54,8 @@ def _season_label(year: int, sides: list[bool], days: np.ndarray) -> str:
 def run(job: Frost, inputs: Inputs, log: Log) -> Result:
     source, area = opened = inputs.history()
     days, places = day_range(source.issue_days()[0], source.last_day()), opened.places
-    cube, profile = (
-        source.load(days, days[-1], area.window, log.part(0, 0.3)).soil,
-        _profile(opened, days, log),
-    )
+    cube = source.load(days, days[-1], area.window, log.part(0, 0.3)).soil
+    profile = _profile(opened, days, log)
     southern = places.lon_lat()[1] < 0
     sides = np.unique(southern[area.inside]).tolist()
     years = np.unique([season_of(days, south) for south in sides])

@@ -33,10 +33,8 @@ def _paired(grid: GridSource, probes: Source, days: np.ndarray) -> tuple[np.ndar
     if not on_grid.any():
         raise InputError("No probe lies on the grid. Check their coordinates.")
     window = Window(int(rows.min()), int(rows.max()) + 1, int(columns.min()), int(columns.max()) + 1)
-    cells, slabs = (
-        np.full((len(days), len(on_grid)), np.nan, np.float32),
-        grid.load(days, days[-1], window, Log()).soil.slabs(),
-    )
+    cells = np.full((len(days), len(on_grid)), np.nan, np.float32)
+    slabs = grid.load(days, days[-1], window, Log()).soil.slabs()
     cells[:, on_grid] = np.concatenate([slab[:, rows - window.top, columns - window.left] for slab in slabs])
     everyone = Window.whole(probes.places.shape)
     return probes.load(days, days[-1], everyone, Log()).soil.read(everyone)[..., 0], cells

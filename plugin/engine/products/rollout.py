@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -36,11 +36,12 @@ class TileResult(NamedTuple):
     devices: set[str]
 
 
-@dataclass(kw_only=True)
+@dataclass
 class Rollout:
     opened: Opened
     models: Sequence[Model]
     issues: np.ndarray  # rising dates
+    _: KW_ONLY
     leads: int
     threads: int | None = None
     scheduler: str | None = None
@@ -57,14 +58,7 @@ class Rollout:
     def of(
         cls, job: Forecasting, inputs: Inputs, opened: Opened, models: list[Model], issues: Any
     ) -> "Rollout":
-        rollout = cls(
-            opened=opened,
-            models=models,
-            issues=issues,
-            leads=job.leads,
-            threads=job.threads,
-            scheduler=job.scheduler,
-        )
+        rollout = cls(opened, models, issues, leads=job.leads, threads=job.threads, scheduler=job.scheduler)
         if guidance_sources(job):
             if "guidance" not in models[0].card.inputs:
                 raise InputError(

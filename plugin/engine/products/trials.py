@@ -73,11 +73,8 @@ class Trial:
             "mse": found_scores["rmse"] ** 2,
             "p_value": [gain_p_value(gain[:, k - 1], overlap=k) for k in leads],
         }
-        return (
-            pd.DataFrame({"series": self.plot.name, "lead": leads, **found_scores, **more})
-            .astype({"n": int})
-            .query("n > 0")
-        )
+        table = pd.DataFrame({"series": self.plot.name, "lead": leads, **found_scores, **more})
+        return table.astype({"n": int}).query("n > 0")
 
     def ratio(self, found: Forecasts) -> float:
         """RMSE ÷ persistence's over all leads."""

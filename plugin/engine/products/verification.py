@@ -111,8 +111,7 @@ def training_overlap(card: Card, first: np.datetime64, last: np.datetime64) -> s
         if np.datetime64(training["start"]) <= last and first <= np.datetime64(training["end"]):
             return (
                 f"These dates overlap the training data of {card.title} ({training['start']} to "
-                f"{training['end']}). "
-                "If the region does too, its scores here are too good."
+                f"{training['end']}). If the region does too, its scores here are too good."
             )
         training = training.get("fine_tuned_from", {})
     return None

@@ -59,12 +59,8 @@ def train_adaptive(
         Examples(*(values[_has_guidance(some).any(axis=1)] for values in some)) for some in (examples, checks)
     ]
     if all(len(some.site) > 100 for some in guided):
-        fit(
-            network.weather,
-            _site_lesson(network.weather, _guided_inputs, *guided),
-            schedule,
-            log.part(0.55, 0.7),
-        )
+        lesson = _site_lesson(network.weather, _guided_inputs, *guided)
+        fit(network.weather, lesson, schedule, log.part(0.55, 0.7))
         card.inputs = ["soil", "air", "guidance"]
     blocks = main.blocks
     if blocks and np.isfinite(blocks.soil).any(axis=0).sum() >= 50:

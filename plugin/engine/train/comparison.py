@@ -18,11 +18,8 @@ from ..read.tables.facts import covariate, zones_of
 from ..train.estimator_training import Design, Samples, held_out_estimates
 from .estimator import training_stations
 
-OURS, PERSISTENCE, AIR_ITSELF = (
-    "XGBoost with memory",
-    "Persistence (yesterday's soil reading)",
-    "Air temperature",
-)
+OURS, AIR_ITSELF = "XGBoost with memory", "Air temperature"
+PERSISTENCE = "Persistence (yesterday's soil reading)"
 # For a variable that is missing altogether; trees ignore a constant.
 STAND_INS = {"wind": 2.0, "rh": 70.0, "rs": 0.0}
 
@@ -37,10 +34,8 @@ class Comparison:
         for model, estimate in self.estimates.items():
             for own in samples.stations():
                 if len(at := own[np.isfinite(estimate[own] + self.estimates[OURS][own])]):
-                    miss, r2 = (
-                        estimate[at] - samples.soil[at],
-                        squared_correlation(estimate[at], samples.soil[at]),
-                    )
+                    miss = estimate[at] - samples.soil[at]
+                    r2 = squared_correlation(estimate[at], samples.soil[at])
                     found = map(float, (np.sqrt(np.mean(miss**2)), np.abs(miss).mean(), miss.mean(), r2))
                     rows.append((samples.places.ids[samples.station[at[0]]], model, len(at), *found))
         return pd.DataFrame(rows, columns=["station_id", "model", "n", "rmse", "mae", "bias", "r2"])

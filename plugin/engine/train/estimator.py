@@ -39,10 +39,8 @@ def run(job: TrainEstimator, inputs: Inputs, log: Log) -> Result:
     source, soil, weather = training_stations(inputs)
 
     input_set = richest_set(weather) if job.input_set == "memory" else job.input_set
-    samples, method = (
-        Samples.of(source.places, weather, soil, set(INPUT_SETS[input_set])),
-        TREE_METHODS[job.method],
-    )
+    samples = Samples.of(source.places, weather, soil, set(INPUT_SETS[input_set]))
+    method = TREE_METHODS[job.method]
     depth, days = source.quantity(source.last_day()).depth, source.tables.days[samples.day]
     title = job.name or f"{method}, inputs {input_set}" + (f", {depth_text(depth)}" if depth else "")
     path = inputs.workspace.scratch / model_file(title)

@@ -95,11 +95,8 @@ def held_out_estimates(samples: Samples, design: Design, split: str) -> np.ndarr
         [len(rows) for rows in stations],
     )
     for number in np.unique(fold):
-        out[fold == number] = (
-            replace(design, per_station=False)
-            .fit(x[fold != number], samples.soil[fold != number])
-            .predict(x[fold == number])
-        )
+        test, pooled = fold == number, replace(design, per_station=False)
+        out[test] = pooled.fit(x[~test], samples.soil[~test]).predict(x[test])
     return out
 
 
@@ -126,10 +123,8 @@ def train_estimator(samples: Samples, design: Design, card: Card, path: Path, lo
         ).items()
     }
     margins = {name: 0.0 if name in INPUT_SETS[design.input_set] else _LATITUDE_MARGIN for name in seen}
-    card.inputs, card.window = (
-        list(INPUT_SETS[design.input_set]),
-        365 if design.input_set in MEMORY_SETS else 1,
-    )
+    card.inputs = list(INPUT_SETS[design.input_set])
+    card.window = 365 if design.input_set in MEMORY_SETS else 1
     card.settings = {
         "input_set": design.input_set,
         "stations": [ids[samples.station[rows[0]]] for rows in stations] if design.per_station else [],

@@ -86,12 +86,12 @@ def _cut(tile: Tile, cells: np.ndarray, draw: Draw, card: Card, rng: np.random.G
     )
     ahead[(np.arange(card.leads) < starts[:, None]) | (np.arange(card.leads) > ends[:, None])] = np.nan
     return Examples(
-        site_features(soil, air, dates, latitude).rows[sites, at],
-        mode_inputs(soil, sites, at, card),
-        guidance_inputs(ahead, soil, air, (sites, at), observed),
-        change[sites, at] / scale,
-        scale,
-        ((scale / usual[sites, None]) ** 2).astype(np.float32),
+        site=site_features(soil, air, dates, latitude).rows[sites, at],
+        modes=mode_inputs(soil, sites, at, card),
+        guidance=guidance_inputs(ahead, soil, air, (sites, at), observed),
+        change=change[sites, at] / scale,
+        scale=scale,
+        weight=((scale / usual[sites, None]) ** 2).astype(np.float32),
     )
 
 
@@ -111,9 +111,6 @@ def _elsewhere(
         )
 
     soil = moved(soil)
-    noise = (
-        rng.standard_normal(soil.shape)
-        * Series.of(soil).scale[:, -1]
-        * rng.uniform(-0.3, 0.7, len(latitude)).clip(0)
-    )
+    noise = rng.standard_normal(soil.shape) * Series.of(soil).scale[:, -1]
+    noise *= rng.uniform(-0.3, 0.7, len(latitude)).clip(0)
     return (soil + noise).astype(np.float32), moved(air).astype(np.float32), latitude * np.sqrt(seasons)

@@ -109,13 +109,8 @@ def forest_graph(forests: Sequence[Forest]) -> onnx.ModelProto:
         [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["rows", n])]
         for name, n in (("weather", count + 1), ("estimate", 1))
     ]
-    graph = helper.make_graph(
-        nodes,
-        "estimator",
-        ends[0],
-        ends[1],
-        [onnx.numpy_helper.from_array(v, name) for name, v in numbers.items()],
-    )
+    constants = [onnx.numpy_helper.from_array(values, name) for name, values in numbers.items()]
+    graph = helper.make_graph(nodes, "estimator", ends[0], ends[1], constants)
     return helper.make_model(
         graph, opset_imports=[helper.make_opsetid("", OPSET), helper.make_opsetid("ai.onnx.ml", 3)]
     )

@@ -64,15 +64,11 @@ def _keep(result: SeriesComparison, name: str | None, scratch: Path) -> None:
 
 def run(job: CarbonCompare, inputs: Inputs, log: Log) -> Result:
     asked = job.train or ([] if job.model else ["all"])
-    designs, ready = (
-        list(DESIGNS if "all" in asked else dict.fromkeys(asked)),
-        list(map(SeriesModel.load, job.model)),
-    )
+    designs = list(DESIGNS if "all" in asked else dict.fromkeys(asked))
+    ready = list(map(SeriesModel.load, job.model))
     needs = MIN_TRAINING if designs else max(MIN_TREND + 1, *(model.needs for model in ready))
-    purpose, advice = (
-        "Training a network" if designs else "This comparison",
-        "A carbon forecast gives short records a trend.",
-    )
+    purpose = "Training a network" if designs else "This comparison"
+    advice = "A carbon forecast gives short records a trend."
     plots = inputs.series().having(needs, purpose, advice, log)
     for model in ready:
         if seen := [name for name in plots.places.ids if name in model.card.training.get("series", [])]:

@@ -26,10 +26,8 @@ class ModeNetwork(nn.Module):
         self.head = _quiet(nn.Linear(filters * (steps // variant.pooling), 1))
 
     def forward(self, recent: torch.Tensor) -> torch.Tensor:
-        state, kernel = (
-            self.dropout(self.recurrent(recent[..., None])[0]).transpose(1, 2),
-            self.variant.kernel,
-        )
+        state = self.dropout(self.recurrent(recent[..., None])[0]).transpose(1, 2)
+        kernel = self.variant.kernel
         for layer in self.convolutions:
             state = relu(layer(pad(state, ((kernel - 1) // 2, kernel // 2))))
         return self.head(self.dropout(max_pool1d(state, self.variant.pooling)).flatten(1))

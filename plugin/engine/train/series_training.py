@@ -31,11 +31,8 @@ class Cases(NamedTuple):
 
 def new_card(design: str, preset: str) -> Card:
     hybrid, paper = design in VARIANTS, preset == "paper"
-    summary = (
-        "One LSTM-CNN for each past-only CEEMDAN mode"
-        if hybrid
-        else f"A {DESIGNS[design]} on the series itself"
-    )
+    summary = f"A {DESIGNS[design]} on the series itself"
+    summary = "One LSTM-CNN for each past-only CEEMDAN mode" if hybrid else summary
     summary += f", at the {preset} preset's sizes."
     card = Card(design, DESIGNS[design], summary, design, task="series", inputs=["series"])
     card.settings = {"steps": 15 if design == "lstm" else 10, "preset": preset}
@@ -73,11 +70,8 @@ def fit_series(
     torch.manual_seed(seed)
     network = series_network(design, learn.recent.shape[1], learn.recent.shape[2], PRESETS[preset])
     epochs, size = 30 if design == "lstm" else 100, 100 if design in VARIANTS else 64
-    schedule = (
-        Schedule(epochs, seed, 1e-3, epochs, 0, anneal=False)
-        if preset == "paper"
-        else Schedule(40, seed, 3e-3, 12)
-    )
+    paper = Schedule(epochs, seed, 1e-3, patience=epochs, weight_decay=0, anneal=False)
+    schedule = paper if preset == "paper" else Schedule(40, seed, 3e-3, patience=12)
 
     def loss(rows: np.ndarray, cases: Cases = learn) -> torch.Tensor:
         miss = network(tensor(cases.recent[rows])) - tensor(cases.change[rows])
@@ -103,12 +97,8 @@ def train_series(plots: Sequence[Plot], card: Card, seed: int, path: Path, log: 
 
     learn, held = cases(0), cases(1)
     network = fit_series(card, learn, held, seed, log)
-    export(
-        network,
-        Signature({"recent": held.recent[:200]}, ["change"], {"recent": [0], "change": [0]}),
-        card,
-        path,
-    )
+    signature = Signature({"recent": held.recent[:200]}, ["change"], {"recent": [0], "change": [0]})
+    export(network, signature, card, path)
     model = SeriesModel(card, Graph.open(path))
     trials = [Trial.of(plot, *cuts(plot), MAX_LEADS) for plot in plots]
     terms = [trial.terms(trial.run(model)).over(0) for trial in trials]

@@ -56,16 +56,10 @@ def _forest(x: np.ndarray, y: np.ndarray, seed: int, threads: int) -> Fitted:
 
     def forest() -> Forest:
         trees = [member.tree_ for member in model.estimators_]
-        constant = [
-            Tree(
-                t.feature.clip(-1),
-                _at_most(t.threshold),
-                t.children_left,
-                t.children_right,
-                t.value[:, 0] / len(trees),
-            )
-            for t in trees
-        ]
+        constant = []
+        for t in trees:
+            children, values = (t.children_left, t.children_right), t.value[:, 0] / len(trees)
+            constant.append(Tree(t.feature.clip(-1), _at_most(t.threshold), *children, values))
         return Forest(Tree.leaf(np.zeros(x.shape[1] + 1)), constant)
 
     return Fitted(model.predict, forest)

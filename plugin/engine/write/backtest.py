@@ -25,7 +25,7 @@ _BASELINE_LINES = {
 
 def write(job: Job, result: BacktestResult, output: Output) -> None:
     output.log.progress(0.9, "Writing the report")
-    data, first = result.data, result.verification.rollout.models[0].card
+    data, first = result.data, result.test.rollout.models[0].card
     write_by_site(
         output.folder / "hindcast.nc", data[["forecast", "lower", "upper"]].assign_attrs(model=first.title)
     )
@@ -37,14 +37,12 @@ def write(job: Job, result: BacktestResult, output: Output) -> None:
 
 
 def _report(result: BacktestResult, notes: list[str]) -> Report:
-    test, table, rollout = result.verification, result.tables["scores"], result.verification.rollout
+    test, table, rollout = result.test, result.tables["scores"], result.test.rollout
     titles, first = {model.card.name: model.card.title for model in rollout.models}, rollout.models[0].card
-    shown, own = (
-        [lead for lead in (1, 3, 5) if lead <= rollout.leads],
-        table[table.model == first.name].iloc[0],
-    )
+    shown = [lead for lead in (1, 3, 5) if lead <= rollout.leads]
+    own = table[table.model == first.name].iloc[0]
     report = Report(
-        f"{result.title}: {result.quantity.title}",
+        f"{result.title}: {rollout.source.quantity(rollout.issues[-1]).title}",
         f"{len(rollout.issues):,} issue dates from {rollout.issues[0]} to {rollout.issues[-1]}. "
         f"Each forecast used only the days up to its issue date. At day {own.lead}, {first.title} missed by "
         f"{own.rmse:.2f} °C (RMSE) and persistence, which repeats the issue date, by "

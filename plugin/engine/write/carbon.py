@@ -23,10 +23,8 @@ _FITS = ["model", "n", "rmse", "persistence_rmse", "mae", "r2", "coverage"]
 def _write_layers(job: Carbon, result: CarbonResult, output: Output) -> None:
     table, places, path = result.tables["forecast"], result.places, output.folder / "forecast.gpkg"
     placed, leads = places.frame.lat.notna().any(), [str(lead) for lead in range(1, job.leads + 1)]
-    columns, station = (
-        {name: table[name].to_numpy() for name in table},
-        places.frame.index.get_indexer(table.series),
-    )
+    columns = {name: table[name].to_numpy() for name in table}
+    station = places.frame.index.get_indexer(table.series)
     write_points(path, columns, places, station, output.log if placed else Log())
     for name, title, ramp in [
         ("forecast", "Forecast", "warm"),

@@ -13,25 +13,16 @@ from .report import Report, colour_map
 
 def draw_map(axes: Any, places: Places, shown: Map, ramp: str, scale: tuple[float, float]) -> None:
     """Cells or stations, with a colour bar."""
-    values, title, colours = (
-        shown.values,
-        shown.title,
-        {"cmap": colour_map(ramp), "vmin": scale[0], "vmax": scale[1]},
-    )
+    colours = {"cmap": colour_map(ramp), "vmin": scale[0], "vmax": scale[1]}
+    values, title, _ = shown
     if isinstance(places, Grid):
         east, south = places.west + places.dx * places.shape[1], places.north - places.dy * places.shape[0]
         drawn = axes.imshow(
             values, extent=(places.west, east, south, places.north), interpolation="nearest", **colours
         )
     else:
-        drawn = axes.scatter(
-            *map(np.ravel, places.lon_lat()),
-            c=values.ravel(),
-            s=30,
-            edgecolors="#555",
-            linewidths=0.4,
-            **colours,
-        )
+        lon, lat = map(np.ravel, places.lon_lat())
+        drawn = axes.scatter(lon, lat, c=values.ravel(), s=30, edgecolors="#555", linewidths=0.4, **colours)
     axes.set(title=title, facecolor="#c4c9cf")
     axes.tick_params(labelsize=7)
     axes.figure.colorbar(drawn, ax=axes, location="bottom", shrink=0.8, aspect=25)

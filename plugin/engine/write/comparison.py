@@ -19,14 +19,9 @@ _POINTS, _LABELLED_STATIONS = 6000, 100
 def write(job: Compare, result: ComparisonResult, output: Output) -> None:
     reach = float(np.abs(result.data.bias).max().round(1)) or 1.0
     write_maps("errors", result.data, result.places, output, Style({"bias": (-reach, reach)}))
-    how = (
-        "on the last 20% of each station's days"
-        if job.split == "time"
-        else "at stations left out of training"
-    )
-    summary = (
-        f"{result.tables['scores'].station_id.nunique():,} station(s), scored {how}. {result.findings[0]}"
-    )
+    count = result.tables["scores"].station_id.nunique()
+    how = {"time": "on the last 20% of each station's days", "station": "at stations left out of training"}
+    summary = f"{count:,} station(s), scored {how[job.split]}. {result.findings[0]}"
     report = Report(f"{result.title}: {result.subject}", summary, output.log.notes)
     _fill(report, result)
     report.save(output.folder / "report.html")

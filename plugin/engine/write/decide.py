@@ -21,14 +21,12 @@ _WARM, _NEUTRAL = "#e69f00", "#bdbdbd"  # both stand apart from the dates' blues
 _NO_DATE = {ALWAYS: "Warm enough in midwinter", NEVER: "Not in most years"}
 
 
-def _start_classes(starts: np.ndarray) -> Classes:
+def _start_classes(result: Decision) -> Classes:
+    starts = result.data.valid_date.dt.date.to_numpy()[: result.data.sizes["lead"] + 1 - result.days]
     shares = np.linspace(0.1, 1, len(starts))
     dated = [(i + 1.0, f"From {date}", ramp_at("cold", shares[i])) for i, date in enumerate(starts)]
-    return [
-        (ALREADY, "Already warm enough", _WARM),
-        *dated,
-        (NOT_WITHIN, "Not within the forecast", _NEUTRAL),
-    ]
+    never = (NOT_WITHIN, "Not within the forecast", _NEUTRAL)
+    return [(ALREADY, "Already warm enough", _WARM), *dated, never]
 
 
 def _write_fields(result: Decision, daily: list[Any], classes: Classes, output: Output) -> None:
@@ -51,7 +49,7 @@ def _write_fields(result: Decision, daily: list[Any], classes: Classes, output: 
 
 
 def write(job: Job, result: Decision, output: Output) -> None:
-    dates, starts = result.data[["sowing_date", "usual_date"]], _start_classes(result.starts)
+    dates, starts = result.data[["sowing_date", "usual_date"]], _start_classes(result)
     spans = date_classes(dates.usual_date.to_numpy(), "cold")
     usual: Classes = [(ALWAYS, _NO_DATE[ALWAYS], _WARM), *spans, (NEVER, _NO_DATE[NEVER], _NEUTRAL)]
     classes = {"sowing_date": starts, "usual_date": usual}

@@ -101,8 +101,5 @@ class Report:
     def save(self, path: Path) -> None:
         head = f'<meta charset="utf-8"><title>{escape(self._title)}</title><style>{_STYLE}</style>'
         body = "\n".join([*self._parts, f"<footer>Made by SoilCast {version()}.</footer>"])
-        path.write_text(
-            f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{body}</body></html>\n',
-            "utf-8",
-            "replace",
-        )
+        text = f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{body}</body></html>\n'
+        path.write_text(text, "utf-8", "replace")

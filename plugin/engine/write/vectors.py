@@ -41,9 +41,7 @@ def write_points(
             list(columns),
             layer=path.stem,
             append=path.exists(),
-            layer_options={
-                "SPATIAL_INDEX": "NO"
-            },  # its points repeat, so an index costs much and gains nothing
+            layer_options={"SPATIAL_INDEX": "NO"},  # its points repeat, so an index gains nothing
             **GEOPACKAGE | geometry,
         )
 

@@ -39,11 +39,8 @@ class Cache:
         name = data.valid_time.to_numpy()[0].astype("datetime64[M]")
         data = data.assign(fetched=("valid_time", np.full(data.sizes["valid_time"], today, "datetime64[ns]")))
         if (month := self._load(name)) is not None:
-            data = (
-                xr.concat([data, month.drop_encoding()], "valid_time")
-                .drop_duplicates("valid_time")
-                .sortby("valid_time")
-            )
+            data = xr.concat([data, month.drop_encoding()], "valid_time")
+            data = data.drop_duplicates("valid_time").sortby("valid_time")
         self.save(name, data)
 
     def save(self, name: object, data: xr.Dataset) -> None:

@@ -113,11 +113,8 @@ class Fetcher:
         for name in piece.variables:
             stack = Stack(found[name], Log(), celsius=False)
             values = stack.readings(piece.days.astype("datetime64[s]"), Window.whole(stack.grid.shape))
-            data[name] = (
-                ("valid_time", *stack.grid.axes),
-                values,
-                {"units": "1" if name == LAND_MASK else "K", "long_name": _NAMES[name].replace("_", " ")},
-            )
+            facts = {"units": "1" if name == LAND_MASK else "K", "long_name": _NAMES[name].replace("_", " ")}
+            data[name] = ("valid_time", *stack.grid.axes), values, facts
         days = xr.Dataset(data, {"valid_time": piece.days.astype("datetime64[ns]"), **stack.grid.axes})
         if piece.variables == (LAND_MASK,):
             self.cache.save(LAND_MASK, days.isel(valid_time=0, drop=True))

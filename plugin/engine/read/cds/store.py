@@ -32,18 +32,10 @@ class StillThereError(InputError):
 def credentials() -> tuple[str, str]:
     """The address and token, from the variables and the file that ECMWF's tools use."""
     path = Path(os.environ.get("CDSAPI_RC", "~/.cdsapirc")).expanduser()
-    saved = (
-        {
-            name.strip("\ufeffï»¿ "): value.strip("'\"")
-            for name, value in config.read_config(str(path)).items()
-        }
-        if path.is_file()
-        else {}
-    )
-    url, key = (
-        os.environ.get("CDSAPI_URL") or saved.get("url", DEFAULT_URL),
-        os.environ.get("CDSAPI_KEY") or saved.get("key", ""),
-    )
+    lines = config.read_config(str(path)) if path.is_file() else {}
+    saved = {name.strip("\ufeffï»¿ "): value.strip("'\"") for name, value in lines.items()}
+    url = os.environ.get("CDSAPI_URL") or saved.get("url", DEFAULT_URL)
+    key = os.environ.get("CDSAPI_KEY") or saved.get("key", "")
     if not re.fullmatch(r"[!-~]+", key.strip()):
         raise InputError(
             "There is no Climate Data Store token. Copy it from your profile there into QGIS's "
@@ -82,11 +74,9 @@ class Store:
         except (DownloadError, requests.exceptions.ChunkedEncodingError):
             raise StillThereError(f"A download was cut off. Run again. {_KEPT}") from None
         except requests.RequestException as error:
-            cause = (
-                "The proxy refused the connection"
-                if isinstance(error, requests.exceptions.ProxyError)
-                else "The Climate Data Store cannot be reached"
-            )
+            cause = "The Climate Data Store cannot be reached"
+            if isinstance(error, requests.exceptions.ProxyError):
+                cause = "The proxy refused the connection"
             raise StillThereError(
                 f"{cause}. Check the connection and QGIS's proxy settings. {_KEPT}"
             ) from None

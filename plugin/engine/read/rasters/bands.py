@@ -87,10 +87,8 @@ def _parts(raster: rasterio.DatasetReader, path: Path, shown: str, rasters: Open
     shape = raster.transform
     if shape.is_identity or shape.b or shape.d:
         raise InputError(f"{shown} is not georeferenced north up. Georeference or warp it first.")
-    x, y = (
-        shape.c + shape.a * (np.arange(raster.width) + 0.5),
-        shape.f + shape.e * (np.arange(raster.height) + 0.5),
-    )
+    x = shape.c + shape.a * (np.arange(raster.width) + 0.5)
+    y = shape.f + shape.e * (np.arange(raster.height) + 0.5)
     order = cell_order(x, y, raster.crs or WGS84, (abs(shape.a), abs(shape.e)), shown)
     variables: dict[str, list[_Band]] = defaultdict(list)
     file_tags = raster.tags()

@@ -51,12 +51,9 @@ def parts_of(data: xr.Dataset, shown: str) -> list[Part]:
         raise InputError(f"{shown} has no regular grid of longitude and latitude. Export it on one.")
     variables = [v for v in data.data_vars.values() if {*data[x].dims, *data[y].dims} <= set(v.dims)]
     synthetic = "synthetic" in str(data.attrs.get("source", "")).lower()
-    return [
-        part
-        for variable in variables
-        if variable.dtype.kind in "fiu" and variable.ndim
-        for part in _parts(variable, _Plane(x, y, _order(data, variable, x, y, shown), shown, synthetic))
-    ]
+    numeric = [variable for variable in variables if variable.dtype.kind in "fiu" and variable.ndim]
+    planes = [_Plane(x, y, _order(data, variable, x, y, shown), shown, synthetic) for variable in numeric]
+    return [part for pair in zip(numeric, planes, strict=True) for part in _parts(*pair)]
 
 
 def _check_classic_length(path: Path, data: xr.Dataset, shown: str) -> None:

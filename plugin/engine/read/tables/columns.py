@@ -66,11 +66,8 @@ class Columns:
         return numbers(self.table.frame[column], self.table.name, self.table.separator)
 
     def numeric_others(self) -> list[str]:
-        return [
-            name
-            for name in self.others
-            if not name.startswith("unnamed") and np.isfinite(self.numbers(name)).any()
-        ]
+        named = [name for name in self.others if not name.startswith("unnamed")]
+        return [name for name in named if np.isfinite(self.numbers(name)).any()]
 
 
 def assign_roles(table: Table, corrections: Corrections) -> Columns:
@@ -95,20 +92,12 @@ def assign_roles(table: Table, corrections: Corrections) -> Columns:
     }
     roles = {role: name for role, name in roles.items() if name not in chosen.values()} | chosen
     roles = {role: name for role, name in roles.items() if name}
-    soil = [
-        name
-        for name in names
-        if role_of(name) == "soil" and (name == roles.get("soil") or name not in roles.values())
-    ]
+    other_roles = {name for name in roles.values() if name != roles.get("soil")}
+    soil = [name for name in names if role_of(name) == "soil" and name not in other_roles]
     if "soil" in chosen:
         soil = [chosen["soil"]] if chosen["soil"] else []
-    if (
-        soil
-        and "value" in roles
-        and "tmean" not in roles
-        and "tmean" not in chosen
-        and "temp" in roles["value"].lower()
-    ):
+    plain = "temp" in roles.get("value", "").lower()
+    if soil and plain and "tmean" not in roles and "tmean" not in chosen:
         roles["tmean"] = roles.pop("value")  # beside soil's, a plain temperature is the air's
     others = [name for name in names if name not in soil and name not in roles.values()]
     return Columns(table, roles, soil, others, corrections)

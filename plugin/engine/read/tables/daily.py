@@ -26,11 +26,8 @@ def convert(values: np.ndarray, times: np.ndarray, role: str, unit: str | None) 
     coded = is_missing_code(values)
     if role in TEMPERATURES:
         known = np.isfinite(values) & ~coded
-        early = (
-            values[known & (times <= times[known].min() + np.timedelta64(_FIRST_DAYS, "D"))]
-            if known.any()
-            else values
-        )
+        until = times[known].min() + np.timedelta64(_FIRST_DAYS, "D") if known.any() else times
+        early = values[known & (times <= until)]
         unit = unit or ("K" if looks_like_kelvin(early) else "C")
         values = to_celsius(values, unit)
     else:

@@ -45,12 +45,8 @@ def parse_dates(table: Table, column: pd.Series, order: str | None) -> np.ndarra
                 f"{place(day_first.idxmax())} has the day first, but {place(month_first.idxmax())} the "
                 "month. Write all dates alike."
             )
-        if not (
-            day_first.any()
-            or month_first.any()
-            or (parts.mark[open_order] == ".").all()
-            or (a == b)[open_order].all()
-        ):
+        evident = (parts.mark[open_order] == ".").all() or (a == b)[open_order].all()
+        if not (day_first.any() or month_first.any() or evident):
             raise InputError(
                 f"The date {place((open_order & (a != b)).idxmax())} could have the day or the month "
                 f"first. State which{hint('date_order')}."

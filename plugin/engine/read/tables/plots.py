@@ -81,10 +81,8 @@ def _limit(until: str | None, order: str, dated: bool) -> float:
 def plots_in(columns: Columns, job: Sampled, log: Log) -> Plots:
     table, groups = columns.table, _groups(columns, job.group)
     likely = [name for name in table.frame if re.search(_VALUE, name, re.I) and name not in groups]
-    variables, offer = (
-        [table.find(job.variable)] if job.variable else likely,
-        {"variables": list(table.frame)},
-    )
+    variables = [table.find(job.variable)] if job.variable else likely
+    offer = {"variables": list(table.frame)}
     if len(variables) > 1:
         message = f"The input leaves a choice of {name_some(variables)}. Name one{hint('variable')}."
         raise ChoiceError(message, offer)

@@ -61,8 +61,7 @@ def _note_spacing(plots: Sequence[Plot], log: Log) -> None:
         first, gaps = uneven[0], np.diff(uneven[0].when)
         log.note(
             f"The readings of {len(uneven):,} series are unevenly spaced: in {first.name}, gaps run from "
-            f"{first.spacing_text(gaps.min())} to "
-            f"{first.spacing_text(gaps.max())}, and a step is {first.spacing_text()}. Trends use the "
-            "true spacing. "
-            "Networks carry the last reading across empty steps."
+            f"{first.spacing_text(gaps.min())} to {first.spacing_text(gaps.max())}, and a step is "
+            f"{first.spacing_text()}. Trends use the true spacing. Networks carry the last reading across "
+            "empty steps."
         )

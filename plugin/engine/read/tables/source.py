@@ -62,18 +62,14 @@ class StationSource:
         self.credit = "Data: the user's stations."
         self.places, self.first_day = Stations(tables.places), tables.days[0]
         self._choices, depths = soil_choices(tables), tables.soil_columns
+        best = self._choices
         if variable and not tables.sheets[0].wide and variable.casefold() not in map(str.casefold, depths):
             tables.sheets[0].columns.table.find(variable)
         elif not variable and not self._choices:
             raise tables.ask(
                 f"No column looks like soil temperature. Name the one that is{hint('variable')}."
             )
-        elif (
-            not variable
-            and len(depths) > 1
-            and len({depths[name] for name in self._choices[:2]}) == 1
-            and len(tables.sheets[0].columns.soil) > 1
-        ):
+        elif not variable and len(tables.sheets[0].columns.soil) > 1 and depths[best[0]] == depths[best[1]]:
             message = f"The input leaves a choice of {name_some(self._choices)}. Name one{hint('variable')}."
             raise ChoiceError(message, tables.proposal() | {"variables": self._choices})
         for name in [variable] if variable else self._choices:
@@ -105,9 +101,7 @@ class StationSource:
         past = self.soil[self.tables.days <= issue]
         require_daily(past, self.name)
         known, ids = np.isfinite(past), np.array(self.tables.ids)
-        recent = np.isfinite(
-            self.soil[(self.tables.days <= issue) & (self.tables.days >= issue - self.stale_days)]
-        ).any(axis=0)
+        recent = known[self.tables.days[: len(past)] >= issue - self.stale_days].any(axis=0)
         short = known.sum(axis=0) < MIN_HISTORY_DAYS
         if short.all():
             raise InputError(
@@ -120,14 +114,13 @@ class StationSource:
                 f"{self.last_day()}; choose a day within."
             )
         today = np.isfinite(self.soil[self.tables.days == issue]).any(axis=0)
-        for which, text in (
-            (short, f"have under {MIN_HISTORY_DAYS} days of readings, and get no forecast"),
-            (
-                ~short & ~recent,
-                f"have no reading in the {self.stale_days + 1} days up to {issue}, and get no forecast",
-            ),
-            (~short & recent & ~today, f"have no reading on {issue}, so their last one was carried forward"),
-        ):
+        idle = f"have no reading in the {self.stale_days + 1} days up to {issue}, and get no forecast"
+        notes = {
+            f"have under {MIN_HISTORY_DAYS} days of readings, and get no forecast": short,
+            idle: ~short & ~recent,
+            f"have no reading on {issue}, so their last one was carried forward": ~short & recent & ~today,
+        }
+        for text, which in notes.items():
             if which.any():
                 log.note(f"{which.sum():,} station(s) {text}: {name_some(ids[which].tolist(), 20)}.")
 

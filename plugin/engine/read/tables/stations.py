@@ -75,10 +75,8 @@ class StationTables:
                 raise self._undated(columns.table)
         for columns in lists:
             if not {"lon", "lat", "station"} <= columns.roles.keys():
-                raise InputError(
-                    f"{columns.table.name} needs columns station_id, lon and lat. Name them so, or "
-                    f"correct them{hint('column')}."
-                )
+                advice = f"Name them so, or correct them{hint('column')}."
+                raise InputError(f"{columns.table.name} needs columns station_id, lon and lat. {advice}")
         known = [places_in(columns) for columns in lists]
         listed = {id_key(name) for frame in known for name in frame.index}
         self._ids: dict[str, tuple[int, str]] = {}
@@ -92,8 +90,8 @@ class StationTables:
         if len(self.days) > MAX_DAYS or len(self.days) * len(self.ids) > MAX_STATION_DAYS:
             raise InputError(
                 f"{len(self.ids):,} stations from {self.days[0]} to {self.days[-1]} pass the limits of "
-                f"{MAX_DAYS // 366} years "
-                f"and {MAX_STATION_DAYS:,} station-days. Check the station column and the dates."
+                f"{MAX_DAYS // 366} years and {MAX_STATION_DAYS:,} station-days. Check the station column "
+                "and the dates."
             )
 
     def _undated(self, table: Table) -> ChoiceError:
@@ -173,11 +171,8 @@ class StationTables:
     def _columns(self, sheet: Sheet, role: str, name: str | None) -> list[tuple[str, np.ndarray]]:
         columns = sheet.columns
         if sheet.wide:
-            return (
-                [(c, np.full(len(sheet.times), n, np.int32)) for c, n in sheet.wide.items()]
-                if role == "soil"
-                else []
-            )
+            wide = sheet.wide if role == "soil" else {}
+            return [(column, np.full(len(sheet.times), n, np.int32)) for column, n in wide.items()]
         if name is None:
             return [(columns.roles[role], sheet.stations)] if role in columns.roles else []
         depths = self.soil_columns  # another service's file has another name for the same depth

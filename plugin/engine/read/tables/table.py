@@ -179,20 +179,15 @@ def _header(rows: list[list[str]], path: Path) -> tuple[list[str], int, str]:
         values, known = sum(map(looks_like_value, row)), sum(role_of(cell) is not None for cell in row)
         if values and not known and best is not None and (best_score >= 1 or 2 * values >= len(row)):
             break
-        if (
-            (known or not values)
-            and known + len(row) / 1000 >= best_score
-            and not (values and best_score >= 1)
-        ):
-            best, best_score = number, known + len(row) / 1000
+        score = known + len(row) / 1000
+        if (known or not values) and score >= best_score and not (values and best_score >= 1):
+            best, best_score = number, score
     if best is None:
         raise InputError(
             f"{path.name} has no header row. Add one that names the columns, such as station, date, soil_5cm."
         )
-    names, start = (
-        [unicodedata.normalize("NFC", " ".join(cell.split())).lstrip("#\ufeff ") for cell in rows[best]],
-        best + 1,
-    )
+    names = [unicodedata.normalize("NFC", " ".join(cell.split())).lstrip("#\ufeff ") for cell in rows[best]]
+    start = best + 1
     above = [" ".join(row) for row in cells[:best]]
     below = cells[start] if start < len(cells) else []
     if below and not any(map(looks_like_value, below)) and max(map(len, below)) < 20:  # a row of units
