@@ -15,6 +15,10 @@ _INPUT_SETS = {
     "memory": tr("All weather, with its past"),
     **{"1": "1: Tmean, RH, Rs, U2", "2": "2: Tmean", "3": "3: Tmean, RH"},
     **{"4": "4: Tmean, Rs", "5": "5: Tmax, Tmin", "6": "6: Tmean, U2"},
+    "memory-mean": tr("Mean temperature, with its past"),
+    "memory-extremes": tr("Also extremes and radiation"),
+    "memory-humidity": tr("Also humidity"),
+    "memory-wind": tr("Also wind"),
 }
 
 

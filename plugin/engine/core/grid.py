@@ -14,6 +14,7 @@ from .window import Window
 
 WGS84 = CRS.from_epsg(4326)
 METRES_PER_DEGREE = 111_000
+_NO_VALUE = np.int32(1 - 2**31)  # as NetCDF marks it; of a CRS only the attributes count
 _AXES = {
     "latitude": {"units": "degrees_north", "standard_name": "latitude"},
     "longitude": {"units": "degrees_east", "standard_name": "longitude"},
@@ -54,7 +55,7 @@ class Grid:
 
     @property
     def coords(self) -> dict[str, Any]:
-        crs = ((), np.int32(0), dict.fromkeys(("crs_wkt", "spatial_ref"), self.crs.to_wkt()))
+        crs = ((), _NO_VALUE, dict.fromkeys(("crs_wkt", "spatial_ref"), self.crs.to_wkt()))
         return {name: (name, values, _AXES[name]) for name, values in self.axes.items()} | {"crs": crs}
 
     def variable(self, axes: Sequence[str], values: Any, attributes: dict[str, Any]) -> xr.Variable:
