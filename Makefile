@@ -3,7 +3,13 @@ QGIS_VERSION ?= 3.44
 export QGIS_ENV QGIS_VERSION
 PYTHON := .venv/bin/python
 
-.PHONY: setup qgis demo test test-engine test-desktop lint bench zip models pictures processing-models
+# micromamba stops, and others complain, without a home to write in.
+ifneq ($(shell test -w "$$HOME" && echo writable),writable)
+override HOME := $(shell mkdir -p .cache/home && cd .cache/home && pwd)
+export HOME
+endif
+
+.PHONY: setup qgis demo test test-engine test-desktop test-weka lint bench zip models pictures processing-models
 
 setup: qgis .venv/ready
 
@@ -17,15 +23,15 @@ qgis:
 	$(PYTHON) -m pip install --quiet --no-deps --editable .
 	@touch $@
 
-# Tests, benchmarks and models need the training extra too. pytest is also put where QGIS's Python can borrow it.
+# Tests, benchmarks and models need the training extra too. QGIS's Python borrows pytest and psutil.
 .venv/developer: resources/requirements/*.txt tools/requirements.txt | setup
 	tools/with-qgis python -I plugin/runtime/launch.py install .venv --train
 	$(PYTHON) -m pip install --quiet -r tools/requirements.txt
-	$(PYTHON) -m pip install --quiet --upgrade --target .venv/for-qgis pytest
+	$(PYTHON) -m pip install --quiet --upgrade --target .venv/for-qgis pytest psutil
 	@touch .venv/ready $@
 
 demo: setup
-	$(PYTHON) tools/desktop.py tools/demo.py demo "$$INPUT"
+	$(PYTHON) tools/desktop.py --no-window tools/demo.py demo "$$INPUT"
 
 test: test-engine test-desktop
 
@@ -34,6 +40,10 @@ test-engine: .venv/developer
 
 test-desktop: .venv/developer
 	$(PYTHON) tools/desktop.py tests/desktop/run.py $(ARGS)
+
+# Needs Java and Weka, which conda-forge lacks. WEKA names the jar where it is not Debian's.
+test-weka: .venv/developer
+	.venv/bin/pytest tests/engine/against_weka.py $(ARGS)
 
 # mypy needs the package under its real name, whatever the checkout is called.
 lint: .venv/developer
@@ -57,4 +67,4 @@ processing-models: setup
 	$(PYTHON) tools/desktop.py tools/build_processing_models.py
 
 zip:
-	python3 tools/build_zip.py dist/soilcast.zip
+	$(or $(shell command -v python3),tools/with-qgis python) tools/build_zip.py dist/soilcast.zip

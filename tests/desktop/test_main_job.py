@@ -1,8 +1,8 @@
 import os
 import signal
-import subprocess
 import time
 
+import psutil
 import pytest
 from driving import finish, wait_until
 from looking import map_picture, polygon_layer, press_run, value_at
@@ -14,10 +14,7 @@ HILO = (-155.2, 19.7)
 
 
 def engines():
-    found = subprocess.run(
-        ["pgrep", "-P", str(os.getpid()), "-f", "launch.py forecast"], capture_output=True, text=True
-    )
-    return [int(pid) for pid in found.stdout.split()]
+    return [child.pid for child in psutil.Process().children() if "forecast" in child.cmdline()]
 
 
 def test_the_plugin_loads_with_none_of_the_engines_packages():

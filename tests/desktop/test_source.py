@@ -7,6 +7,7 @@ import subprocess
 import sys
 from functools import reduce
 
+import pytest
 from qgis.PyQt.QtCore import QCoreApplication, QTranslator
 from real_data import ROOT
 
@@ -43,8 +44,9 @@ def test_enums_are_scoped_as_qt6_needs():
 
 
 def test_strings_can_be_extracted_and_translated(tmp_path):
+    pytest.importorskip("PyQt5.pylupdate_main", reason="this QGIS came without Qt's translation tools")
     catalogue = tmp_path / "soilcast_de.ts"
-    subprocess.run(["python", "-m", "PyQt5.pylupdate_main", *SOURCES, "-ts", catalogue], check=True)
+    subprocess.run(["python3", "-m", "PyQt5.pylupdate_main", *SOURCES, "-ts", catalogue], check=True)
     text = catalogue.read_text(encoding="utf-8")
     assert text.count("<source>") > 200
     start = text.index("<source>Try with sample data")

@@ -1,7 +1,3 @@
-import shutil
-import subprocess
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,8 +12,6 @@ from soilcast.plugin.engine.io.grid import Window
 from soilcast.plugin.engine.io.manifest import read_run
 from soilcast.plugin.engine.log import Log
 from soilcast.plugin.engine.train.m5p import fit_m5p
-
-WEKA = Path("/usr/share/java/weka.jar")
 
 
 def test_fao_56_worked_examples():
@@ -70,39 +64,6 @@ def kma():
         .groupby("station_id")
         .tail(330)
     )
-
-
-def test_m5p_agrees_with_wekas(kma, tmp_path):
-    if not (WEKA.exists() and shutil.which("java")):
-        pytest.skip("Debian's weka package is not installed")
-    rows = kma[["tmean", "rh", "wind", "ts_0cm"]].dropna().sample(frac=1, random_state=0)
-    learn, test = rows[:2500], rows[2500:]
-    for name, part in (("learn", learn), ("test", test)):
-        header = "".join(f"@attribute {column} numeric\n" for column in rows)
-        (tmp_path / f"{name}.arff").write_text(
-            f"@relation r\n{header}@data\n{part.to_csv(index=False, header=False)}"
-        )
-    command = [
-        "java",
-        "-cp",
-        WEKA,
-        "weka.classifiers.trees.M5P",
-        "-t",
-        "learn.arff",
-        "-T",
-        "test.arff",
-        "-p",
-        "0",
-    ]
-    lines = subprocess.run(
-        command, cwd=tmp_path, capture_output=True, text=True, check=True
-    ).stdout.splitlines()
-    theirs = np.array([float(line.split()[2]) for line in lines if line.strip()[:1].isdigit()])
-    ours = m5p_estimates(
-        fit_m5p(np.float32(learn.iloc[:, :3]), learn.ts_0cm.to_numpy()), np.float32(test.iloc[:, :3])
-    )
-    assert np.std(ours - test.ts_0cm) == pytest.approx(np.std(theirs - test.ts_0cm), rel=0.04)
-    assert np.std(ours - theirs) < 0.3 * np.std(theirs - test.ts_0cm)
 
 
 @pytest.mark.parametrize("method", ["m5p", "forest", "xgboost"])
