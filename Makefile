@@ -9,7 +9,7 @@ override HOME := $(shell mkdir -p .cache/home && cd .cache/home && pwd)
 export HOME
 endif
 
-.PHONY: setup qgis demo test test-engine test-desktop test-weka lint bench zip models pictures processing-models
+.PHONY: setup qgis demo test test-engine test-desktop test-weka lint bench zip models pictures processing-models reference
 
 setup: qgis .venv/ready
 
@@ -66,6 +66,9 @@ pictures: setup
 
 processing-models: setup
 	$(PYTHON) tools/desktop.py tools/build_processing_models.py
+
+reference: setup
+	$(PYTHON) tools/build_reference.py
 
 zip:
 	$(or $(shell command -v python3),tools/with-qgis python) tools/build_zip.py dist/soilcast.zip

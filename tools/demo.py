@@ -22,7 +22,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QSize, QSizeF
 from soilcast import classFactory
-from soilcast.plugin.engine.io.sources import is_table
+from soilcast.plugin.common.sources import is_table
 from soilcast.plugin.layers.groups import add_results, run_of
 from soilcast.plugin.layers.print_layout import make_layout
 

@@ -18,7 +18,7 @@ def as_keyword(option: str, example: str) -> str:
 
 
 def worded(text: str, naming: Naming) -> str:
-    return re.sub(r"\x00(\w+) (.*?)\x00", lambda at: f" ({naming(*at.groups())})".replace(" ()", ""), text)
+    return re.sub(r"\x00(\w+) (.*?)\x00", lambda at: (name := naming(*at.groups())) and f" ({name})", text)
 
 
 class InputError(Exception):

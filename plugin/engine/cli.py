@@ -50,9 +50,8 @@ def _parse(argv: Sequence[str]) -> dict[str, Any]:
         command = commands.add_parser(job.command, help=job.summary, description=job.summary)
         for option in job.options().values():
             _add_option(command, option)
-        needed = job is not jobs.Inspect
         command.add_argument(
-            "--out", type=Path, required=needed, metavar="DIR", help="Folder for the results."
+            "--out", type=Path, required=not job.prints, metavar="DIR", help="Folder for the results."
         )
         command.add_argument("--json", action="store_true", help="Report progress as lines of JSON.")
     return vars(parser.parse_args(argv))
@@ -94,7 +93,8 @@ def execute(argv: Sequence[str], send: Callable[[dict[str, Any]], None] | None =
 
     if out is None:
         with Workspace() as workspace:
-            compute(job, workspace, log)
+            for table in compute(job, workspace, log).tables.values():
+                log.info(table.round(2).to_string(index=False))
         return
     clear_abandoned(out.absolute().parent, beside=True)
     if isinstance(job, jobs.Batch):

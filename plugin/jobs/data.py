@@ -85,6 +85,7 @@ class Decompose(Temperatures):
 @dataclass(frozen=True, kw_only=True)
 class Inspect(Temperatures):
     command, section, summary = "inspect", "data", "say what an input holds"
+    prints = True
     algorithms = (
         Algorithm(
             "inspect",

@@ -81,7 +81,7 @@ class Chart(Issuing):
 @dataclass(frozen=True, kw_only=True)
 class Probes(Temperatures):
     command, section, summary = "probes", "decide", "compare a grid with your own stations"
-    other_files = ("probes.csv",)
+    other_files, prints = ("probes.csv",), True
     algorithms = (
         Algorithm(
             "probes",

@@ -40,6 +40,11 @@ class Option:
     def flag(self) -> str:
         return "--" + (self.spelling or self.name).replace("_", "-")
 
+    @property
+    def parameter(self) -> str:
+        """Its name in Processing."""
+        return (self.spelling or {"inputs": "input", "column": "columns"}.get(self.name, self.name)).upper()
+
     def checked(self, value: Any) -> Any:
         """From a command line's text or a Python value. An option that takes many gives a tuple."""
         if value is None or (isinstance(value, str) and not (value or self.many)):
@@ -84,7 +89,10 @@ class Option:
         usual = self.empty or (
             "" if self.kind == "switch" or self.default in (None, ()) else str(self.default)
         )
-        lines = [self.label, self.help, "" if self.kind == "date" else self.allowed]
+        values = {"date": "", "model": "a bundled name or an .onnx file"}.get(self.kind, self.allowed)
+        if self.kind == "choice":
+            values = "one of " + ", ".join(f"{value} ({label})" for value, label in self.choices.items())
+        lines = [self.label, self.help, values]
         lines += ["may be repeated" if self.many else "", usual and f"default: {usual}"]
         return " ".join(f"{line[0].upper()}{line[1:].rstrip('.')}." for line in lines if line)
 
@@ -130,6 +138,7 @@ class Job:
     other_files: ClassVar[tuple[str, ...]] = ()  # that it may write, beside its algorithms' destinations
     reads: ClassVar[str] = "soil"  # or "weather", or "series"
     trains: ClassVar[bool] = False  # and so needs the training extra
+    prints: ClassVar[bool] = False  # its result is short enough to read, so it needs no folder
 
     @classmethod
     def options(cls) -> dict[str, Option]:

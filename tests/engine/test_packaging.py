@@ -9,9 +9,10 @@ import venv
 import zipfile
 from pathlib import Path
 
-import pytest
-from real_data import ROOT
-from results import bands
+import numpy as np
+import xarray as xr
+from real_data import ROOT, real
+from results import RASTERS, bands
 from soilcast.plugin.common.about import version
 
 BIN = Path(sys.executable).parent
@@ -61,11 +62,9 @@ def test_the_zip_meets_the_plugin_repositorys_rules(tmp_path):
     assert json.loads(scan.stdout)["results"] == {}
 
 
-def test_the_command_runs_after_pip_install_of_a_git_url(tmp_path, save, cube):
+def test_the_command_and_the_api_agree_after_pip_install_of_a_git_url(tmp_path):
     """pip builds the wheel on the way. Dependencies are borrowed rather than downloaded again."""
-    if not shutil.which("git"):
-        pytest.skip("git is not installed")
-    repository = tmp_path / "repository"
+    repository, hawaii = tmp_path / "repository", real("grids/era5land-hawaii.nc")
     shutil.copytree(
         ROOT,
         repository,
@@ -82,12 +81,22 @@ def test_the_command_runs_after_pip_install_of_a_git_url(tmp_path, save, cube):
     subprocess.run([*install, f"git+{repository.as_uri()}"], check=True)
     packages = next(tmp_path.glob("env/lib/*/site-packages"))
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    assert (packages / "soilcast/py.typed").exists()
     shipped = {
         path.relative_to(packages / "soilcast") for path in packages.glob("soilcast/plugin/engine/**/*.py")
     }
     assert shipped == {path.relative_to(ROOT) for path in ROOT.glob("plugin/engine/**/*.py")}
     shutil.rmtree(repository)
     subprocess.run(
-        [tmp_path / "env/bin/soilcast", "forecast", save(cube), "--out", "out"], cwd=tmp_path, check=True
+        [tmp_path / "env/bin/soilcast", "forecast", hawaii, "--out", "out"], cwd=tmp_path, check=True
     )
-    assert bands(tmp_path / "out").shape == (10, 10, 12)
+    script = """
+import sys, soilcast, xarray
+assert soilcast.__file__.startswith(sys.prefix)
+soilcast.forecast(xarray.open_dataset(sys.argv[1])).to_netcdf("api.nc")
+"""
+    subprocess.run([tmp_path / "env/bin/python", "-c", script, hawaii], cwd=tmp_path, check=True)
+    found = xr.load_dataset(tmp_path / "api.nc")
+    assert found.forecast.count() == 10 * 136
+    for name in RASTERS:
+        np.testing.assert_array_equal(found[name], bands(tmp_path / "out", name))

@@ -1,6 +1,7 @@
 """What holds for any run: checks come first, a stop is prompt, and nothing is left behind."""
 
 import os
+import re
 import resource
 import shutil
 import subprocess
@@ -191,9 +192,12 @@ def test_a_file_that_cannot_grow_gives_a_message(run, csv, readings, tmp_path, c
     assert not (tmp_path / "out1").exists()
 
 
-def test_inspect_needs_no_folder(save, cube, tmp_path, monkeypatch, capsys):
+def test_what_is_short_to_read_needs_no_folder(save, cube, csv, readings, tmp_path, monkeypatch, capsys):
     path = save(cube)
     monkeypatch.chdir(tmp_path)
     execute(["inspect", str(path)])
     assert "last_day: 2025-04-10" in capsys.readouterr().out
-    assert list(tmp_path.iterdir()) == [path]
+    probes = csv(readings.assign(soil_5cm=readings.soil_5cm + 2))
+    execute(["probes", str(path), "--probes", str(probes)])
+    assert re.search(r"055 +420 +2\.0", capsys.readouterr().out)
+    assert set(tmp_path.iterdir()) == {path, probes}
