@@ -19,7 +19,7 @@ def _rows(job: type[Job], options: list[Option]) -> list[str]:
     rows = ["| command | algorithm | meaning |", "|---|---|---|"]
     for option in options:
         flag = "INPUT" if option.name == "inputs" else option.flag
-        flag = flag.replace("--", "--no-") if option.default is True else flag
+        flag += f"`, `--no-{flag[2:]}" if option.default is True else ""
         offered = any(option.name not in algorithm.omits for algorithm in job.algorithms)
         parameter = f"`{option.parameter}`" if offered else ""
         rows.append(

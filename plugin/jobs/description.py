@@ -86,9 +86,7 @@ class Option:
     @property
     def explanation(self) -> str:
         """For a command's help, a docstring and the docs."""
-        usual = self.empty or (
-            "" if self.kind == "switch" or self.default in (None, ()) else str(self.default)
-        )
+        usual = self.empty or (str(self.default) if self.default or self.kind == "whole" else "")
         values = {"date": "", "model": "a bundled name or an .onnx file"}.get(self.kind, self.allowed)
         if self.kind == "choice":
             values = "one of " + ", ".join(f"{value} ({label})" for value, label in self.choices.items())

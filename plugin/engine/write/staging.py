@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from ...common.errors import InputError
 from ...common.manifest import PARTIAL_PREFIX, RUN_FILE, RUN_VARIABLE, own_files
@@ -18,6 +18,7 @@ from ..core.progress import Log
 from ..core.workspace import openable
 
 _NEARLY_FULL_BYTES = 2**20
+_NO_LOCK = (OSError, NotImplementedError)  # it is held, or this file system has none
 
 
 def clear_abandoned(folder: Path, *, beside: bool = False) -> None:
@@ -27,7 +28,7 @@ def clear_abandoned(folder: Path, *, beside: bool = False) -> None:
     """
     for path in folder.glob(f"*/{PARTIAL_PREFIX}*.lock" if beside else f"{PARTIAL_PREFIX}*"):
         stage = path.with_name(path.name.removesuffix(".lock"))
-        with suppress(Timeout, OSError):
+        with suppress(*_NO_LOCK):
             with FileLock(f"{stage}.lock", blocking=False):
                 shutil.rmtree(stage, ignore_errors=True)
             Path(f"{stage}.lock").unlink()
@@ -40,13 +41,14 @@ def staged(target: Path) -> Iterator[Path]:
         raise InputError(f"{target} is a file. Name a folder for the results.")
     created = [folder for folder in (target, *target.parents) if not folder.exists()]
     stage = target / f"{PARTIAL_PREFIX}{os.environ.get(RUN_VARIABLE, '')}{uuid.uuid4().hex[:8]}"
-    lock = FileLock(f"{stage}.lock", blocking=False)
+    lock = FileLock(f"{stage}.lock")
     target.mkdir(parents=True, exist_ok=True)
     try:
         if not os.access(target, os.W_OK):
             raise InputError(f"{target} cannot be written. Choose another folder for the results.")
         clear_abandoned(target)
-        lock.acquire()
+        with suppress(*_NO_LOCK):
+            lock.acquire()
         stage.mkdir()
         yield openable(stage)
     except Exception as error:
