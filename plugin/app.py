@@ -28,13 +28,15 @@ class SoilCast:
             self.provider.refreshAlgorithms()
 
     def initGui(self) -> None:
-        from ..ui.designer import offer_designer
+        from processing.gui.ProviderActions import ProviderContextMenuActions
+
+        from ..ui.designer import OpenInDesigner
         from ..ui.panel import Panel
 
         self.initProcessing()
-        offer_designer()
-        self.action = QAction(icon(), "SoilCast", self.iface.mainWindow())
-        self.action.setObjectName("soilcastAction")
+        self._toolbox_menu, self.designer = ProviderContextMenuActions, OpenInDesigner()
+        self._toolbox_menu.registerProviderContextMenuActions([self.designer])
+        self.action = QAction(icon(), "SoilCast", self.iface.mainWindow(), objectName="soilcastAction")
         self.action.setToolTip(tr("SoilCast: forecast soil temperature"))
         self.panel = Panel(self.iface)
         self.iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.panel)
@@ -45,9 +47,7 @@ class SoilCast:
 
     def unload(self) -> None:
         if self.panel is not None:
-            from ..ui.designer import withdraw_designer
-
-            withdraw_designer()
+            self._toolbox_menu.deregisterProviderContextMenuActions([self.designer])
             self.panel.shut_down()
             self.iface.removeDockWidget(self.panel)
             self.iface.removeToolBarIcon(self.action)

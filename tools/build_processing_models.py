@@ -37,7 +37,7 @@ def _model(name: str, help_text: str, polygons: str, optional: bool) -> QgsProce
         "soilcast:clip",
         (180, 170),
         {"INPUT": Source.fromModelParameter("STACK"), "AREA": _AREA},
-        {},
+        outputs={},
     )
     return model
 
@@ -54,6 +54,7 @@ def _add_step(
     algorithm: str,
     at: tuple[int, int],
     inputs: dict[str, Any],
+    *,
     outputs: dict[str, str],
 ) -> None:
     step = QgsProcessingModelChildAlgorithm(algorithm)
@@ -85,14 +86,14 @@ def main(arguments: list[str]) -> int:
         "Area",
         True,
     )
-    _add_step(checked, "forecast", "soilcast:forecastraster", (180, 300), _CLIPPED, layers)
+    _add_step(checked, "forecast", "soilcast:forecastraster", (180, 300), _CLIPPED, outputs=layers)
     _add_step(
         checked,
         "backtest",
         "soilcast:backtest",
         (620, 300),
         _CLIPPED,
-        {"RMSE": "RMSE", "SKILL": "Skill", "REPORT": "Report"},
+        outputs={"RMSE": "RMSE", "SKILL": "Skill", "REPORT": "Report"},
     )
 
     zonal = _model(
@@ -105,7 +106,7 @@ def main(arguments: list[str]) -> int:
     _add_input(
         zonal, QgsProcessingParameterNumber("DAY", "Days ahead", defaultValue=3, minValue=1, maxValue=10)
     )
-    _add_step(zonal, "forecast", "soilcast:forecastraster", (180, 300), _CLIPPED, layers)
+    _add_step(zonal, "forecast", "soilcast:forecastraster", (180, 300), _CLIPPED, outputs=layers)
     polygons = _AREA
     for line, (output, prefix) in enumerate((("OUTPUT", "forecast_"), ("ERROR", "error_"))):
         inputs = {
@@ -120,12 +121,10 @@ def main(arguments: list[str]) -> int:
             "native:zonalstatisticsfb",
             (680, 330 + 130 * line),
             inputs,
-            {"OUTPUT": "By polygon"} if line else {},
+            outputs={"OUTPUT": "By polygon"} if output == "ERROR" else {},
         )
         polygons = Source.fromChildOutput(prefix, "OUTPUT")
 
     FOLDER.mkdir(exist_ok=True)
-    return not all(
-        model.toFile(str(FOLDER / f"{name}.model3"))
-        for model, name in ((checked, "forecast-and-backtest"), (zonal, "forecast-by-field"))
-    )
+    files = {"forecast-and-backtest": checked, "forecast-by-field": zonal}
+    return 0 if all(model.toFile(str(FOLDER / f"{name}.model3")) for name, model in files.items()) else 1

@@ -9,37 +9,21 @@ from .widgets import narrow
 
 
 def _role_names() -> dict[str, str]:
-    return {
-        **{
-            "station": tr("Station"),
-            "date": tr("Date"),
-            "time": tr("Time of day"),
-            "lon": tr("Longitude"),
-            "lat": tr("Latitude"),
-        },
-        **{
-            "soil": tr("Soil temperature"),
-            "tmean": tr("Air, mean"),
-            "tmax": tr("Air, maximum"),
-            "tmin": tr("Air, minimum"),
-        },
-        **{"rh": tr("Humidity"), "rs": tr("Radiation"), "wind": tr("Wind"), "sunshine": tr("Sunshine")},
-        "guidance": tr("Air, forecast (guidance)"),
-    }
+    names = {"station": tr("Station"), "date": tr("Date"), "time": tr("Time of day")}
+    names |= {"lon": tr("Longitude"), "lat": tr("Latitude"), "soil": tr("Soil temperature")}
+    names |= {"tmean": tr("Air, mean"), "tmax": tr("Air, maximum"), "tmin": tr("Air, minimum")}
+    names |= {"rh": tr("Humidity"), "rs": tr("Radiation"), "wind": tr("Wind"), "sunshine": tr("Sunshine")}
+    return names | {"guidance": tr("Air, forecast (guidance)")}
 
 
 class ColumnsDialog(QDialog):
     def __init__(self, found: dict[str, Any], parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(tr("Columns and units"))
-        self.setMinimumWidth(520)
+        super().__init__(parent, windowTitle=tr("Columns and units"), minimumWidth=520)
         self.boxes: dict[str, tuple[QComboBox, QComboBox]] = {}
         grid = QGridLayout(self)
         for line, (role, name) in enumerate(_role_names().items()):
-            label, (column, unit) = (
-                QLabel(name),
-                self.boxes.setdefault(role, (narrow(QComboBox()), QComboBox())),
-            )
+            label, column, unit = QLabel(name), narrow(QComboBox()), QComboBox()
+            self.boxes[role] = column, unit
             column.addItems(["", *found["columns"]])
             column.setCurrentText(found["roles"].get(role, ""))
             unit.addItems(["", *found["unit_choices"][role]])
@@ -50,18 +34,13 @@ class ColumnsDialog(QDialog):
             label.setBuddy(column)
             for place, widget in enumerate((label, column, unit)):
                 grid.addWidget(widget, line, place)
-        buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
-        )
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
+        kinds = QDialogButtonBox.StandardButton
+        buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel, accepted=self.accept, rejected=self.reject)
         grid.addWidget(buttons, grid.rowCount(), 0, 1, 3)
         self._proposed = self._chosen()
 
     def _chosen(self) -> dict[str, tuple[str, str]]:
-        return {
-            role: (column.currentText(), unit.currentText()) for role, (column, unit) in self.boxes.items()
-        }
+        return {role: (name.currentText(), unit.currentText()) for role, (name, unit) in self.boxes.items()}
 
     def corrections(self) -> dict[str, tuple[str, str]]:
         return {role: pair for role, pair in self._chosen().items() if pair != self._proposed[role]}

@@ -1,22 +1,19 @@
 """Opens the bundled Processing models in the Model Designer, which QGIS offers only for the user's own."""
 
 from processing.gui.ContextAction import ContextAction
-from processing.gui.ProviderActions import ProviderContextMenuActions
 from qgis.core import QgsProcessingModelAlgorithm
 
 from ..plugin.text import tr
 
 
-class _OpenInDesigner(ContextAction):
+class OpenInDesigner(ContextAction):
     def __init__(self) -> None:
         super().__init__()
         self.name = tr("Open in Model Designer…")
 
     def isEnabled(self) -> bool:
-        return (
-            isinstance(self.itemData, QgsProcessingModelAlgorithm)
-            and self.itemData.provider().id() == "soilcast"
-        )
+        item = self.itemData
+        return isinstance(item, QgsProcessingModelAlgorithm) and item.provider().id() == "soilcast"
 
     def execute(self) -> None:
         from processing.modeler.ModelerDialog import ModelerDialog
@@ -26,14 +23,3 @@ class _OpenInDesigner(ContextAction):
         model.loadVariant(self.itemData.toVariant())
         self.dialog = ModelerDialog.create(model)
         self.dialog.show()
-
-
-ACTIONS = [_OpenInDesigner()]
-
-
-def offer_designer() -> None:
-    ProviderContextMenuActions.registerProviderContextMenuActions(ACTIONS)
-
-
-def withdraw_designer() -> None:
-    ProviderContextMenuActions.deregisterProviderContextMenuActions(ACTIONS)

@@ -1,21 +1,21 @@
-"""A widget for each kind of Processing parameter."""
+"""A widget for each kind of option."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from qgis.core import Qgis
 from qgis.gui import QgsAuthConfigSelect, QgsCheckableComboBox, QgsDateEdit, QgsDoubleSpinBox
 from qgis.PyQt.QtCore import QDate, Qt
-from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QLineEdit, QToolButton, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
-from ..plugin.algorithms.parameters import Parameter, hints
-from ..plugin.common.catalogue import BASELINES
+from ..plugin.algorithms.options import model_titles
+from ..plugin.jobs.description import Option
 from ..plugin.runtime.settings import models
 from ..plugin.text import tr
 from .cards import plain_words
 from .picker import Picker
-from .widgets import Note, narrow, row
+from .rows import Rows
+from .widgets import Form, Note, about_button, choice_box, narrow, row
 
 
 @dataclass
@@ -28,60 +28,43 @@ class Field:
     refresh: Callable[[], None] = lambda: None
 
 
-def make_field(parameter: Parameter) -> Field:
-    if hints(parameter).get("data") or parameter.type() == "source":
-        field = _layer(parameter)
-    elif "task" in hints(parameter) and parameter.type() == "string":
-        field = _model(parameter)
-    else:
-        makers = {
-            "enum": _choice,
-            "number": _number,
-            "boolean": _switch,
-            "datetime": _date,
-            "authcfg": _login,
-            "string": _text,
-        }
-        field = makers[parameter.type()](parameter)
-    field.remembered &= not hints(parameter).get("forget") and parameter.name() != "DATE_ORDER"
-    if parameter.defaultValue() is not None:
-        field.set(parameter.defaultValue())
+def make_field(option: Option) -> Field:
+    makers = {"model": _model, "choice": _choice, "switch": _switch, "date": _date, "login": _login}
+    makers |= {"data": _layer, "polygons": _layer, "whole": _number, "number": _number, "rows": _rows}
+    field = makers.get(option.kind, _text)(option)
+    field.remembered = field.remembered and not option.forget
+    if option.offered is not None:
+        field.set(option.offered)
     return field
 
 
-def _layer(parameter: Parameter) -> Field:
-    picker = Picker(
-        set(hints(parameter).get("data", "polygons").split()),
-        hints(parameter).get("empty")
-        or (tr("Pick a layer, or open files") if "data" in hints(parameter) else tr("None")),
-    )
-    return Field(
-        picker, picker.value, lambda v: picker.set_files(v) if isinstance(v, list) else picker.set_layer(v)
-    )
+def _layer(option: Option) -> Field:
+    ask = tr("Open a folder") if "folder" in option.takes else tr("Pick a layer, or open files")
+    empty = option.empty or (ask if option.required else tr("None"))
+    box = Picker(set(option.takes or [option.kind]), empty)
+    return Field(box, box.value, lambda v: box.set_files(v) if isinstance(v, list) else box.set_layer(v))
+
+
+def _rows(option: Option) -> Field:
+    table = Rows(option.takes)
+    return Field(table, table.cells, table.set_cells)
 
 
 def _select(box: QComboBox, value: Any) -> None:
     box.setCurrentIndex(max(0, box.findData(value)))
 
 
-def _model(parameter: Parameter) -> Field:
-    box, about, card, holder = narrow(QComboBox()), QToolButton(), Note(), QWidget()
-    about.setText("?")
-    about.setCheckable(True)
-    about.setToolTip(tr("About this model"))
-    about.setAccessibleName(about.toolTip())
-    layout = QVBoxLayout(holder)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.addWidget(row(box, about))
-    layout.addWidget(card)
+def _model(option: Option) -> Field:
+    box, about, card, holder = narrow(QComboBox()), about_button(tr("About this model")), Note(), QWidget()
+    Form(holder).stack(row(box, about), card)
     holder.setFocusProxy(box)
 
     def refresh() -> None:
         chosen = box.currentData()
         box.clear()
-        if hints(parameter)["empty"]:
-            box.addItem(hints(parameter)["empty"], None)
-        for name, found in models(hints(parameter)["task"]).items():
+        if option.empty:
+            box.addItem(option.empty, None)
+        for name, found in models(option.takes[0]).items():
             box.addItem(found.title if box.findText(found.title) < 0 else f"{found.title} ({name})", name)
             box.setItemData(box.count() - 1, plain_words(found), Qt.ItemDataRole.WhatsThisRole)
         _select(box, chosen)
@@ -95,57 +78,49 @@ def _model(parameter: Parameter) -> Field:
     return Field(holder, box.currentData, lambda name: _select(box, name), True, refresh)
 
 
-def _choice(parameter: Parameter) -> Field:
-    box = narrow(QgsCheckableComboBox() if parameter.allowMultiple() else QComboBox())
-    for value, label in zip(parameter.options(), hints(parameter)["labels"], strict=True):
-        box.addItem(label, value)
-    if not parameter.allowMultiple():
+def _choice(option: Option) -> Field:
+    box = choice_box(option.choices, QgsCheckableComboBox if option.many else QComboBox)
+    if not option.many:
         return Field(box, box.currentData, lambda value: _select(box, value), True)
-
-    box.setDefaultText(hints(parameter).get("empty", ""))
+    box.setDefaultText(option.empty)
 
     def tick(values: list[str]) -> None:
         for index in range(box.count()):
-            box.setItemCheckState(
-                index, Qt.CheckState.Checked if box.itemData(index) in values else Qt.CheckState.Unchecked
-            )
+            state = Qt.CheckState.Checked if box.itemData(index) in values else Qt.CheckState.Unchecked
+            box.setItemCheckState(index, state)
 
     def refresh() -> None:
-        if task := hints(parameter).get("task"):
-            for name, card in models(task).items():
-                if box.findData(name) < 0 and name not in BASELINES:
-                    box.addItemWithCheckState(card.title, Qt.CheckState.Unchecked, name)
+        for name, title in model_titles(option.takes[0]).items() if option.takes else ():
+            if box.findData(name) < 0:
+                box.addItemWithCheckState(title, Qt.CheckState.Unchecked, name)
 
     return Field(box, box.checkedItemsData, tick, True, refresh)
 
 
-def _number(parameter: Parameter) -> Field:
-    box, optional = QgsDoubleSpinBox(), parameter.defaultValue() is None
-    whole = parameter.dataType() == Qgis.ProcessingNumberParameterType.Integer
-    box.setDecimals(0 if whole else 1)
-    box.setRange(parameter.minimum() - optional, parameter.maximum())
-    if optional:
-        box.setClearValue(box.minimum(), hints(parameter)["empty"])
-        box.clear()
-    else:
-        box.setClearValue(parameter.defaultValue())
+def _number(option: Option) -> Field:
+    box, (low, high), optional = QgsDoubleSpinBox(), option.limits, option.offered is None
+    kind = int if option.kind == "whole" else float
+    box.setDecimals(0 if kind is int else 3 if 0 < low < 0.1 else 1)
+    box.setRange(low - 1 if optional else low, high)  # the step below the lowest stands for no value
+    box.setClearValue(box.minimum() if optional else option.offered, option.empty)
+    box.clear()
 
     def get() -> float | None:
         box.interpretText()
-        return None if box.value() < parameter.minimum() else (int if whole else float)(box.value())
+        return None if box.value() < low else kind(box.value())
 
     return Field(box, get, lambda value: box.clear() if value is None else box.setValue(value), not optional)
 
 
-def _switch(parameter: Parameter) -> Field:
-    box = QCheckBox(parameter.description())
+def _switch(option: Option) -> Field:
+    box = QCheckBox(option.label)
     return Field(box, box.isChecked, box.setChecked, True)
 
 
-def _date(parameter: Parameter) -> Field:
+def _date(option: Option) -> Field:
     box = QgsDateEdit()
     box.setDisplayFormat("yyyy-MM-dd")
-    box.setNullRepresentation(hints(parameter)["empty"])
+    box.setNullRepresentation(option.empty)
     box.clear()
     return Field(
         box,
@@ -154,13 +129,12 @@ def _date(parameter: Parameter) -> Field:
     )
 
 
-def _text(parameter: Parameter) -> Field:
-    line = QLineEdit()
-    line.setPlaceholderText(hints(parameter).get("empty", ""))
+def _text(option: Option) -> Field:
+    line = QLineEdit(placeholderText=option.empty or tr("None"))
     return Field(line, lambda: line.text().strip() or None, lambda text: line.setText(text or ""))
 
 
-def _login(parameter: Parameter) -> Field:
+def _login(option: Option) -> Field:
     """Only the entry's id is ever kept; the token stays in QGIS's encrypted store."""
     select = QgsAuthConfigSelect()
     narrow(select.findChild(QComboBox))

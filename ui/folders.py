@@ -2,11 +2,12 @@
 
 import zlib
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 
 from qgis.core import QgsProject
 from qgis.PyQt.QtCore import QStandardPaths
+
+from ..plugin.text import numbered
 
 
 def default_base() -> Path:
@@ -20,5 +21,5 @@ def run_folder(base: str, job: str, stacks: object = None) -> Path:
     parent = default_base().parent / Path(base).expanduser() if base else default_base()
     if stacks:
         return parent / f"{job}_{Path(str(stacks)).name[:40]}_{zlib.crc32(str(stacks).encode()):08x}"
-    name = f"{datetime.now():%Y-%m-%d_%H%M%S}_{job}"
-    return next(path for n in count(1) if not (path := parent / (name if n == 1 else f"{name}_{n}")).exists())
+    names = numbered(f"{datetime.now():%Y-%m-%d_%H%M%S}_{job}", "_")
+    return next(parent / name for name in names if not (parent / name).exists())

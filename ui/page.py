@@ -3,53 +3,56 @@
 import json
 from typing import Any
 
-from qgis.core import Qgis, QgsApplication, QgsSettings
+from qgis.core import QgsSettings
 from qgis.gui import QgsCollapsibleGroupBoxBasic
 from qgis.PyQt.QtWidgets import QCheckBox, QWidget
 
-from ..plugin.algorithms.parameters import hints
+from ..plugin.algorithms.options import options_of
+from ..plugin.jobs.description import Algorithm, Job
 from ..plugin.text import tr
 from .fields import make_field
-from .inputs import AREA, SHARED
+from .source import OF_A_TABLE, Source
 from .widgets import Form
 
 
 class Page(QWidget):
-    def __init__(self, algorithm: str) -> None:
+    def __init__(self, job: type[Job], algorithm: Algorithm) -> None:
         super().__init__()
-        self.algorithm = f"soilcast:{algorithm}"
-        definition = QgsApplication.processingRegistry().algorithmById(self.algorithm)
-        self.parameters = {parameter.name() for parameter in definition.parameterDefinitions()}
-        source = definition.parameterDefinition("INPUT")
-        self.holds = hints(source)["holds"] if source else None
-        self.fields = {}
+        self.job, self.algorithm, self.help = job, algorithm.id, tr(algorithm.help)
+        options = options_of(job, algorithm)
+        of_input = ("INPUT", "VARIABLE", *OF_A_TABLE) if "INPUT" in options else ()
+        self.fields = {n: make_field(o) for n, o in options.items() if n not in (*of_input, "AREA", "EXTENT")}
+        # What is left is for the form above. A grid has no columns: there, those are the probes'.
+        self.shared = set(options) - set(self.fields) - set(() if "table" in algorithm.takes else OF_A_TABLE)
+        self.probes: Source | None = None
         self.experts = QgsCollapsibleGroupBoxBasic(tr("Expert options"))
         usual, expert = Form(self), Form(self.experts, 6)
-        for parameter in definition.parameterDefinitions():
-            if parameter.isDestination() or parameter.name() in (SHARED if source else AREA):
+        for name, option in options.items():
+            if name == "AREA":
+                self.area_place = usual.count()
+            if (field := self.fields.get(name)) is None:
                 continue
-            field = self.fields[parameter.name()] = make_field(parameter)
-            layout = expert if parameter.flags() & Qgis.ProcessingParameterFlag.Advanced else usual
-            if isinstance(field.widget, QCheckBox):
-                layout.addWidget(field.widget)
+            form = expert if option.expert else usual
+            field.widget.setToolTip(option.help)
+            if name == "PROBES":
+                self.probes = Source(option.label, field.widget)
+                form.addWidget(self.probes)
+            elif isinstance(field.widget, QCheckBox):
+                form.addWidget(field.widget)
             else:
-                layout.add(parameter.description(), field.widget)
+                form.add(option.label, field.widget)
         usual.addWidget(self.experts)
         self.experts.setVisible(expert.count() > 0)
         self.experts.setCollapsed(True)
-        self.help = definition.shortHelpString()
-        self._setting = f"soilcast/pages/{algorithm}"
+        self._setting = f"soilcast/pages/{algorithm.id}"
         for name, value in json.loads(QgsSettings().value(self._setting, "{}")).items():
             if name in self.fields:
                 self.fields[name].set(value)
 
     def values(self) -> dict[str, Any]:
-        return {name: field.get() for name, field in self.fields.items()}
+        values = {name: field.get() for name, field in self.fields.items()}
+        return values | (self.probes.of_the_table() if self.probes and values["PROBES"] else {})
 
     def remember(self) -> None:
         kept = {name: field.get() for name, field in self.fields.items() if field.remembered}
         QgsSettings().setValue(self._setting, json.dumps(kept))
-
-    def refresh(self) -> None:
-        for field in self.fields.values():
-            field.refresh()

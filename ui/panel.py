@@ -1,6 +1,7 @@
 """The dock panel: fills in a Processing algorithm, runs it in the background and shows what came."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,91 +9,58 @@ from qgis.core import QgsApplication, QgsProject, QgsSettings
 from qgis.gui import QgsDockWidget, QgsFileWidget
 from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtGui import QShowEvent
-from qgis.PyQt.QtWidgets import (
-    QComboBox,
-    QFrame,
-    QProgressBar,
-    QPushButton,
-    QScrollArea,
-    QToolButton,
-    QWidget,
-)
+from qgis.PyQt.QtWidgets import QComboBox, QFrame, QProgressBar, QPushButton, QScrollArea, QWidget
 
+from ..plugin.algorithms.install import InstallAlgorithm
 from ..plugin.common.manifest import read_run
+from ..plugin.jobs import PAGES
 from ..plugin.runtime.settings import engine_python, home, lacks_training
 from ..plugin.text import tr
 from .folders import default_base, run_folder
 from .inputs import POLYGONS, VIEW, WHOLE, Inputs
 from .page import Page
 from .results import Results
-from .setup_page import SetupPage, install_work
-from .tasks import AlgorithmWork, Work, stop_all
-from .widgets import Form, Note, follow_the_eye, narrow, row
+from .setup_page import SetupPage
+from .tasks import Work, stop_all
+from .widgets import Form, Note, about_button, follow_the_eye, narrow, row
 
 FORECAST, SETUP = "forecast", "setup"
-_TRAINING = ("train", "trainestimator", "compare", "carboncompare")
 _FOLDER_SETTING, _JOB_SETTING = "soilcast/results_folder", "soilcast/job"
-
-
-def _jobs() -> list[dict[str, str]]:
-    """In groups, as the list shows them."""
-    return [
-        {"download": tr("Get ERA5"), FORECAST: tr("Forecast"), "decide": tr("Sowing and frost outlook")},
-        {
-            "backtest": tr("Backtest"),
-            "probes": tr("Compare with my probes"),
-            "frost": tr("Freeze and thaw"),
-            "batch": tr("Forecast a folder of stacks"),
-        },
-        {"estimate": tr("Estimate soil from weather"), "compare": tr("Compare estimators")},
-        {"carbon": tr("Forecast soil carbon"), "carboncompare": tr("Train and compare carbon models")},
-        {
-            "train": tr("Train a forecast model"),
-            "trainestimator": tr("Train an estimator"),
-            "decompose": tr("Decompose"),
-        },
-        {SETUP: tr("Set-up")},
-    ]
+_JOBS = {job.command.replace("-", ""): job for group in PAGES for job in group}  # as the settings name them
 
 
 class Panel(QgsDockWidget):
     def __init__(self, iface: Any) -> None:
-        super().__init__("SoilCast")
-        self.setObjectName("soilcastPanel")
+        super().__init__("SoilCast", objectName="soilcastPanel")
         self.work: Work | None = None
         self._area_for_download = False
         self._pages: dict[str, Page] = {}
-        self.job, self.help_button, self.help = narrow(QComboBox()), QToolButton(), Note()
-        self.job.setAccessibleName(tr("What to do"))
-        self.job.setMaxVisibleItems(25)
-        for group in _jobs():
-            if self.job.count():
-                self.job.insertSeparator(self.job.count())
-            for name, title in group.items():
-                self.job.addItem(title, name)
+        self.job = narrow(QComboBox(accessibleName=tr("What to do"), maxVisibleItems=25))
+        self.help_button, self.help = about_button(tr("About this page")), Note()
+        for group in PAGES:
+            for job, title in group.items():
+                self.job.addItem(tr(title), next(name for name in _JOBS if _JOBS[name] is job))
+            self.job.insertSeparator(self.job.count())
+        self.job.addItem(tr("Set-up"), SETUP)
         self._wanted = QgsSettings().value(_JOB_SETTING, FORECAST)  # where to go once set up
         self.choose(self._wanted)
-        self.help_button.setText("?")
-        self.help_button.setCheckable(True)
-        self.help_button.setToolTip(tr("About this page"))
         self.inputs, self.setup, self.results = Inputs(iface), SetupPage(), Results(iface)
         self.folder = QgsFileWidget()
         self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
         self.folder.setFilePath(QgsSettings().value(_FOLDER_SETTING, ""))
-        self.run_button, self.cancel_button = QPushButton(tr("&Run")), QPushButton(tr("Cancel"))
-        self.sample_button = QPushButton(tr("Try with sample data"))
+        self.run_button = QPushButton(tr("&Run"), clicked=self.run)
+        self.sample_button = QPushButton(tr("Try with sample data"), clicked=self.try_sample)
+        self.cancel_button = QPushButton(tr("Cancel"), clicked=lambda: self.work and self.work.cancel())
         self.progress, self.status = QProgressBar(), Note()
         self._lay_out()
         self.job.currentIndexChanged.connect(self._job_chosen)
         self.job.activated.connect(lambda: None if self.work else self.status.say(""))
         self.help_button.toggled.connect(self._show_page)
-        self.inputs.changed.connect(self._show_page)
-        self.run_button.clicked.connect(self.run)
-        self.sample_button.clicked.connect(self.try_sample)
-        self.cancel_button.clicked.connect(lambda: self.work and self.work.cancel())
+        self.inputs.picker.changed.connect(self._show_page)
         self.folder.fileChanged.connect(lambda path: QgsSettings().setValue(_FOLDER_SETTING, path))
-        self.setup.install_wanted.connect(lambda train: self._start(install_work(train), self._installed))
-        self.setup.python_changed.connect(self._show_page)
+        self.setup.install.clicked.connect(lambda: self._install(train=False))
+        self.setup.install_training.clicked.connect(lambda: self._install(train=True))
+        self.setup.python.fileChanged.connect(self._show_page)
         QgsProject.instance().homePathChanged.connect(self._show_page)
 
     def _lay_out(self) -> None:
@@ -100,30 +68,18 @@ class Panel(QgsDockWidget):
         self._page_holder, scrolled, body = QWidget(), QWidget(), QWidget()
         Form(self._page_holder)
         inner = Form(scrolled)
-        for widget in (self.help, self.setup, self.inputs, self._page_holder):
-            inner.addWidget(widget)
+        inner.stack(self.help, self.setup, self.inputs, self._page_holder)
         self._folder_row = inner.add(tr("Results &folder"), self.folder)
         inner.addWidget(self.status)
         inner.addStretch()
-        self.scroller = QScrollArea()
+        self.scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
         self.scroller.setWidget(scrolled)
-        self.scroller.setWidgetResizable(True)
-        self.scroller.setFrameShape(QFrame.Shape.NoFrame)
         self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.scroller.setMinimumWidth(self.fontMetrics().averageCharWidth() * 55)
-        self._buttons, self._busy = (
-            row(self.run_button, self.sample_button),
-            row(self.progress, self.cancel_button),
-        )
-        outer = Form(body, 6)
-        for widget in (
-            row(self.job, self.help_button),
-            self.scroller,
-            self._buttons,
-            self._busy,
-            self.results,
-        ):
-            outer.addWidget(widget)
+        self._buttons = row(self.run_button, self.sample_button)
+        self._busy = row(self.progress, self.cancel_button)
+        top = row(self.job, self.help_button)
+        Form(body, 6).stack(top, self.scroller, self._buttons, self._busy, self.results)
         self.setWidget(body)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -150,13 +106,14 @@ class Panel(QgsDockWidget):
 
     def page(self) -> Page | None:
         """Built when first shown, so that QGIS starts no slower."""
-        name = self.job.currentData()
-        if name == FORECAST:
-            name = "forecaststations" if self.inputs.is_table() else "forecastraster"
-        if name != SETUP and name not in self._pages:
-            self._pages[name] = Page(name)
-            self._page_holder.layout().addWidget(self._pages[name])
-        return self._pages.get(name)
+        if (job := _JOBS.get(self.job.currentData())) is None:
+            return None
+        kind = "table" if self.inputs.is_table() else "grid"
+        algorithm = next((each for each in job.algorithms if kind in each.takes), job.algorithms[0])
+        if algorithm.id not in self._pages:
+            self._pages[algorithm.id] = Page(job, algorithm)
+            self._page_holder.layout().addWidget(self._pages[algorithm.id])
+        return self._pages[algorithm.id]
 
     def _show_page(self) -> None:
         if not self.isVisible():
@@ -164,15 +121,17 @@ class Panel(QgsDockWidget):
         page = self.page()
         for other in self._pages.values():
             other.setVisible(other is page)
-        (page or self.setup).refresh()
+        for part in page.fields.values() if page else [self.setup]:
+            part.refresh()
+        if page and "AREA" in page.shared:
+            page.layout().insertWidget(page.area_place, self.inputs.area_rows)
         self.help.say(page.help if page and self.help_button.isChecked() else "")
         self.setup.setVisible(page is None)
         self.setup.setEnabled(self.work is None)
-        self.inputs.serve(page.parameters if page else set(), page.holds if page else None)
+        self.inputs.serve(page.shared if page else set(), page.job.reads if page else "")
         self._folder_row.setVisible(page is not None)
-        self.folder.lineEdit().setPlaceholderText(
-            tr("beside the project") if QgsProject.instance().homePath() else tr("in your documents")
-        )
+        where = tr("Beside the project") if QgsProject.instance().homePath() else tr("In your documents")
+        self.folder.lineEdit().setPlaceholderText(where)
         self.folder.setToolTip(str(default_base()))
         self._buttons.setVisible(page is not None and self.work is None)
         self.sample_button.setVisible(self.job.currentData() == FORECAST)
@@ -184,66 +143,62 @@ class Panel(QgsDockWidget):
         QTimer.singleShot(50, self._show_status)
 
     def _show_status(self) -> None:
-        self.scroller.ensureVisible(
-            0, self.status.y() + min(self.status.height(), self.scroller.height() // 2), 0, 0
-        )
+        height = min(self.status.height(), self.scroller.height() // 2)
+        self.scroller.ensureVisible(0, self.status.y() + height, 0, 0)
 
-    def _start(self, work: Work, succeeded: Callable[[Any], None]) -> None:
-        def ended(result: Any, message: str) -> None:
+    def _start(self, algorithm: Any, values: dict[str, Any], succeeded: Callable[[Any], None]) -> None:
+        def ended(results: dict[str, Any], message: str) -> None:
             self.work = None
             self._show_page()
-            if result is None:
-                self._say(message or tr("Cancelled. No partial result was left."), failure=bool(message))
+            if results:
+                succeeded(results)
             else:
-                succeeded(result)
+                self._say(message or tr("Cancelled. No partial result was left."), failure=bool(message))
 
-        self.work = work
+        self.work = Work(ended)
         self.progress.setValue(0)
         self._say(tr("Starting…"))
-        work.progressed.connect(lambda percent: self.progress.setValue(int(percent)))
-        work.said.connect(self.status.say)
-        work.ended.connect(ended)
+        self.work.progressChanged.connect(lambda percent: self.progress.setValue(int(percent)))
+        self.work.said.connect(self.status.say)
         self._show_page()
-        work.start()
+        self.work.start(algorithm, values)
 
-    def _installed(self, _: bool) -> None:
+    def _install(self, *, train: bool) -> None:
+        self._start(InstallAlgorithm(), {"TRAIN": train}, self._installed)
+
+    def _installed(self, results: dict[str, Any]) -> None:
         self.choose(self._wanted)
         self._say(tr("The engine is ready."))
         self.inputs.inspect()
 
-    def _is_ready(self, job: str = FORECAST) -> bool:
-        ready = engine_python() is not None and not (job in _TRAINING and lacks_training())
+    def _is_ready(self, *, trains: bool = False) -> bool:
+        ready = engine_python() is not None and not (trains and lacks_training())
         if not ready:
             self.choose(SETUP)
         return ready
 
     def run(self) -> None:
         page, job = self.page(), self.job.currentData()
-        if page is None or self.work or not self._is_ready(job):
+        if page is None or self.work or not self._is_ready(trains=page.job.trains):
             return
-        if self.inputs.problem():
-            self._say(self.inputs.problem(), failure=True)
-            return
-        page.remember()
-        self._run_algorithm(page.algorithm, job, self.inputs.values() | page.values())
+        if problem := self.inputs.problem():
+            self._say(problem, failure=True)
+        else:
+            page.remember()
+            self._run_algorithm(page.algorithm, job, self.inputs.values() | page.values())
 
     def try_sample(self) -> None:
         def forecast(results: dict[str, Any]) -> None:
             self.inputs.picker.set_files([results["OUTPUT"]])
             self.inputs.area.setCurrentIndex(WHOLE)
-            self._run_algorithm("soilcast:forecastraster", FORECAST, {"INPUT": results["OUTPUT"]})
+            self._run_algorithm("forecastraster", FORECAST, {"INPUT": results["OUTPUT"]})
 
         if self._is_ready():
-            self._start(
-                AlgorithmWork("soilcast:sample", {"OUTPUT": str(home() / "synthetic-sample.nc")}), forecast
-            )
+            self._start("sample", {"OUTPUT": str(home() / "synthetic-sample.nc")}, forecast)
 
     def _run_algorithm(self, algorithm: str, job: str, values: dict[str, Any]) -> None:
         folder = run_folder(self.folder.filePath(), job, values.get("STACKS"))
-        self._start(
-            AlgorithmWork(algorithm, values | {"FOLDER": str(folder)}),
-            lambda results: self._finished(folder, values, results),
-        )
+        self._start(algorithm, values | {"FOLDER": str(folder)}, partial(self._finished, folder, values))
 
     def _finished(self, folder: Path, values: dict[str, Any], results: dict[str, Any]) -> None:
         run = read_run(folder)
@@ -258,9 +213,8 @@ class Panel(QgsDockWidget):
         if "TRAINED" in results:
             QgsApplication.processingRegistry().providerById("soilcast").refreshAlgorithms()
             lines.append(tr("The model is now in the model list."))
-        self._say(
-            "\n\n".join(filter(None, [" ".join(lines), "\n".join(run.get("findings", [])), *run["notes"]]))
-        )
+        paragraphs = [" ".join(lines), "\n".join(run.get("findings", [])), *run["notes"]]
+        self._say("\n\n".join(filter(None, paragraphs)))
 
     def shut_down(self) -> None:
         stop_all()

@@ -15,11 +15,11 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFileDialog, QMenu, QToolButton, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QFileDialog, QMenu, QToolButton, QWidget
 
 from ..plugin.layers.steps import spec_of
 from ..plugin.text import tr
-from .widgets import narrow, row
+from .widgets import Form, choice_box, row
 
 _LAST_FOLDER = "soilcast/last_folder"
 
@@ -41,25 +41,18 @@ class Picker(QWidget):
     def __init__(self, kinds: set[str], empty: str) -> None:
         super().__init__()
         self._kinds = kinds
-        self.box = narrow(QComboBox())
-        self.box.addItem(empty, None)
-        self.selected_only = QCheckBox(tr("Selected features only"))
-        browse, menu = QToolButton(), QMenu(self)
-        menu.addAction(tr("Files…"), self._ask_files)
-        menu.addAction(tr("Folder…"), self._ask_folder)
+        self.box = choice_box({None: empty})
+        self.selected_only = QCheckBox(tr("Selected features only"), visible=False, clicked=self.changed)
+        menu, tip = QMenu(self), tr("Open files or a folder")
+        menu.addAction(tr("Files…"), lambda: self._ask(folder=False))
+        menu.addAction(tr("Folder…"), lambda: self._ask(folder=True))
+        browse = QToolButton(icon=QgsApplication.getThemeIcon("mActionFileOpen.svg"), toolTip=tip)
+        browse.setAccessibleName(tip)
         browse.setMenu(menu)
         browse.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        browse.setIcon(QgsApplication.getThemeIcon("mActionFileOpen.svg"))
-        browse.setToolTip(tr("Open files or a folder"))
-        browse.setAccessibleName(browse.toolTip())
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(row(self.box, browse))
-        layout.addWidget(self.selected_only)
-        self.selected_only.hide()
+        Form(self).stack(row(self.box, browse), self.selected_only)
         self.setFocusProxy(self.box)
         self.box.currentIndexChanged.connect(self._picked)
-        self.selected_only.toggled.connect(self.changed)
         project = QgsProject.instance()
         project.layersAdded.connect(self._add_layers)
         project.layersRemoved.connect(self._remove_layers)
@@ -83,30 +76,23 @@ class Picker(QWidget):
     def _picked(self) -> None:
         layer = self.layer()
         self.selected_only.setVisible(isinstance(layer, QgsVectorLayer))
-        self.selected_only.blockSignals(True)
         self.selected_only.setChecked(isinstance(layer, QgsVectorLayer) and layer.selectedFeatureCount() > 0)
-        self.selected_only.blockSignals(False)
         self.changed.emit()
 
-    def _ask_files(self) -> None:
-        self.set_files(
-            QFileDialog.getOpenFileNames(self, tr("Open files"), QgsSettings().value(_LAST_FOLDER, ""))[0]
-        )
-
-    def _ask_folder(self) -> None:
-        folder = QFileDialog.getExistingDirectory(
-            self, tr("Open a folder"), QgsSettings().value(_LAST_FOLDER, "")
-        )
-        self.set_files([folder] if folder else [])
+    def _ask(self, *, folder: bool) -> None:
+        start = QgsSettings().value(_LAST_FOLDER, "")
+        if not folder:
+            self.set_files(QFileDialog.getOpenFileNames(self, tr("Open files"), start)[0])
+        elif path := QFileDialog.getExistingDirectory(self, tr("Open a folder"), start):
+            self.set_files([path])
 
     def set_files(self, paths: list[str]) -> None:
         if paths:
             QgsSettings().setValue(_LAST_FOLDER, str(Path(paths[0]).parent))
             more = tr(" and {} more").format(len(paths) - 1) if len(paths) > 1 else ""
             if self.box.findData(paths) < 0:
-                self.box.addItem(
-                    QgsApplication.getThemeIcon("mIconFile.svg"), Path(paths[0]).name + more, paths
-                )
+                icon = QgsApplication.getThemeIcon("mIconFile.svg")
+                self.box.addItem(icon, Path(paths[0]).name + more, paths)
             self.box.setCurrentIndex(self.box.findData(paths))
 
     def set_layer(self, layer: QgsMapLayer | None) -> None:

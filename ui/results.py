@@ -8,6 +8,9 @@ from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QPushButton, QWidget
 
+from ..plugin.algorithms.features import whole_layer
+from ..plugin.algorithms.options import options_of
+from ..plugin.jobs import Chart
 from ..plugin.layers.groups import add_results, run_of
 from ..plugin.layers.print_layout import make_layout
 from ..plugin.layers.steps import current_step, spec_of
@@ -16,46 +19,33 @@ from .chart import ChartWindow
 from .stepper import Stepper
 from .widgets import Form, row
 
-_FOR_CHARTS = (
-    *("INPUT", "VARIABLE", "UNITS", "STATIONS", "COLUMNS", "DATE_ORDER"),
-    *("MODEL", "LEADS", "GUIDANCE", "GUIDANCE_OBSERVED", "PROBES", "FAHRENHEIT"),
-)
-
 
 class Results(QWidget):
     def __init__(self, iface: Any) -> None:
         super().__init__()
-        self._iface = iface
+        self._iface, self._canvas = iface, iface.mapCanvas()
         self.folder: Path | None = None
         self.stepper, self.chart = Stepper(iface), ChartWindow(iface)
-        self.chart_button, self.layout_button = QPushButton(tr("C&hart")), QPushButton(tr("&Layout"))
-        self.report_button, self.folder_button = QPushButton(tr("Report")), QPushButton(tr("Files"))
+        self.chart_button = QPushButton(tr("C&hart"), checkable=True, clicked=self._use_tool)
         self.chart_button.setToolTip(tr("Then click a cell or a station on the map"))
+        self.layout_button = QPushButton(tr("&Layout"), clicked=self._print)
         self.layout_button.setToolTip(tr("Make a print layout of the map as it is shown"))
-        self.chart_button.setCheckable(True)
+        self.report_button = QPushButton(tr("Report"), clicked=lambda: self._open("report.html"))
+        self.folder_button = QPushButton(tr("Files"), clicked=lambda: self._open(""))
         self.chart.tool.setButton(self.chart_button)
         buttons = (self.chart_button, self.layout_button, self.report_button, self.folder_button)
         for button in buttons:
             button.setMinimumWidth(50)
-        form = Form(self)
-        form.addWidget(self.stepper)
-        form.addWidget(row(*buttons))
-        self.chart_button.clicked.connect(self._use_tool)
+        Form(self).stack(self.stepper, row(*buttons))
         self.chart.tool.canvasClicked.connect(self._clicked)
-        self.layout_button.clicked.connect(self._print)
-        self.report_button.clicked.connect(lambda: self._open("report.html"))
-        self.folder_button.clicked.connect(lambda: self._open(""))
         self.stepper.followed.connect(self._refresh)
         self._refresh()
 
     def add(self, folder: Path, values: dict[str, Any]) -> None:
         self.folder = folder
-        # Enough to run it again for one place. A selection becomes its whole layer.
-        kept = {
-            name: v.source.staticValue() if hasattr(v, "selectedFeaturesOnly") else v
-            for name, v in values.items()
-            if name in _FOR_CHARTS
-        }
+        # Enough to run it again for one place, which needs no area and no cluster.
+        for_charts = options_of(Chart, Chart.algorithms[0]).keys() - {"AREA", "EXTENT", "SCHEDULER"}
+        kept = {name: whole_layer(value) for name, value in values.items() if name in for_charts}
         if layers := add_results(folder, QgsProject.instance(), kept):
             self._bring_into_view(layers[0])
         self._refresh()
@@ -65,10 +55,8 @@ class Results(QWidget):
             self.stepper.prepare_time(spec.dates, current_step(layer))
         self._iface.setActiveLayer(layer)
         self.stepper.follow(layer)
-        canvas = self._iface.mapCanvas()
-        if layer.isSpatial() and not canvas.mapSettings().layerExtentToOutputExtent(
-            layer, layer.extent()
-        ).intersects(canvas.extent()):
+        extent = self._canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent())
+        if layer.isSpatial() and not extent.intersects(self._canvas.extent()):
             self._iface.zoomToActiveLayer()
 
     def _refresh(self) -> None:
@@ -79,23 +67,19 @@ class Results(QWidget):
         self.folder_button.setVisible(self.folder is not None)
 
     def _use_tool(self, on: bool) -> None:
-        canvas = self._iface.mapCanvas()
-        (canvas.setMapTool if on else canvas.unsetMapTool)(self.chart.tool)
+        (self._canvas.setMapTool if on else self._canvas.unsetMapTool)(self.chart.tool)
 
     def _clicked(self, point: QgsPointXY) -> None:
         if "issue_date" in run_of(self.stepper.layer()):
             self.chart.draw(self.stepper.layer(), point)
 
     def _print(self) -> None:
-        layout = make_layout(
-            QgsProject.instance(), self.stepper.layer(), self._iface.mapCanvas().mapSettings()
-        )
+        layout = make_layout(QgsProject.instance(), self.stepper.layer(), self._canvas.mapSettings())
         self._iface.openLayoutDesigner(layout)
 
     def _open(self, name: str) -> None:
-        if self.folder:
-            QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.folder / name)))
+        QDesktopServices.openUrl(QUrl.fromLocalFile(f"{self.folder}/{name}"))
 
     def shut_down(self) -> None:
-        self._iface.mapCanvas().unsetMapTool(self.chart.tool)
+        self._canvas.unsetMapTool(self.chart.tool)
         self.chart.deleteLater()

@@ -4,12 +4,13 @@ from bisect import bisect_right
 from typing import Any
 
 from qgis.core import Qgis, QgsDateTimeRange, QgsInterval, QgsMapLayer, QgsProject
-from qgis.PyQt.QtCore import Qt, pyqtSignal
-from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QSlider, QWidget
+from qgis.PyQt.QtCore import QSignalBlocker, Qt, pyqtSignal
+from qgis.PyQt.QtWidgets import QLabel, QSlider, QWidget
 
 from ..plugin.layers.groups import group_mates
 from ..plugin.layers.steps import current_step, day_span, show_step, spec_of
 from ..plugin.text import tr
+from .widgets import Form, row
 
 
 class Stepper(QWidget):
@@ -20,15 +21,11 @@ class Stepper(QWidget):
     def __init__(self, iface: Any) -> None:
         super().__init__()
         self._canvas, self._layer_id = iface.mapCanvas(), ""
-        self.slider, self.label = QSlider(Qt.Orientation.Horizontal), QLabel()
-        self.label.setTextFormat(Qt.TextFormat.PlainText)
+        self._controller = self._canvas.temporalController()
+        self.slider = QSlider(Qt.Orientation.Horizontal, pageStep=1, accessibleName=tr("Day shown"))
         self.slider.setTickPosition(QSlider.TickPosition.TicksBelow)
-        self.slider.setPageStep(1)
-        self.slider.setAccessibleName(tr("Day shown"))
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.slider)
-        layout.addWidget(self.label)
+        self.label = QLabel(textFormat=Qt.TextFormat.PlainText)
+        Form(self).addWidget(row(self.slider, self.label))
         self.hide()
         self.slider.valueChanged.connect(self._slid)
         iface.currentLayerChanged.connect(self.follow)
@@ -45,23 +42,24 @@ class Stepper(QWidget):
 
     def prepare_time(self, dates: list[str], step: int = 0) -> None:
         """Have the Temporal Controller step through these days, once the user turns it on."""
-        span, controller = day_span(dates[0], dates[-1]), self._canvas.temporalController()
-        QgsProject.instance().timeSettings().setTemporalRange(QgsDateTimeRange(span.begin(), span.end()))
-        controller.setTemporalExtents(QgsDateTimeRange(span.begin(), span.end()))
-        controller.setFrameDuration(QgsInterval(1, Qgis.TemporalUnit.Days))
-        controller.setCurrentFrameNumber(
-            controller.findBestFrameNumberForFrameStart(day_span(dates[step]).begin())
-        )
+        span = QgsDateTimeRange(day_span(dates[0]).begin(), day_span(dates[-1]).end())
+        QgsProject.instance().timeSettings().setTemporalRange(span)
+        self._controller.setTemporalExtents(span)
+        self._controller.setFrameDuration(QgsInterval(1, Qgis.TemporalUnit.Days))
+        self._animate_to(dates[step])
+
+    def _animate_to(self, day: str) -> None:
+        frame = self._controller.findBestFrameNumberForFrameStart(day_span(day).begin())
+        self._controller.setCurrentFrameNumber(frame)
 
     def _refresh(self) -> None:
         spec = spec_of(self.layer())
         self.followed.emit()
         self.setVisible(bool(spec and len(spec.steps) > 1))
         if spec and spec.steps:
-            self.slider.blockSignals(True)
-            self.slider.setRange(0, len(spec.steps) - 1)
-            self.slider.setValue(current_step(self.layer()))
-            self.slider.blockSignals(False)
+            with QSignalBlocker(self.slider):
+                self.slider.setRange(0, len(spec.steps) - 1)
+                self.slider.setValue(current_step(self.layer()))
             self.label.setText(spec.steps[self.slider.value()])
 
     def _slid(self, step: int) -> None:
@@ -70,38 +68,22 @@ class Stepper(QWidget):
         for layer in group_mates(self.layer(), QgsProject.instance()):
             if (mate := spec_of(layer)) and spec.steps[step] in mate.steps:
                 show_step(layer, mate.steps.index(spec.steps[step]))
-        controller = self._canvas.temporalController()
-        if spec.dates and controller.navigationMode() == Qgis.TemporalNavigationMode.Animated:
-            if not controller.temporalExtents().contains(day_span(spec.dates[step]).begin()):
+        if spec.dates and self._controller.navigationMode() == Qgis.TemporalNavigationMode.Animated:
+            if not self._controller.temporalExtents().contains(day_span(spec.dates[step]).begin()):
                 self.prepare_time(spec.dates)
-            controller.setCurrentFrameNumber(
-                controller.findBestFrameNumberForFrameStart(day_span(spec.dates[step]).begin())
-            )
-        elif spec.dates and controller.navigationMode() == Qgis.TemporalNavigationMode.FixedRange:
-            controller.setTemporalExtents(day_span(spec.dates[step]))
+            self._animate_to(spec.dates[step])
+        elif spec.dates and self._controller.navigationMode() == Qgis.TemporalNavigationMode.FixedRange:
+            self._controller.setTemporalExtents(day_span(spec.dates[step]))
         self._refresh()
 
     def _time_changed(self) -> None:
         """Names and legends must give the day that is on the map."""
         shown = self._canvas.temporalRange()
-        last = (
-            shown.end()
-            .addMSecs(0 if shown.includeEnd() else -1)
-            .toUTC()
-            .date()
-            .toString(Qt.DateFormat.ISODate)
-        )
-        for layer in (
-            QgsProject.instance().mapLayers().values() if self._canvas.mapSettings().isTemporal() else ()
-        ):
-            spec = spec_of(layer)
-            # Of several days in range, QGIS draws the latest.
-            step = bisect_right(spec.dates, last) - 1 if spec else -1
-            if (
-                spec
-                and step >= 0
-                and step != current_step(layer)
-                and day_span(spec.dates[step]).overlaps(shown)
-            ):
-                show_step(layer, step)
+        end = shown.end() if shown.includeEnd() else shown.end().addMSecs(-1)
+        last = end.toUTC().date().toString(Qt.DateFormat.ISODate)
+        for layer in QgsProject.instance().mapLayers().values():
+            if self._canvas.mapSettings().isTemporal() and (spec := spec_of(layer)):
+                step = bisect_right(spec.dates, last) - 1  # of several days in range, QGIS draws the latest
+                if step not in (-1, current_step(layer)) and day_span(spec.dates[step]).overlaps(shown):
+                    show_step(layer, step)
         self._refresh()

@@ -1,19 +1,18 @@
 """Small widgets that the panel's parts share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
+from typing import Any
 
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QComboBox, QHBoxLayout, QLabel, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QComboBox, QHBoxLayout, QLabel, QScrollArea, QToolButton, QVBoxLayout, QWidget
 
 
 class Note(QLabel):
     """Wrapped plain text, hidden while empty. Names from users' files are never read as markup."""
 
     def __init__(self, text: str = "") -> None:
-        super().__init__()
-        self.setTextFormat(Qt.TextFormat.PlainText)
-        self.setWordWrap(True)
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setMinimumWidth(1)  # a long path must not widen the dock
         self.say(text)
@@ -21,7 +20,7 @@ class Note(QLabel):
     def say(self, text: str, *, failure: bool = False) -> None:
         self.setText(text)
         # Only a rule is coloured, so that the text reads in any theme.
-        self.setStyleSheet("border-left: 3px solid #d73027; padding-left: 5px;" if failure else "")
+        self.setStyleSheet("border: 0; border-left: 3px solid #d73027; padding-left: 5px;" if failure else "")
         if self.parent() is not None or not text:
             self.setVisible(bool(text))
 
@@ -30,8 +29,18 @@ def narrow(box: QComboBox) -> QComboBox:
     """Let a list of long names shrink with the dock."""
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setMinimumContentsLength(8)
-    box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
     return box
+
+
+def choice_box(labels: Mapping[Any, str], kind: type[QComboBox] = QComboBox) -> QComboBox:
+    box = narrow(kind())
+    for value, label in labels.items():
+        box.addItem(label, value)
+    return box
+
+
+def about_button(tip: str) -> QToolButton:
+    return QToolButton(text="?", checkable=True, toolTip=tip, accessibleName=tip)
 
 
 def row(*widgets: QWidget) -> QWidget:
@@ -51,9 +60,12 @@ class Form(QVBoxLayout):
         super().__init__(parent)
         self.setContentsMargins(margin, margin, margin, margin)
 
+    def stack(self, *widgets: QWidget) -> None:
+        for widget in widgets:
+            self.addWidget(widget)
+
     def add(self, text: str, field: QWidget) -> QWidget:
-        label = QLabel(text)
-        label.setWordWrap(True)
+        label = QLabel(text, wordWrap=True)
         label.setBuddy(field)
         label.setFixedWidth(label.fontMetrics().averageCharWidth() * 15)
         field.setAccessibleName(text.replace("&", ""))
@@ -69,17 +81,12 @@ def follow_the_eye(parent: QWidget) -> None:
     """Make Tab go down the form. Qt's own order is that of creation, and pages are built late."""
 
     def in_order(widget: QWidget) -> Iterator[QWidget]:
-        if isinstance(widget, QScrollArea):
-            yield from in_order(widget.widget())
-        elif widget.layout() and not isinstance(widget, QComboBox):
-            yield from (
-                [widget] if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not widget.focusProxy() else []
-            )
-            for index in range(widget.layout().count()):
-                child = widget.layout().itemAt(index).widget()
-                yield from in_order(child) if child else ()
-        elif widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
+        widget = widget.widget() if isinstance(widget, QScrollArea) else widget
+        if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not widget.focusProxy():
             yield widget
+        for index in range(widget.layout().count() if widget.layout() else 0):
+            if child := widget.layout().itemAt(index).widget():
+                yield from in_order(child)
 
     for before, after in pairwise(in_order(parent)):
         QWidget.setTabOrder(before, after)

@@ -1,118 +1,120 @@
-"""Brings a run's files to the places that Processing was asked for, styled."""
+"""Checks the places that Processing was asked to put results, and brings a run's files there."""
 
+import re
 import shutil
 import tempfile
-from collections import deque
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from qgis.core import (
-    QgsMapLayer,
-    QgsProcessingAlgorithm,
-    QgsProcessingContext,
-    QgsProcessingException,
-    QgsProcessingFeedback,
-    QgsProcessingLayerPostProcessorInterface,
-    QgsProcessingUtils,
-)
+from qgis.core import QgsProcessingContext, QgsProcessingException, QgsProcessingFeedback, QgsProcessingUtils
 
 from ..common.manifest import RUN_FILE, Layer
-from ..common.sources import split_source
-from ..layers.steps import layer_name
-from ..layers.styles import save_style, style
+from ..layers import geopackage
+from ..layers.geopackage import Stored
+from ..layers.loading import load_styled, renew_open_layers
+from ..layers.styles import save_style, save_styles
 from ..text import tr
 
-
-def run_folder(
-    algorithm: QgsProcessingAlgorithm, values: dict[str, Any], context: QgsProcessingContext
-) -> Path:
-    named = algorithm.parameterAsFileOutput(values, "FOLDER", context) if values.get("FOLDER") else ""
-    return Path(
-        named or tempfile.mkdtemp(prefix="soilcast-", dir=QgsProcessingUtils.tempFolder(context))
-    ).absolute()
+_OTHER_SUFFIXES = {".tif": ".tiff", ".html": ".htm"}
 
 
-def deliver(
-    algorithm: QgsProcessingAlgorithm,
-    files: dict[str, str],
-    folder: Path,
-    specs: list[Layer],
-    inputs: list[str],
-    values: dict[str, Any],
-    context: QgsProcessingContext,
-) -> tuple[dict[str, str], dict[str, Layer]]:
-    """Each output's path, and the style of each path. An output that was not asked for stays in `folder`."""
-    outputs, styles = {}, {}
-    copies: dict[Path, Path] = {}
-    for name, file in files.items():
-        if not (folder / file).exists():
-            continue
-        is_layer = algorithm.parameterDefinition(name).type() != "fileDestination"
-        ask = algorithm.parameterAsOutputLayer if is_layer else algorithm.parameterAsFileOutput
-        outputs[name] = (ask(values, name, context) if values.get(name) else "") or str(folder / file)
-        target = Path(outputs[name]).resolve()
-        if target != (folder / file).resolve():
-            _check(target, file, [*(split_source(source)[0].resolve() for source in inputs), *copies])
-            copies[target] = folder / file
-        if spec := next((spec for spec in specs if spec.file == file), None):
-            styles[outputs[name]] = spec
-    if copies and not values.get("FOLDER"):
-        copies[next(iter(copies)).with_suffix(f".{RUN_FILE}")] = folder / RUN_FILE
-    _copy_together(copies)
-    for path, spec in styles.items():
-        if Path(path).resolve() in copies and not spec.file.endswith(".gpkg"):
-            save_style(Path(path), spec)
-    return outputs, styles
+class Delivery:
+    def __init__(self, algorithm: Any, values: dict[str, Any], context: QgsProcessingContext) -> None:
+        # Asking for a layer's path books it for loading. Whether the run makes it is not known yet.
+        self._booked = QgsProcessingContext()
+        self._booked.copyThreadSafeSettings(context)
+        self._job, self._results = algorithm.job, algorithm.described.destinations
+        self._asked: dict[str, str] = {}  # by parameter
+        self._layers: dict[str, tuple[Stored, Layer]] = {}  # by the path that was asked for
+        for parameter in algorithm.destinationParameterDefinitions():
+            is_layer = parameter.type() in ("rasterDestination", "vectorDestination")
+            ask = algorithm.parameterAsOutputLayer if is_layer else algorithm.parameterAsFileOutput
+            if values.get(parameter.name()) and (path := ask(values, parameter.name(), self._booked)):
+                self._asked[parameter.name()] = path
+        temporary = QgsProcessingUtils.tempFolder(context)
+        folder = self._asked.get("FOLDER") or tempfile.mkdtemp(prefix="soilcast-", dir=temporary)
+        self.folder = Path(folder).absolute()
+
+    def check(self, inputs: list[Stored]) -> None:
+        """Before the run, so that no long run ends with nowhere to go."""
+        folder = self.folder.resolve()
+        _check_writable(folder)
+        taken = {folder, *(folder / file for file in self._job.files())}
+        for result in self._results:
+            if name := self._asked.get(result.parameter):
+                target, suffix = Path(name).resolve(), Path(result.file).suffix
+                is_file = not re.match(r"\w\w+:", name)  # unlike ogr:dbname=… or memory:
+                if not is_file or target.suffix.lower() not in (suffix, _OTHER_SUFFIXES.get(suffix)):
+                    message = tr("{} must be the path of a file that ends in {}. {} is not.")
+                    raise QgsProcessingException(message.format(tr(result.label), suffix, name))
+                is_input = any(source.is_at(target, Path(result.file).stem) for source in inputs)
+                # The engine sets its earlier file aside as a whole, so that must not hold other layers.
+                shared = geopackage.exists(target) and geopackage.is_shared(geopackage.open_to_change(target))
+                if is_input or (target in taken and (shared or target != folder / result.file)):
+                    message = tr("{} is an input or another output. Choose another name.")
+                    raise QgsProcessingException(message.format(target))
+                if target.is_dir():
+                    raise QgsProcessingException(tr("{} is a folder. Name a file.").format(target))
+                _check_writable(target.parent)
+                taken.add(target)
+
+    def deliver(self, run: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, str]:
+        """The outputs. One that was not asked for stays in the run's folder."""
+        save_styles(self.folder)
+        specs = {entry["file"]: Layer(**entry) for entry in reversed(run["layers"])}
+        made = {name: file for name, _, file, _ in self._results if (self.folder / file).exists()}
+        places = {name: Stored(Path(self._asked.get(name, self.folder / made[name]))) for name in made}
+        moved = [name for name in made if not places[name].is_at(self.folder / made[name], "")]
+        # No target changes until every copy is whole. GeoPackages, which may be locked, then go first.
+        with ExitStack() as files, ExitStack() as packages:
+            for name in moved:
+                source, target = self.folder / made[name], places[name].path
+                if geopackage.exists(target):
+                    merge = geopackage.merging(source, target, specs[source.name])
+                    places[name] = packages.enter_context(merge)
+                else:
+                    files.enter_context(_copying(source, target.resolve()))
+            if moved and "FOLDER" not in self._asked:
+                record = places[moved[0]].path.with_suffix(f".{RUN_FILE}")
+                files.enter_context(_copying(self.folder / RUN_FILE, record))
+        for name, file in made.items():
+            if places[name].table not in ("", Path(file).stem):
+                message = tr("{} has a layer {} of your own, so the result is its layer {}.")
+                feedback.pushWarning(message.format(places[name].path, Path(file).stem, places[name].table))
+            if name in self._asked and file in specs:
+                self._layers[self._asked[name]] = places[name], specs[file]
+            if name in moved and file in specs and file.endswith(".tif"):
+                save_style(places[name].path, specs[file])
+        return {"FOLDER": str(self.folder)} | {name: place.source() for name, place in places.items()}
+
+    def show(self, context: QgsProcessingContext) -> None:
+        """In the main thread."""
+        for asked, (place, spec) in self._layers.items():
+            if context.project() and spec.table:
+                renew_open_layers(context.project(), place, spec)
+            if self._booked.willLoadLayerOnCompletion(asked):
+                load_styled(context, place.source(), self._booked.layerToLoadOnCompletionDetails(asked), spec)
 
 
-def _check(target: Path, file: str, taken: list[Path]) -> None:
-    suffix = Path(file).suffix
-    if target.suffix.lower() not in (suffix, {".tif": ".tiff", ".html": ".htm"}.get(suffix)):
-        raise QgsProcessingException(tr("{} must end in {}.").format(target.name, suffix))
-    if target in taken:
-        raise QgsProcessingException(
-            tr("{} is an input or another output. Choose another name.").format(target)
-        )
-    if suffix == ".gpkg" and target.exists():
-        raise QgsProcessingException(
-            tr("{} exists, and may hold other layers. Choose a new name.").format(target)
-        )
-
-
-def _copy_together(copies: dict[Path, Path]) -> None:
-    """No target is replaced until every copy is whole."""
-    partial = {target: target.with_name(f".{target.name}.partial") for target in copies}
+def _check_writable(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
     try:
-        for target, source in copies.items():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, partial[target])
-        for target, path in partial.items():
-            path.replace(target)
-            target.with_name(f"{target.name}.aux.xml").unlink(missing_ok=True)  # the old file's band names
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise OSError(f"{nearest}: {error.strerror}") from error
+
+
+@contextmanager
+def _copying(source: Path, target: Path) -> Iterator[None]:
+    """The copy takes the target's place if the block ends well."""
+    partial = target.with_name(f".{target.name}.partial")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        shutil.copyfile(source, partial)
+        yield
+        partial.replace(target)
+        target.with_name(f"{target.name}.aux.xml").unlink(missing_ok=True)  # the old file's band names
     finally:
-        for path in partial.values():
-            path.unlink(missing_ok=True)
-
-
-class _Styler(QgsProcessingLayerPostProcessorInterface):
-    def __init__(self, spec: Layer) -> None:
-        super().__init__()
-        self._spec = spec
-
-    def postProcessLayer(
-        self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> None:
-        style(layer, self._spec)
-
-
-# QGIS calls a post-processor after the algorithm is gone, and holds no Python reference to it.
-_stylers: deque[_Styler] = deque(maxlen=10_000)
-
-
-def style_when_loaded(path: str, spec: Layer, context: QgsProcessingContext) -> None:
-    """Processing opens outputs with their default styles off."""
-    if context.willLoadLayerOnCompletion(path):
-        details = context.layerToLoadOnCompletionDetails(path)
-        details.name, details.forceName = layer_name(spec), True
-        _stylers.append(_Styler(spec))
-        details.setPostProcessor(_stylers[-1])
+        partial.unlink(missing_ok=True)

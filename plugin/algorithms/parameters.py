@@ -1,107 +1,61 @@
-"""Builders of the Processing parameters that stand for the engine's options."""
+"""The Processing parameter for an option or a result, made from the facts that a .model3 file would hold."""
 
-from typing import Any, TypeAlias
+from pathlib import Path
+from typing import Any
 
-from qgis.core import (
-    Qgis,
-    QgsProcessingParameterBoolean,
-    QgsProcessingParameterDateTime,
-    QgsProcessingParameterDefinition,
-    QgsProcessingParameterEnum,
-    QgsProcessingParameterFeatureSource,
-    QgsProcessingParameterMapLayer,
-    QgsProcessingParameterNumber,
-    QgsProcessingParameterString,
-)
+from qgis.core import Qgis, QgsProcessingParameterDefinition, QgsProcessingParameters
 
-from ..common.catalogue import BASELINES
+from ..jobs.description import Destination, Option
 from ..runtime.settings import models
 from ..text import tr
 
-Parameter: TypeAlias = QgsProcessingParameterDefinition
-UNSET = "auto"  # a choice that leaves its option to the engine
-HINTS = "soilcast"  # the key of a parameter's metadata that the panel reads
+_Flag, _Layers = Qgis.ProcessingParameterFlag, Qgis.ProcessingSourceType
+_Number = Qgis.ProcessingNumberParameterType
+_TYPES: dict[Any, tuple[str, dict[str, Any]]] = {  # by kind of option, and for data by what it takes
+    ("folder",): ("file", {"behavior": int(Qgis.ProcessingFileParameterBehavior.Folder)}),
+    ("grid",): ("raster", {}),
+    ("table",): ("source", {"data_types": [int(_Layers.Vector)]}),
+    "data": ("layer", {"data_types": [int(_Layers.Raster), int(_Layers.Vector)]}),
+    "polygons": ("source", {"data_types": [int(_Layers.VectorPolygon)]}),
+    "extent": ("extent", {}),
+    "rows": ("matrix", {"rows": 1}),
+    "date": ("datetime", {"data_type": int(Qgis.ProcessingDateTimeParameterDataType.Date)}),
+    "whole": ("number", {"data_type": int(_Number.Integer)}),
+    "number": ("number", {"data_type": int(_Number.Double)}),
+    "choice": ("enum", {"uses_static_strings": True}),
+    "switch": ("boolean", {}),
+    "login": ("authcfg", {}),
+}
 
 
-def hints(parameter: Parameter) -> dict[str, Any]:
-    return parameter.metadata().get(HINTS, {})
+def option_parameter(name: str, option: Option) -> QgsProcessingParameterDefinition:
+    kind, facts = _TYPES.get(option.takes) or _TYPES.get(option.kind, ("string", {}))
+    optional = not option.required and (option.offered is None or (option.many and kind == "enum"))
+    empty = tr("If empty: {}.").format(option.empty) if option.empty and not option.choices else ""
+    facts = facts | {"default": option.offered, "help": f"{option.help} {empty}".strip()}
+    facts["flags"] = int(_Flag.Optional if optional else 0) | int(_Flag.Advanced if option.expert else 0)
+    if kind == "number":
+        facts["min"], facts["max"] = option.limits
+    elif kind == "enum":
+        facts["options"], facts["allow_multiple"] = list(option.choices), option.many
+    elif kind == "matrix":
+        facts["headers"] = list(option.takes)
+    elif option.kind == "model":  # text rather than a choice, so that a script can give an .onnx file
+        names = [*([""] if optional else []), *models(option.takes[0])]
+        facts["metadata"] = {"widget_wrapper": {"value_hints": names}}
+    return _parameter(kind, name, option.label, facts)
 
 
-def hinted(parameter: Parameter, **more: Any) -> Parameter:
-    parameter.setMetadata(parameter.metadata() | {HINTS: hints(parameter) | more})
-    return parameter
+def result_parameter(result: Destination) -> QgsProcessingParameterDefinition:
+    suffix = Path(result.file).suffix
+    kind = {".tif": "raster", ".gpkg": "vector", "": "folder"}.get(suffix, "file")
+    facts: dict[str, Any] = {"flags": int(_Flag.Optional), "supports_non_file_outputs": True}
+    facts["create_by_default"] = result.usual
+    facts["data_type"] = int(_Layers.VectorAnyGeometry)
+    facts["file_filter"] = f"{suffix[1:].upper()} files (*{suffix})"
+    return _parameter(f"{kind}Destination", result.parameter, tr(result.label), facts)
 
 
-def expert(parameter: Parameter) -> Parameter:
-    parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Advanced)
-    return parameter
-
-
-def text(name: str, label: str, empty: str = "") -> Parameter:
-    """`empty` says what happens when nothing is given."""
-    return _optional(QgsProcessingParameterString(name, label, optional=True), empty)
-
-
-def date(name: str, label: str, empty: str) -> Parameter:
-    kind = Qgis.ProcessingDateTimeParameterDataType.Date
-    return _optional(QgsProcessingParameterDateTime(name, label, kind, optional=True), empty)
-
-
-def _optional(parameter: Parameter, empty: str) -> Parameter:
-    if empty:
-        parameter.setHelp(tr("If empty: {}").format(empty))
-    return hinted(parameter, empty=empty)
-
-
-def number(
-    name: str, label: str, default: float | None, low: float, high: float, empty: str = ""
-) -> Parameter:
-    kinds = Qgis.ProcessingNumberParameterType
-    kind = kinds.Double if isinstance(low, float) else kinds.Integer
-    return _optional(
-        QgsProcessingParameterNumber(name, label, kind, default, default is None, low, high), empty
-    )
-
-
-def choice(name: str, label: str, options: dict[str, str], several: list[str] | None = None) -> Parameter:
-    """`options` maps what the engine takes to what the panel shows. The first is the default."""
-    default = next(iter(options)) if several is None else several or None
-    parameter = QgsProcessingParameterEnum(
-        name, label, list(options), several is not None, default, several == [], True
-    )
-    return hinted(parameter, labels=list(options.values()))
-
-
-def model(name: str, label: str, task: str, empty: str = "") -> Parameter:
-    """Text rather than a fixed choice, so that a script can give the path of an .onnx file."""
-    names = [*([""] if empty else []), *models(task)]
-    parameter = QgsProcessingParameterString(name, label, names[0] or None, optional=bool(empty))
-    parameter.setMetadata({"widget_wrapper": {"value_hints": names}})
-    return hinted(_optional(parameter, empty), task=task)
-
-
-def polygons(name: str, label: str) -> Parameter:
-    return QgsProcessingParameterFeatureSource(
-        name, label, [Qgis.ProcessingSourceType.VectorPolygon], optional=True
-    )
-
-
-def several_models(name: str, label: str, task: str) -> Parameter:
-    titles = {name: card.title for name, card in models(task).items() if name not in BASELINES}
-    return hinted(choice(name, label, titles, []), task=task, empty=tr("persistence and climatology"))
-
-
-def switch(name: str, label: str, *, default: bool = False) -> Parameter:
-    return QgsProcessingParameterBoolean(name, label, default)
-
-
-def data(name: str, label: str, kinds: str, empty: str = "") -> Parameter:
-    """A layer of these kinds ("grid", "table"), or any path that the engine reads."""
-    types = {"grid": Qgis.ProcessingSourceType.Raster, "table": Qgis.ProcessingSourceType.Vector}
-    if kinds == "table":
-        parameter = QgsProcessingParameterFeatureSource(name, label, [types[kinds]], optional=bool(empty))
-    else:
-        parameter = QgsProcessingParameterMapLayer(
-            name, label, None, bool(empty), [types[kind] for kind in kinds.split()]
-        )
-    return hinted(parameter, data=kinds, empty=empty)
+def _parameter(kind: str, name: str, label: str, facts: dict[str, Any]) -> QgsProcessingParameterDefinition:
+    named = {"parameter_type": kind, "name": name, "description": label}
+    return QgsProcessingParameters.parameterFromVariantMap(facts | named)

@@ -4,32 +4,12 @@ from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessing
 from qgis.PyQt.QtGui import QIcon
 
 from ..common.about import ROOT
-from .backtest import Backtest
-from .base import icon
-from .batch import Batch
-from .carbon import Carbon
-from .carbon_compare import CarbonCompare
-from .chart import Chart
-from .clip import Clip
-from .compare import Compare
-from .decide import Decide
-from .decompose import Decompose
-from .download import Download
-from .estimate import Estimate
-from .forecast_raster import ForecastRaster
-from .forecast_stations import ForecastStations
-from .frost import Frost
-from .inspect import Inspect
-from .probes import Probes
-from .sample import Sample
-from .train import Train
-from .train_estimator import TrainEstimator
+from ..jobs import JOBS, Download, Inspect
+from ..jobs.shared import Training
+from .base import JobAlgorithm, icon
+from .special import DownloadAlgorithm, InspectAlgorithm, TrainingAlgorithm
 
-ALGORITHMS = (
-    *(ForecastRaster, ForecastStations, Backtest, Batch, Train),
-    *(Decide, Chart, Probes, Frost, Estimate, Compare, TrainEstimator, Carbon, CarbonCompare),
-    *(Download, Clip, Decompose, Inspect, Sample),
-)
+_SPECIAL = {Download: DownloadAlgorithm, Inspect: InspectAlgorithm, Training: TrainingAlgorithm}
 
 
 class Provider(QgsProcessingProvider):
@@ -52,8 +32,10 @@ class Provider(QgsProcessingProvider):
         return False
 
     def loadAlgorithms(self) -> None:
-        for algorithm in ALGORITHMS:
-            self.addAlgorithm(algorithm())
+        for job in JOBS:
+            kind = next((kind for base, kind in _SPECIAL.items() if issubclass(job, base)), JobAlgorithm)
+            for described in job.algorithms:
+                self.addAlgorithm(kind(job, described))
         # A model finds its steps in the registry, so models load on the refresh that follows registration.
         registered = QgsApplication.processingRegistry().providerById(self.id())
         for path in sorted((ROOT / "resources" / "processing").glob("*.model3")) if registered else ():

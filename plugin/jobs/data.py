@@ -11,7 +11,7 @@ _PRODUCTS = {"era5-land": "ERA5-Land, 0.1°", "era5": "ERA5, 0.25°"}
 _LEVELS = {int(name[-1]): depth_text(depth) for name, depth in ERA5_LEVELS.items()}
 _METHODS = {"eemd": "EEMD", "emd": "EMD", "ceemdan": "CEEMDAN"}
 _ENGINES = {"native": "SoilCast", "pyemd": tr("PyEMD (slow)")}
-_HOLDS = {"soil": tr("Soil temperature"), "weather": tr("Weather"), "series": tr("Any series")}
+HOLDINGS = {"soil": tr("Soil temperature"), "weather": tr("Weather"), "series": tr("Series")}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,7 +92,7 @@ class Inspect(Temperatures):
             tr("Says what SoilCast finds in an input: its variable, units, dates, size and columns."),
         ),
     )
-    holds: str = option("choice", tr("Look for"), default="soil", choices=_HOLDS)
+    holds: str = option("choice", tr("Look for"), default="soil", choices=HOLDINGS)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -46,7 +46,7 @@ class Decide(Issuing):
     crop: str | None = option("choice", tr("Crop"), empty=tr("other"), choices=_CROPS, offered="maize")
     threshold: float | None = option("number", tr("Threshold"), empty=tr("the crop's"), limits=_DEGREES)
     days: int | None = option("whole", tr("Days in a row"), empty=tr("the crop's"), limits=(1, 10))
-    confidence: float = option("number", tr("Confidence, %"), default=80.0, limits=(50, 99))
+    confidence: float = option("number", tr("Confidence, %"), default=80.0, limits=(50, 99), offered=80)
     fields: Any = option("polygons", tr("Fields"), tr("Polygons that each get a row."))
     fahrenheit: bool = option("switch", tr("Threshold and results in °F"))
     base: float | None = option(

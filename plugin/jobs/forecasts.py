@@ -46,6 +46,7 @@ class Forecast(Issuing):
                 Destination("ACTUAL", tr("Actual error"), "actual_error.tif"),
             ),
             omits=("rasters", "cell", "reach"),
+            expert=("stations",),
         ),
         Algorithm(
             "forecaststations",

@@ -85,4 +85,4 @@ class Training(Job):
     trains = True
     name: str | None = option("text", tr("Name"), tr("Of the new model."), empty=tr("from its design"))
     seed: int = seed_option()
-    credit: str | None = option("text", tr("Training data"), empty=tr("the input's name"), expert=True)
+    credit: str | None = option("text", tr("Data credit"), empty=tr("the input's name"), expert=True)

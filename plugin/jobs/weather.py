@@ -49,7 +49,7 @@ class Estimate(Temperatures):
         choices=_DEPTHS,
     )
     model: str | Path | None = option(
-        "model", tr("Model"), empty=tr("the best that the weather allows"), takes=("estimate",)
+        "model", tr("Model"), empty=tr("the best for the input"), takes=("estimate",)
     )
     start: Day | None = option(
         "date", tr("First day"), tr("Earlier ones still feed the memory."), empty=tr("the input's first")
@@ -80,7 +80,9 @@ class Compare(Temperatures):
     split: str = option("choice", tr("Test on"), default="time", choices=_SPLITS)
     zone_field: str | None = option("text", tr("Zone field"), tr("Of the stations, or of the polygons."))
     zones: Any = option("polygons", tr("Zone polygons"))
-    covariates: Sequence[str] = option("names", tr("Covariates"), empty="tmean, rh, rs, wind", many=True)
+    covariates: Sequence[str] = option(
+        "names", tr("Covariates"), empty=tr("all of tmean, rh, rs, wind"), many=True
+    )
     seed: int = seed_option()
 
 

@@ -1,6 +1,7 @@
 """Puts a run's results on the map as one group."""
 
 import json
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -26,22 +27,19 @@ def add_results(folder: Path, project: QgsProject, values: dict[str, Any]) -> li
         return []
     root = project.layerTreeRoot()
     # Below the user's outlines and points, which a raster would hide, and above everything else.
-    place = next(
-        (i for i, node in enumerate(root.children()) if not _is_users_vector(node)), len(root.children())
-    )
+    place = len(list(takewhile(_is_users_vector, root.children())))
     for earlier in root.findGroups():
         if earlier.customProperty(RUN_PROPERTY):
             earlier.setItemVisibilityChecked(False)
             earlier.setExpanded(False)
     group = root.insertGroup(place if specs[0].file.endswith(".tif") else 0, f"SoilCast: {run['title']}")
     group.setCustomProperty(RUN_PROPERTY, True)
+    kept = json.dumps({"values": values, **{key: run[key] for key in _KEPT if key in run}})
     layers: list[QgsMapLayer] = []
     for spec in specs:
         layer = open_layer(folder / spec.file, spec)
         style(layer, spec)
-        layer.setCustomProperty(
-            RUN_PROPERTY, json.dumps({"values": values, **{key: run[key] for key in _KEPT if key in run}})
-        )
+        layer.setCustomProperty(RUN_PROPERTY, kept)
         project.addMapLayer(layer, False)
         node = group.addLayer(layer)
         node.setItemVisibilityChecked(not layers)

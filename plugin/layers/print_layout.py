@@ -15,7 +15,6 @@ from qgis.core import (
     QgsLegendStyle,
     QgsMapLayer,
     QgsMapLayerLegendUtils,
-    QgsMapLayerStyle,
     QgsMapSettings,
     QgsPrintLayout,
     QgsProject,
@@ -29,15 +28,22 @@ from .steps import current_step, layer_name, spec_of
 
 # The enum moved in QGIS 3.42.
 _HIDDEN = (getattr(Qgis, "LegendComponent", None) or QgsLegendStyle.Style).Hidden
+# Left, top, width and height in mm, on A4 across.
+_BOXES = {
+    "title": (10, 8, 277, 15),
+    "map": (10, 24, 210, 146),
+    "legend": (224, 24, 63, 120),
+    "scale": (224, 158, 55, 12),
+    "facts": (10, 173, 277, 24),
+    "credit": (10, 198, 277, 6),
+}
 
 
-def _place(
-    layout: QgsPrintLayout, item: QgsLayoutItem, name: str, x: float, y: float, width: float, height: float
-) -> None:
-    """In mm, on A4 across."""
+def _place(item: QgsLayoutItem, name: str) -> None:
+    left, top, width, height = _BOXES[name]
     item.setId(name)
-    layout.addLayoutItem(item)
-    item.attemptMove(QgsLayoutPoint(x, y))
+    item.layout().addLayoutItem(item)
+    item.attemptMove(QgsLayoutPoint(left, top))
     item.attemptResize(QgsLayoutSize(width, height))
 
 
@@ -61,10 +67,8 @@ def _facts(layer: QgsMapLayer) -> list[str]:
         lines.append(tr("Issued from data up to {}").format(run["issue_date"]))
     if "model" in run:
         lines.append(tr("Model: {}").format(run["model"]["title"]))
-    skill = run.get("skill", run.get("findings", [])) or [
-        tr("The history is too short to measure skill here.")
-    ]
-    return ["   ·   ".join(lines), *skill]
+    skill = run.get("skill", run.get("findings"))
+    return ["   ·   ".join(lines), *(skill or [tr("The history is too short to measure skill here.")])]
 
 
 def make_layout(project: QgsProject, layer: QgsMapLayer, view: QgsMapSettings) -> QgsPrintLayout:
@@ -75,16 +79,14 @@ def make_layout(project: QgsProject, layer: QgsMapLayer, view: QgsMapSettings) -
     names = (f"SoilCast {n}: {run.get('title', '')}" for n in count(1))
     layout.setName(next(name for name in names if project.layoutManager().layoutByName(name) is None))
     layers = view.layers() if layer in view.layers() else [layer, *view.layers()]
-    styled = QgsMapLayerStyle()
-    styled.readFromLayer(layer)
 
-    picture = QgsLayoutItemMap(layout)
-    _place(layout, picture, "map", 10, 24, 210, 146)
+    picture, styles = QgsLayoutItemMap(layout), layer.styleManager()
+    _place(picture, "map")
     picture.setCrs(view.destinationCrs())
     picture.zoomToExtent(view.visibleExtent())
     picture.setLayers(layers)
     picture.setKeepLayerSet(True)
-    picture.setLayerStyleOverrides({layer.id(): styled.xmlData()})
+    picture.setLayerStyleOverrides({layer.id(): styles.style(styles.currentStyle()).xmlData()})
     picture.setKeepLayerStyles(True)
     picture.setFrameEnabled(True)
 
@@ -98,7 +100,7 @@ def make_layout(project: QgsProject, layer: QgsMapLayer, view: QgsMapSettings) -
     if isinstance(layer, QgsRasterLayer) and len(rows) > 1:  # the first row names the band
         QgsMapLayerLegendUtils.setLegendNodeOrder(node, list(range(1, len(rows))))
         legend.model().refreshLayerLegend(node)
-    _place(layout, legend, "legend", 224, 24, 63, 120)
+    _place(legend, "legend")
 
     bar = QgsLayoutItemScaleBar(layout)
     bar.setLinkedMap(picture)
@@ -107,19 +109,11 @@ def make_layout(project: QgsProject, layer: QgsMapLayer, view: QgsMapSettings) -
     bar.setSegmentSizeMode(Qgis.ScaleBarSegmentSizeMode.FitWidth)
     bar.setMinimumBarWidth(20)
     bar.setMaximumBarWidth(45)
-    _place(layout, bar, "scale", 224, 158, 55, 12)
+    _place(bar, "scale")
 
     title = layer_name(spec, current_step(layer)) if spec else layer.name()
-    _place(layout, _label(layout, title, 15), "title", 10, 8, 277, 15)
-    _place(layout, _label(layout, "\n".join(_facts(layer)), 9.5), "facts", 10, 173, 277, 24)
-    _place(
-        layout,
-        _label(layout, f"{run.get('credit', '')} {tr('Made with SoilCast.')}".strip(), 8),
-        "credit",
-        10,
-        198,
-        277,
-        6,
-    )
+    _place(_label(layout, title, 15), "title")
+    _place(_label(layout, "\n".join(_facts(layer)), 9.5), "facts")
+    _place(_label(layout, f"{run.get('credit', '')} {tr('Made with SoilCast.')}".strip(), 8), "credit")
     project.layoutManager().addLayout(layout)
     return layout

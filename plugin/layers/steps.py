@@ -10,8 +10,6 @@ from ..common.manifest import Layer
 
 SPEC_PROPERTY, STEP_PROPERTY, RUN_PROPERTY = "soilcast/layer", "soilcast/step", "soilcast/run"
 STEP_VARIABLE = "soilcast_step"
-
-
 _parsed = lru_cache(maxsize=256)(lambda text: Layer(**json.loads(text)))
 
 
@@ -30,12 +28,10 @@ def layer_name(spec: Layer, step: int = 0) -> str:
     return f"{name} · {spec.steps[step]}" if spec.steps else name
 
 
-def day_span(first: str, last: str | None = None) -> QgsDateTimeRange:
+def day_span(day: str) -> QgsDateTimeRange:
     """Half open, or each day would match its neighbour too."""
-    start, end = (
-        QDateTime.fromString(f"{day}T00:00:00Z", Qt.DateFormat.ISODate) for day in (first, last or first)
-    )
-    return QgsDateTimeRange(start, end.addDays(1), True, False)
+    start = QDateTime.fromString(f"{day}T00:00:00Z", Qt.DateFormat.ISODate)
+    return QgsDateTimeRange(start, start.addDays(1), True, False)
 
 
 def enable_time(layer: QgsMapLayer, spec: Layer) -> None:
@@ -45,10 +41,8 @@ def enable_time(layer: QgsMapLayer, spec: Layer) -> None:
     if isinstance(layer, QgsRasterLayer):
         time.setMode(Qgis.RasterTemporalMode.FixedRangePerBand)
         # QGIS 3.40 takes a day's open end to touch the next day's start, and would draw tomorrow's band.
-        spans = [
-            QgsDateTimeRange(span.begin().addSecs(1), span.end().addSecs(-1))
-            for span in map(day_span, spec.dates)
-        ]
+        days = map(day_span, spec.dates)
+        spans = [QgsDateTimeRange(day.begin().addSecs(1), day.end().addSecs(-1)) for day in days]
         time.setFixedRangePerBand(dict(enumerate(spans, 1)))
     else:
         time.setMode(Qgis.VectorTemporalMode.FeatureDateTimeInstantFromField)

@@ -11,8 +11,6 @@ from qgis.core import (
     QgsColorRampLegendNodeSettings,
     QgsColorRampShader,
     QgsExpression,
-    QgsGradientColorRamp,
-    QgsGradientStop,
     QgsGraduatedSymbolRenderer,
     QgsMapLayer,
     QgsRasterLayer,
@@ -71,21 +69,15 @@ def save_style(path: Path, spec: Layer) -> None:
             layer.saveNamedStyle(str(path.with_suffix(".qml")))
 
 
-def _ramp(name: str) -> QgsGradientColorRamp:
-    colours = [QColor(colour) for colour in ramp_colours(name)]
-    stops = [QgsGradientStop(i / (len(colours) - 1), colour) for i, colour in enumerate(colours)]
-    return QgsGradientColorRamp(colours[0], colours[-1], False, stops[1:-1])
-
-
 def _raster_renderer(layer: QgsRasterLayer, spec: Layer) -> QgsSingleBandPseudoColorRenderer:
-    function, colours = QgsColorRampShader(spec.low, spec.high, _ramp(spec.ramp)), ramp_colours(spec.ramp)
+    function, colours = QgsColorRampShader(spec.low, spec.high), ramp_colours(spec.ramp)
     values = [spec.low + (spec.high - spec.low) * i / (len(colours) - 1) for i in range(len(colours))]
     stops = spec.classes or [
         (v, f"{v:.3g} {spec.units}".strip(), colour) for v, colour in zip(values, colours, strict=True)
     ]
-    function.setColorRampItemList(
-        [QgsColorRampShader.ColorRampItem(v, QColor(colour), label) for v, label, colour in stops]
-    )
+    items = [QgsColorRampShader.ColorRampItem(value, QColor(colour), label) for value, label, colour in stops]
+    function.setColorRampItemList(items)
+    function.setSourceColorRamp(function.createColorRamp())
     if spec.classes:
         function.setColorRampType(Qgis.ShaderInterpolationMethod.Discrete)
     legend, numbers = QgsColorRampLegendNodeSettings(), QgsBasicNumericFormat()
@@ -102,14 +94,6 @@ def _raster_renderer(layer: QgsRasterLayer, spec: Layer) -> QgsSingleBandPseudoC
     return renderer
 
 
-def _symbol(layer: QgsVectorLayer, colour: QColor) -> QgsSymbol:
-    symbol = QgsSymbol.defaultSymbol(layer.geometryType())
-    symbol.setColor(colour)
-    if layer.geometryType() == Qgis.GeometryType.Point:
-        symbol.setSize(3.6)
-    return symbol
-
-
 def _vector_renderer(layer: QgsVectorLayer, spec: Layer) -> QgsGraduatedSymbolRenderer:
     value = QgsExpression.quotedColumnRef(spec.column)
     if spec.step_column:
@@ -119,17 +103,14 @@ def _vector_renderer(layer: QgsVectorLayer, spec: Layer) -> QgsGraduatedSymbolRe
         by_time = "@map_start_time IS NOT NULL OR " if spec.dates else ""
         value = f"if({by_time}{shown} = @{STEP_VARIABLE}, {value}, NULL)"
     edges = [spec.low + (spec.high - spec.low) * i / _POINT_CLASSES for i in range(_POINT_CLASSES + 1)]
-    classes = spec.classes or [
-        (
-            _FAR if high == edges[-1] else high,
-            f"{low:.3g} to {high:.3g} {spec.units}".strip(),
-            ramp_at(spec.ramp, i / (_POINT_CLASSES - 1)),
-        )
-        for i, (low, high) in enumerate(pairwise(edges))
-    ]
-    lows = [-_FAR, *(high for high, _, _ in classes)]
-    ranges = [
-        QgsRendererRange(low, high, _symbol(layer, QColor(colour)), label)
-        for low, (high, label, colour) in zip(lows, classes, strict=False)
-    ]
+    labels = [f"{low:.3g} to {high:.3g} {spec.units}".strip() for low, high in pairwise(edges)]
+    colours = [ramp_at(spec.ramp, i / (_POINT_CLASSES - 1)) for i in range(_POINT_CLASSES)]
+    ranges, low = [], -_FAR
+    for high, label, colour in spec.classes or zip([*edges[1:-1], _FAR], labels, colours, strict=True):
+        symbol = QgsSymbol.defaultSymbol(layer.geometryType())
+        symbol.setColor(QColor(colour))
+        if layer.geometryType() == Qgis.GeometryType.Point:
+            symbol.setSize(3.6)
+        ranges.append(QgsRendererRange(low, high, symbol, label))
+        low = high
     return QgsGraduatedSymbolRenderer(value, ranges)

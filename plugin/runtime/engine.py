@@ -3,14 +3,14 @@
 import json
 import shutil
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from qgis.core import Qgis, QgsMessageLog
+from qgis.core import Qgis, QgsMessageLog, QgsProcessingFeedback
 
-from ..common.manifest import PARTIAL_PREFIX, RUN_VARIABLE, read_run
+from ..common.manifest import PARTIAL_PREFIX, QGIS_VARIABLE, RUN_VARIABLE, read_run
 from ..text import tr
 from .child import Exit, engine_command, run_child
 from .settings import engine_python
@@ -23,11 +23,7 @@ class EngineError(Exception):
 
 
 def run_engine(
-    arguments: Sequence[str],
-    folder: Path,
-    on_event: Callable[[dict[str, Any]], None],
-    cancelled: Callable[[], bool],
-    variables: Mapping[str, str] | None = None,
+    arguments: Sequence[str], folder: Path, feedback: QgsProcessingFeedback, variables: Mapping[str, str]
 ) -> dict[str, Any]:
     """Run a command with its results in `folder`, and return its run.json."""
     python = engine_python()
@@ -37,25 +33,29 @@ def run_engine(
         )
     token, existed = uuid.uuid4().hex[:8], folder.exists()
     command = engine_command(python, [arguments[0], "--json", f"--out={folder}", *arguments[1:]])
+    variables = {**variables, RUN_VARIABLE: token, QGIS_VARIABLE: "1"}
+    stage = ""
 
     def on_line(line: str) -> None:
-        if line.startswith('{"'):
-            with suppress(ValueError):
-                on_event(json.loads(line))
+        nonlocal stage
+        with suppress(ValueError):
+            match json.loads(line):
+                case {"progress": done, "text": text}:
+                    feedback.setProgress(100 * done)
+                    if text != stage:
+                        feedback.setProgressText(stage := text)
+                case {"note": text}:
+                    feedback.pushWarning(text)
+                case {"info": text}:
+                    feedback.pushInfo(text)
 
     try:
-        result = run_child(command, on_line, cancelled, {**(variables or {}), RUN_VARIABLE: token})
+        result = run_child(command, on_line, feedback.isCanceled, variables)
     except OSError as error:
-        raise EngineError(
-            tr("The engine's Python, {}, does not start ({}). Mend it on the Set-up page.").format(
-                python, error.strerror
-            )
-        ) from error
+        message = tr("The engine's Python, {}, does not start ({}). Mend it on the Set-up page.")
+        raise EngineError(message.format(python, error.strerror)) from error
     finally:
-        for partial in [
-            path for depth in range(3) for path in folder.glob(f"{'*/' * depth}{PARTIAL_PREFIX}{token}*")
-        ]:  # a killed engine cannot clear up
-            shutil.rmtree(partial, ignore_errors=True)
+        _clear_partial(folder, token)
         if not existed:
             with suppress(OSError):
                 folder.rmdir()
@@ -64,21 +64,33 @@ def run_engine(
     return read_run(folder)
 
 
+def _clear_partial(folder: Path, token: str) -> None:
+    """A killed engine leaves its partial folder and that folder's lock. A batch's lie deeper."""
+    for depth in range(3):
+        for path in list(folder.glob(f"{'*/' * depth}{PARTIAL_PREFIX}{token}*")):
+            shutil.rmtree(path, ignore_errors=True)
+            with suppress(OSError):
+                path.unlink()
+
+
+def logged_failure(lead: str, details: list[str]) -> str:
+    """Puts the details in the log, and gives the message."""
+    QgsMessageLog.logMessage("\n".join(details), "SoilCast", Qgis.MessageLevel.Warning, False)
+    advice = tr("The SoilCast tab of Log Messages has details for a bug report.")
+    return f"{lead}: {details[-1]}. {advice}"
+
+
 def _explain(result: Exit) -> str:
     said = [line for line in result.tail if line and not line.startswith('{"')]
     for line in said:
         if result.code == 2 and line.startswith(_PREFIX):
             return line.removeprefix(_PREFIX)
-    QgsMessageLog.logMessage("\n".join(said), "SoilCast", Qgis.MessageLevel.Warning, False)
-    last = said[-1] if said else ""
-    if last.startswith(("ModuleNotFoundError", "ImportError")):
-        return tr("The engine's environment is incomplete ({}). Install it again on the Set-up page.").format(
-            last
-        )
-    if result.code == 1 and last:
-        return tr(
-            "The engine failed: {}. The SoilCast tab of Log Messages has details for a bug report."
-        ).format(last)
+    failed = logged_failure(tr("The engine failed"), said or [""])
+    if said and said[-1].startswith(("ModuleNotFoundError", "ImportError")):
+        message = tr("The engine's environment is incomplete ({}). Install it again on the Set-up page.")
+        return message.format(said[-1])
+    if result.code == 1 and said:
+        return failed
     return tr(
         "The engine was stopped from outside (code {}), most often for lack of memory. "
         "Nothing was written. Close other programs or choose a smaller area, and run again."

@@ -15,9 +15,11 @@ from .child import Exit, engine_command, run_child
 from .interpreter import find_python, is_usable
 
 TORCH_INDEX = "https://download.pytorch.org/whl/"
+_STAMP = "soilcast.json"
 _EXPECTED_PIP_LINES = 150
+_PIP_STEP = re.compile(r"\s*(Collecting [\w.-]+|Downloading \S+ \(.*\)|Installing collected packages)")
 _CAUSES = {
-    "No space left|Errno 28|Errno 122": "The disk is full. Free 2 GB (6 GB with an NVIDIA card)",
+    "No space left|Errno 28|Errno 122": "The disk is full. Free 2 GB (6 GB with an NVIDIA GPU)",
     "ProxyError|Tunnel connection": "The proxy refused the download. Check Settings → Options → Network",
     "CERTIFICATE_VERIFY_FAILED": "A certificate is not trusted. Set PIP_CERT to your organisation's",
     "NewConnectionError|ConnectTimeout|ReadTimeout|Failed to resolve|Connection broken": (
@@ -37,16 +39,14 @@ def requirements(part: str) -> list[str]:
     return (ROOT / "resources" / "requirements" / f"{part}.txt").read_text(encoding="utf-8").splitlines()
 
 
-def has_nvidia_card() -> bool:
+def has_nvidia_gpu() -> bool:
     tool = shutil.which("nvidia-smi")
     return bool(tool) and any(line.startswith("GPU ") for line in run_child([str(tool), "-L"]).tail)
 
 
 def packages(part: str, gpu: bool) -> list[str]:
-    wanted = requirements(part)
-    if gpu:
-        wanted = [re.sub(r"^onnxruntime\b", "onnxruntime-gpu[cuda,cudnn]", line) for line in wanted]
-    return wanted
+    runtime = "onnxruntime-gpu[cuda,cudnn]" if gpu else "onnxruntime"
+    return [re.sub(r"^onnxruntime\b", runtime, line) for line in requirements(part)]
 
 
 @dataclass
@@ -57,14 +57,10 @@ class Environment:
     def python(self) -> Path:
         return self.folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 
-    @property
-    def _stamp(self) -> Path:
-        return self.folder / "soilcast.json"
-
     def installed(self) -> dict[str, list[str]]:
         """The requirements that each part was installed from; empty once its Python is gone."""
         try:
-            return json.loads(self._stamp.read_text(encoding="utf-8")) if self.python.exists() else {}
+            return json.loads((self.folder / _STAMP).read_bytes()) if self.python.exists() else {}
         except (OSError, ValueError):
             return {}
 
@@ -73,7 +69,7 @@ class Environment:
         return self.installed().get(part) == requirements(part)
 
     def mark(self, parts: dict[str, list[str]]) -> None:
-        self._stamp.write_text(json.dumps(parts), encoding="utf-8")
+        (self.folder / _STAMP).write_text(json.dumps(parts), encoding="utf-8")
 
 
 @dataclass
@@ -91,7 +87,7 @@ class Installer:
         self._create()
         # Until the end, no part counts as installed, though it is remembered as wanted.
         environment.mark({part: [] for part in parts})
-        gpu = has_nvidia_card()
+        gpu = has_nvidia_gpu()
         # The two onnxruntime wheels overwrite each other's files.
         other = "onnxruntime" if gpu else "onnxruntime-gpu"
         if self._call(self._pip("show", other), self.done).code == 0:
@@ -103,12 +99,8 @@ class Installer:
         self.report(self.done, "Compiling and checking the engine")
         with tempfile.TemporaryDirectory() as folder:
             self._run(engine_command(environment.python, ["sample", "--out", folder]), 0.9)
-            self._run(
-                engine_command(
-                    environment.python, ["forecast", *map(str, Path(folder).glob("*.nc")), "--out", folder]
-                ),
-                1,
-            )
+            forecast = ["forecast", *map(str, Path(folder).glob("*.nc")), "--out", folder]
+            self._run(engine_command(environment.python, forecast), 1)
         environment.mark({part: requirements(part) for part in parts})
 
     def _create(self) -> None:
@@ -142,9 +134,7 @@ class Installer:
         def follow(line: str) -> None:
             # pip gives no total, so each of its lines covers a share of what is left.
             self.done += (until - self.done) * 2 / _EXPECTED_PIP_LINES
-            if found := re.match(
-                r"\s*(Collecting [\w.-]+|Downloading \S+ \(.*\)|Installing collected packages)", line
-            ):
+            if found := _PIP_STEP.match(line):
                 self.report(self.done, re.sub(r"\S*/", "", found[1]))
 
         # A user's pip settings must not send packages anywhere but here.
@@ -161,10 +151,9 @@ class Installer:
 
 def explain(tail: list[str]) -> str:
     text = re.sub(r"://[^/\s]*@", "://", "\n".join(tail)).strip()  # a proxy's password
-    cause = next(
-        (cause for sign, cause in _CAUSES.items() if re.search(sign, text)), "The installation failed"
-    )
-    return f"{cause}. Then try again.\n\nLast message: {text.rpartition(chr(10))[2][:300]}"
+    causes = (cause for sign, cause in _CAUSES.items() if re.search(sign, text))
+    last = text.rpartition("\n")[2][:300]
+    return f"{next(causes, 'The installation failed')}. Then try again.\n\nLast message: {last}"
 
 
 def main() -> int:
@@ -172,10 +161,9 @@ def main() -> int:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--train", action="store_true")
     options = parser.parse_args(sys.argv[2:])
+    installer = Installer(Environment(options.folder.absolute()), lambda _, text: print(text, flush=True))
     try:
-        Installer(Environment(options.folder.absolute()), lambda _, text: print(text, flush=True)).install(
-            train=options.train
-        )
+        installer.install(train=options.train)
     except InstallError as error:
         print(error, file=sys.stderr)
         return 2

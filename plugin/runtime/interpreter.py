@@ -14,11 +14,8 @@ def candidates(platform: str, executable: Path, prefix: Path) -> Iterator[Path]:
     """QGIS's own Python first. On Windows and macOS `executable` is QGIS itself, so it is never tried."""
     versioned = f"python3.{sys.version_info.minor}"
     if platform == "win32":
-        yield from (
-            prefix / "python.exe",
-            executable.with_name("python3.exe"),
-            executable.with_name("python.exe"),
-        )
+        yield prefix / "python.exe"
+        yield from map(executable.with_name, ("python3.exe", "python.exe"))
     else:
         for folder in (prefix / "bin", executable.parent / "bin", executable.parent):
             yield from (folder / versioned, folder / "python3", folder / "python")
@@ -30,10 +27,8 @@ def candidates(platform: str, executable: Path, prefix: Path) -> Iterator[Path]:
 
 
 def find_python() -> Path | None:
-    for python in candidates(sys.platform, Path(sys.executable or "."), Path(sys.base_prefix)):
-        if is_usable(python):
-            return python
-    return None
+    found = candidates(sys.platform, Path(sys.executable or "."), Path(sys.base_prefix))
+    return next(filter(is_usable, found), None)
 
 
 def is_usable(python: Path) -> bool:

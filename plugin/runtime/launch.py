@@ -10,9 +10,8 @@ from pathlib import Path
 
 
 def main() -> int:
-    spec = importlib.util.spec_from_file_location(
-        "soilcast", Path(__file__).resolve().parents[2] / "__init__.py"
-    )
+    root = Path(__file__).resolve().parents[2]
+    spec = importlib.util.spec_from_file_location("soilcast", root / "__init__.py")
     if spec is None or spec.loader is None:
         raise ImportError("the plugin's __init__.py is missing")
     sys.modules["soilcast"] = importlib.util.module_from_spec(spec)

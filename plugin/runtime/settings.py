@@ -66,11 +66,8 @@ def proxy_variables() -> dict[str, str]:
     scheme = "socks5h" if kind == "Socks5Proxy" else "http"
     url = f"{scheme}://{login}{host.split('://')[-1].rstrip('/')}" + (f":{port}" if port else "")
     variables = {"http_proxy": url, "https_proxy": url}
-    direct = [
-        urlsplit(entry).hostname or entry for entry in settings.value("proxy/noProxyUrls", [], list) if entry
-    ]
-    if direct:
-        variables["no_proxy"] = ",".join(direct)
+    if direct := [url for url in settings.value("proxy/noProxyUrls", [], list) if url]:
+        variables["no_proxy"] = ",".join(urlsplit(url).hostname or url for url in direct)
     return variables | {name.upper(): value for name, value in variables.items()}
 
 

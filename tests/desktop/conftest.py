@@ -4,6 +4,7 @@ import sys
 import processing
 import pytest
 from driving import finish, open_panel, pause
+from looking import module
 from qgis.core import Qgis, QgsProject, QgsSettings
 from qgis.utils import iface, reloadPlugin
 from real_data import real
@@ -11,9 +12,10 @@ from real_data import real
 
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):
-    """An empty project. An exception in a Qt slot fails the test rather than opening a dialog."""
+    """An empty project. An exception in a Qt slot or in loading fails the test, and opens no dialog."""
     raised = []
     monkeypatch.setattr(sys, "excepthook", lambda kind, error, trace: raised.append(error))
+    monkeypatch.setattr("qgis.utils.showException", lambda kind, error, *_, **__: raised.append(error))
     QgsProject.instance().setDirty(False)
     iface.newProject()
     iface.mapCanvas().temporalController().setNavigationMode(Qgis.TemporalNavigationMode.Disabled)
@@ -44,3 +46,30 @@ def sample(tmp_path_factory):
     return processing.run(
         "soilcast:sample", {"OUTPUT": str(tmp_path_factory.mktemp("sample") / "sample.nc")}
     )["OUTPUT"]
+
+
+@pytest.fixture(scope="session")
+def readings(tmp_path_factory):
+    """A table of four synthetic stations."""
+    path = tmp_path_factory.mktemp("readings") / "readings.csv"
+    rows = [
+        f"s{name},2024-{month:02}-{day:02},{month + day / 9 + day % 3:.1f},{place}"
+        for name, place in enumerate(("-27.3,47.1", "-27.1,47.2", "-27.2,47.4", "-27.0,47.0"))
+        for month in (1, 2, 3)
+        for day in range(1, 29)
+    ]
+    path.write_text("\n".join(["station,date,soil_temp,lon,lat", *rows]))
+    return str(path)
+
+
+@pytest.fixture
+def commands(monkeypatch):
+    """The commands that the engine would have been given. Each ends as if it was cancelled."""
+    given = []
+
+    def run_child(command, on_line, cancelled, variables):
+        given.append(command[command.index("--json") + 2 :])
+        raise module("plugin.runtime.child").CancelledError
+
+    monkeypatch.setattr(module("plugin.runtime.engine"), "run_child", run_child)
+    return given

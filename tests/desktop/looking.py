@@ -1,5 +1,7 @@
 """What a user would do and see."""
 
+import sys
+
 from driving import finish, let_map_draw
 from qgis.core import (
     QgsFeature,
@@ -11,6 +13,11 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.utils import iface
+
+
+def module(name):
+    """As it is loaded now: the `panel` fixture reloads the plugin."""
+    return sys.modules[f"soilcast.{name}"]
 
 
 def press_run(panel, job=None, **values):

@@ -34,9 +34,7 @@ def login(monkeypatch):
 
 
 def test_polygon_download_sowing_map_chart_and_pdf(panel, project, login, tmp_path):
-    fields = polygon_layer(
-        "EPSG:4326", **{"[% 1 + 1 %]": "POLYGON((5.31 52.41, 5.32 52.41, 5.32 52.42, 5.31 52.41))"}
-    )
+    fields = polygon_layer("EPSG:4326", north="POLYGON((5.31 52.41, 5.32 52.41, 5.32 52.42, 5.31 52.41))")
     iface.setActiveLayer(fields)
     press_run(panel, "download", LOGIN=login, START="2024-01-15", MARGIN=0)
     assert panel.job.currentData() == "decide"
@@ -44,7 +42,7 @@ def test_polygon_download_sowing_map_chart_and_pdf(panel, project, login, tmp_pa
     sowing, by_field, *_ = press_run(panel, CROP="maize", THRESHOLD=5)
     assert sowing.name().startswith("First of 3 days above 5 °C, 80% sure")
     field = next(by_field.getFeatures())
-    assert (field["name"], field["sowing_lead"]) == ("[% 1 + 1 %]", value_at(sowing, 5.315, 52.413))
+    assert (field["name"], field["sowing_lead"]) == ("north", value_at(sowing, 5.315, 52.413))
     assert field["sowing"] in [label for label, _ in sowing.renderer().legendSymbologyItems()]
 
     iface.mapCanvas().setExtent(sowing.extent())

@@ -4,7 +4,8 @@ import http.server
 import threading
 
 from driving import finish, wait_until
-from qgis.core import QgsSettings
+from looking import module
+from qgis.core import QgsApplication, QgsSettings
 
 
 class RefusingProxy(http.server.BaseHTTPRequestHandler):
@@ -14,6 +15,25 @@ class RefusingProxy(http.server.BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def test_a_bug_in_the_installer_is_a_failure_with_details(panel, monkeypatch):
+    def install(self, *, train):
+        raise KeyError("wheel")
+
+    def listen(message, *_):
+        logged.append(message)
+
+    logged = []
+    monkeypatch.delenv("SOILCAST_PYTHON")
+    monkeypatch.setattr(module("plugin.runtime.environment").Installer, "install", install)
+    QgsApplication.messageLog().messageReceived.connect(listen)
+    panel.choose("setup")
+    panel.setup.install.click()
+    finish(panel)
+    QgsApplication.messageLog().messageReceived.disconnect(listen)
+    assert panel.status.text().startswith("The installation failed: KeyError: 'wheel'.")
+    assert any("Traceback" in message and "in install" in message for message in logged)
 
 
 def test_cancel_then_a_refusing_proxy_then_success(panel, project, monkeypatch):

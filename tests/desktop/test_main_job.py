@@ -1,13 +1,21 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 
+import processing
 import pytest
 from driving import finish, wait_until
-from looking import map_picture, polygon_layer, press_run, value_at
-from qgis.core import Qgis, QgsRasterLayer, QgsRectangle, QgsSingleBandPseudoColorRenderer
-from qgis.PyQt.QtCore import QTimer
+from looking import map_picture, module, polygon_layer, press_run, value_at
+from qgis.core import (
+    Qgis,
+    QgsProcessingException,
+    QgsRasterLayer,
+    QgsRectangle,
+    QgsSingleBandPseudoColorRenderer,
+)
+from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.utils import iface, plugins
 
 HILO = (-155.2, 19.7)
@@ -21,11 +29,10 @@ def engines():
 
 
 def test_the_plugin_loads_with_none_of_the_engines_packages():
-    import sys
-
     action = plugins["soilcast"].action
     assert action in iface.pluginToolBar().actions()
     assert "SoilCast" in [entry.text() for entry in iface.rasterMenu().actions()]
+    assert not [name for name in sys.modules if name.startswith("soilcast.plugin.engine")]
     assert not {"numba", "xarray", "rasterio", "onnxruntime", "netCDF4"} & sys.modules.keys()
 
 
@@ -115,7 +122,7 @@ def test_areas_and_repeated_runs(panel, hawaii):
 
 
 @pytest.mark.parametrize(("how", "message"), [("cancel", "Cancelled"), ("kill", "stopped from outside")])
-def test_a_stopped_run_leaves_nothing(panel, project, sample, tmp_path, how, message):
+def test_a_stopped_run_leaves_nothing(panel, project, sample, tmp_path, *, how, message):
     panel.inputs.picker.set_files([sample])
     panel.page().fields["MODEL"].set("eemd-conv3d")
     panel.run_button.click()
@@ -133,6 +140,29 @@ def test_a_stopped_run_leaves_nothing(panel, project, sample, tmp_path, how, mes
     assert not project.mapLayers()
 
 
+def test_the_engine_is_told_of_qgis_and_its_lock_is_cleared_after_a_kill(sample, tmp_path, monkeypatch):
+    def killed(command, on_line, cancelled, variables):
+        assert variables["SOILCAST_IN_QGIS"] == "1"
+        for folder in (tmp_path / "out", tmp_path / "out/stack"):
+            partial = folder / f".soilcast-partial-{variables['SOILCAST_RUN']}x"
+            (partial / "scratch").mkdir(parents=True)
+            partial.with_name(f"{partial.name}.lock").touch()
+        (tmp_path / "out/.soilcast-partial-other.lock").touch()
+        return module("plugin.runtime.child").Exit(-9, [])
+
+    monkeypatch.setattr(module("plugin.runtime.engine"), "run_child", killed)
+    with pytest.raises(QgsProcessingException, match="stopped from outside"):
+        processing.run("soilcast:forecastraster", {"INPUT": sample, "FOLDER": str(tmp_path / "out")})
+    assert {path.name for path in (tmp_path / "out").rglob("*")} == {"stack", ".soilcast-partial-other.lock"}
+
+
+def test_a_name_in_a_print_layout_does_not_run_as_an_expression(project):
+    layer = polygon_layer("EPSG:4326", a="POLYGON((0 0, 1 0, 1 1, 0 0))")
+    layer.setName("[% 1 + 1 %]")
+    layout = module("plugin.layers.print_layout").make_layout(project, layer, iface.mapCanvas().mapSettings())
+    assert "1 + 1" in layout.itemById("title").currentText()
+
+
 def test_bad_input_gets_one_plain_message(panel, tmp_path):
     (tmp_path / "<b>cut.nc").write_bytes(b"\x89HDF\r\n")
     panel.inputs.picker.set_files([str(tmp_path / "<b>cut.nc")])
@@ -140,3 +170,4 @@ def test_bad_input_gets_one_plain_message(panel, tmp_path):
     finish(panel)
     assert panel.status.text().startswith("<b>cut.nc is cut off")
     assert "\n" not in panel.status.text()
+    assert panel.status.textFormat() == Qt.TextFormat.PlainText

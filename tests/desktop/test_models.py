@@ -1,7 +1,6 @@
 """The bundled Processing models, and the algorithms inside models and the batch dialog."""
 
 import shutil
-import sys
 
 import processing
 import pytest
@@ -14,7 +13,7 @@ from qgis.core import (
     QgsProcessingModelChildAlgorithm,
     QgsRasterLayer,
 )
-from qgis.utils import iface
+from qgis.utils import iface, plugins
 
 SMALL_FIELD = "POLYGON((-27.31 47.11, -27.30 47.11, -27.30 47.12, -27.31 47.11))"
 
@@ -48,7 +47,7 @@ def test_the_zonal_model_serves_a_field_smaller_than_a_cell(sample):
 
 
 def test_the_models_open_in_the_designer():
-    (action,) = sys.modules["soilcast.ui.designer"].ACTIONS
+    action = plugins["soilcast"].designer
     assert len(algorithms(models=True)) == 2
     for model in algorithms(models=True):
         action.setData(model, None)

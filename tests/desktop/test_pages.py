@@ -50,12 +50,16 @@ def pick_stations(panel, stations):
     panel.inputs.picker.set_layer(stations)
     wait_until(lambda: not panel.inputs.busy())
     assert "No column looks like soil" in panel.inputs.summary.text()
-    panel.inputs.columns.click()
-    dialog = panel.inputs.findChild(QDialog)
-    for box, text in zip(dialog.boxes["soil"], ("probe", "F"), strict=True):
+    correct_soil(panel.inputs, "probe", "F")
+    wait_until(lambda: not panel.inputs.busy())
+
+
+def correct_soil(source, *column_and_unit):
+    source.columns.click()
+    dialog = source.findChild(QDialog)
+    for box, text in zip(dialog.boxes["soil"], column_and_unit, strict=True):
         box.setCurrentText(text)
     dialog.accept()
-    wait_until(lambda: not panel.inputs.busy())
 
 
 def drawn(layer):
@@ -69,7 +73,8 @@ def drawn(layer):
     shown = []
     for feature in layer.getFeatures():
         context.expressionContext().setFeature(feature)
-        shown += [feature] * renderer.willRenderFeature(feature, context)
+        if renderer.willRenderFeature(feature, context):
+            shown.append(feature)
     renderer.stopRender(context)
     return sorted(shown, key=lambda feature: feature.attributes()[1])
 
@@ -94,6 +99,24 @@ def test_a_filtered_selection_of_a_memory_layer_with_corrected_columns(panel, st
     iface.mapCanvas().temporalController().setCurrentFrameNumber(9)
     assert map_picture() == by_slider
     assert QgsVectorLayer(str(panel.results.folder / "forecast.gpkg")).renderer().type() == "graduatedSymbol"
+
+
+def test_the_probes_have_their_own_columns_date_order_and_coordinates(panel, sample, tmp_path):
+    rows = [f"p,{day:02}/{month:02}/2024,{40 + day}" for month in range(1, 13) for day in range(1, 13)]
+    (tmp_path / "probes.csv").write_text("\n".join(["station,date,x7", *rows]))
+    (tmp_path / "places.csv").write_text("station,lon,lat\np,-27.3,47.1")
+    panel.inputs.picker.set_files([sample])
+    panel.choose("probes")
+    probes = panel.page().probes
+    probes.picker.set_files([str(tmp_path / "probes.csv")])
+    probes.date_order.setCurrentIndex(probes.date_order.findData("dmy"))
+    probes.stations.set_files([str(tmp_path / "places.csv")])
+    wait_until(lambda: not probes.busy())
+    assert all(widget.isVisible() for widget in (probes.columns, probes.date_order, probes.stations))
+    correct_soil(probes, "x7", "F")
+    (offset,) = press_run(panel)[0].getFeatures()
+    assert offset.geometry().asPoint().x() == pytest.approx(-27.3)
+    assert abs(offset["offset"]) < 10
 
 
 def test_backtest_and_freeze_and_thaw(panel, sample):

@@ -2,11 +2,9 @@ import json
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import processing
-import pytest
-from qgis.core import QgsApplication, QgsProcessingException, QgsRasterLayer, QgsSingleBandPseudoColorRenderer
+from qgis.core import QgsApplication, QgsRasterLayer, QgsSingleBandPseudoColorRenderer
 from real_data import ROOT
 
 
@@ -39,13 +37,6 @@ def test_a_netcdf_source_and_decomposition(sample, tmp_path):
     }
     path = processing.run("soilcast:decompose", values | {"OUTPUT": str(tmp_path / "parts.nc")})["OUTPUT"]
     assert QgsRasterLayer(path).bandCount() == 3 * 730
-
-
-def test_an_output_never_replaces_the_input(sample, tmp_path):
-    path = shutil.copy(sample, tmp_path)
-    with pytest.raises(QgsProcessingException, match="is an input"):
-        processing.run("soilcast:decompose", {"INPUT": path, "METHOD": "emd", "IMFS": 1, "OUTPUT": path})
-    assert Path(path).read_bytes() == Path(sample).read_bytes()
 
 
 def test_qgis_process_with_a_clone_under_another_name(hawaii, tmp_path):

@@ -3,11 +3,15 @@
 import ast
 import enum
 import importlib
+import re
 import subprocess
-import sys
 from functools import reduce
 
+from driving import open_panel
+from qgis.core import QgsApplication
 from qgis.PyQt.QtCore import QCoreApplication, QTranslator
+from qgis.PyQt.QtWidgets import QLabel
+from qgis.utils import reloadPlugin
 from real_data import ROOT
 
 SOURCES = [
@@ -47,15 +51,28 @@ def test_strings_can_be_extracted_and_translated(tmp_path):
     subprocess.run(["python", "-m", "PyQt5.pylupdate_main", *SOURCES, "-ts", catalogue], check=True)
     text = catalogue.read_text(encoding="utf-8")
     assert text.count("<source>") > 200
-    start = text.index("<source>Try with sample data")
     catalogue.write_text(
-        text[:start] + text[start:].replace(' type="unfinished">', ">Mit Beispieldaten", 1), encoding="utf-8"
+        re.sub(r'(<source>(.*?)</source>\s*<translation) type="unfinished">', r"\1>»\2", text, flags=re.S),
+        encoding="utf-8",
     )
     subprocess.run(["lrelease", "-silent", catalogue], check=True)
     translator = QTranslator()
     assert translator.load("soilcast_de", str(tmp_path))
     QCoreApplication.installTranslator(translator)
     try:
-        assert sys.modules["soilcast.plugin.text"].tr("Try with sample data") == "Mit Beispieldaten"
+        reloadPlugin("soilcast")
+        panel = open_panel()
+        panel.choose("train")
+        algorithm = QgsApplication.processingRegistry().algorithmById("soilcast:train")
+        shown = [
+            *(panel.sample_button.text(), panel.job.currentText(), panel.page().help),
+            *(algorithm.displayName(), algorithm.group(), algorithm.shortHelpString()),
+            *(parameter.description() for parameter in algorithm.parameterDefinitions()),
+            *algorithm.parameterDefinition("ALSO").headers(),
+            *(label.text() for label in panel.page().findChildren(QLabel) if label.buddy()),
+            *map(panel.inputs.date_order.itemText, range(panel.inputs.date_order.count())),
+        ]
+        assert [text for text in shown if "»" not in text] == []
     finally:
         QCoreApplication.removeTranslator(translator)
+        reloadPlugin("soilcast")

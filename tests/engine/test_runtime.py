@@ -56,7 +56,7 @@ def test_cancel_stops_the_childs_children_too():
     )
 
 
-def test_an_nvidia_card_gets_the_gpu_runtime_alone():
+def test_an_nvidia_gpu_gets_its_runtime_alone():
     runtimes = [line for line in environment.packages("engine", gpu=True) if "onnxruntime" in line]
     assert len(runtimes) == 1
     assert runtimes[0].startswith("onnxruntime-gpu")
