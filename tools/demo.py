@@ -11,16 +11,14 @@ from qgis.core import (
     QgsFillSymbol,
     QgsLayoutExporter,
     QgsMapLayer,
-    QgsMapLayerLegendUtils,
     QgsMapSettings,
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProject,
-    QgsRasterLayer,
     QgsReferencedRectangle,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QSize, QSizeF
+from qgis.PyQt.QtCore import QSize
 from soilcast import classFactory
 from soilcast.plugin.common.sources import is_table
 from soilcast.plugin.layers.groups import add_results, run_of
@@ -66,16 +64,6 @@ def _view(layers: list[QgsMapLayer], subject: QgsMapLayer) -> QgsMapSettings:
     return view
 
 
-def _save_map(project: QgsProject, layer: QgsMapLayer, view: QgsMapSettings, path: Path) -> None:
-    layout = make_layout(project, layer, view)
-    if isinstance(layer, QgsRasterLayer):  # its colour bar is only two lines tall
-        legend = layout.itemById("legend").model()
-        node = legend.rootGroup().findLayer(layer)
-        QgsMapLayerLegendUtils.setLegendNodeSymbolSize(node, 1, QSizeF(7, 70))
-        legend.refreshLayerLegend(node)
-    QgsLayoutExporter(layout).renderPageToImage(0, dpi=150).save(str(path))
-
-
 def demo(folder: Path, source: str) -> None:
     folder.mkdir(exist_ok=True)
     source = source or _run("sample", OUTPUT=str(folder / "synthetic-sample.nc"))["OUTPUT"]
@@ -93,7 +81,8 @@ def demo(folder: Path, source: str) -> None:
         project.setCrs(layer.crs())
         project.setEllipsoid("EPSG:7030")  # WGS 84, for the scale bar
         project.viewSettings().setDefaultViewExtent(QgsReferencedRectangle(view.extent(), layer.crs()))
-        _save_map(project, layer, view, folder / "map.png")
+        page = QgsLayoutExporter(make_layout(project, layer, view))
+        page.renderPageToImage(0, dpi=150).save(str(folder / "map.png"))
         print(f"The map is {folder / 'map.png'}.")
     project.write(str(folder / "soilcast-demo.qgz"))
     print(f"Open {project.fileName()} in QGIS.")

@@ -22,6 +22,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from ..common.columns import distinct_names
 from ..common.sources import split_source
 from ..layers.geopackage import Stored, stored_in
 from ..text import tr
@@ -41,14 +42,13 @@ class Features:
         path = str(folder / f"{QgsFileUtils.stringToSafeFilename(self.name) or 'layer'}.gpkg")
         options, source = QgsVectorFileWriter.SaveVectorOptions(), self.source
         options.driverName, options.layerName = "GPKG", "features"
-        options.layerOptions = ["FID=soilcast_fid", "SPATIAL_INDEX=NO"]  # a user's `fid` may repeat
+        # A user's attributes may be called `fid` and `geom`.
+        options.layerOptions = ["FID=soilcast_fid", "GEOMETRY_NAME=soilcast_geom", "SPATIAL_INDEX=NO"]
+        fields, transforms = source.fields(), QgsCoordinateTransformContext()
+        for number, name in enumerate(distinct_names(fields.names(), ["geometry"])):
+            fields.rename(number, name)
         writer = QgsVectorFileWriter.create(
-            path,
-            source.fields(),
-            source.wkbType(),
-            source.sourceCrs(),
-            QgsCoordinateTransformContext(),
-            options,
+            path, fields, source.wkbType(), source.sourceCrs(), transforms, options
         )
         unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks  # the engine mends shapes
         features = source.getFeatures(QgsFeatureRequest(), unchecked)

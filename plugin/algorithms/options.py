@@ -11,7 +11,6 @@ from ..text import tr
 
 UNSET = "auto"  # a choice that leaves its option to the engine
 _LARGEST_WHOLE = 2**31 - 1
-_PARAMETERS = {"inputs": "INPUT", "column": "COLUMNS"}
 # What describes the data comes first. Then come a job's own options, and then those it shares.
 _FIRST = (
     *("inputs", "variable", "probes", "stations", "column", "date_order"),
@@ -26,7 +25,7 @@ def options_of(job: type[Job], algorithm: Algorithm) -> dict[str, Option]:
     for option in sorted(job.options().values(), key=lambda o: (o.kind == "switch", order.index(o.name))):
         if option.name not in algorithm.omits:
             option = _shown(replace(option, expert=option.expert or option.name in algorithm.expert))
-            name = (option.spelling or _PARAMETERS.get(option.name, option.name)).upper()
+            name = option.parameter
             options[name] = option
             if option.name == "inputs":
                 label = option.label if option.spelling else tr(HOLDINGS[job.reads])

@@ -4,10 +4,11 @@ import os
 import subprocess
 from pathlib import Path
 
+import processing
 import pytest
 from driving import let_map_draw, wait_until
 from looking import polygon_layer, press_run, value_at
-from qgis.core import QgsApplication, QgsAuthMethodConfig, QgsLayoutExporter, QgsPointXY
+from qgis.core import QgsApplication, QgsAuthMethodConfig, QgsLayoutExporter, QgsPointXY, QgsVectorLayer
 from qgis.PyQt.QtCore import QPoint, Qt
 from qgis.PyQt.QtTest import QTest
 from qgis.utils import iface
@@ -81,3 +82,25 @@ def test_polygon_download_sowing_map_chart_and_pdf(panel, project, login, tmp_pa
     project.write(str(tmp_path / "farm.qgs"))
     kept = [*tmp_path.rglob("*.*"), *Path(QgsApplication.qgisSettingsDirPath()).rglob("*.ini")]
     assert not [path for path in kept if path.is_file() and LOOPBACK_TOKEN.encode() in path.read_bytes()]
+
+
+def test_a_fields_attributes_all_reach_its_result(project, tmp_path):
+    names = ["geom", "Name", "NAME", "fid", "geometry"]
+    properties = ",".join(f'"{name}":"its {name}"' for name in names)
+    shape = '{"type":"Polygon","coordinates":[[[-27.3,47],[-27.2,47],[-27.2,47.1],[-27.3,47]]]}'
+    (tmp_path / "f.geojson").write_text(
+        f'{{"type":"Feature","properties":{{{properties}}},"geometry":{shape}}}'
+    )
+    sample, fields = (
+        processing.run("soilcast:sample", {"FOLDER": str(tmp_path)})["OUTPUT"],
+        str(tmp_path / "f.geojson"),
+    )
+    values = {
+        "INPUT": sample,
+        "MODEL": "persistence",
+        "FIELDS": fields,
+        "AREA": fields,
+        "FOLDER": str(tmp_path / "out"),
+    }
+    layer = QgsVectorLayer(processing.run("soilcast:decide", values)["BY_FIELD"])
+    assert {f"its {name}" for name in names} <= set(next(layer.getFeatures()).attributes())

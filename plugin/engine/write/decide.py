@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...common.columns import distinct_names
 from ...common.manifest import Layer, ramp_at
 from ...jobs.description import Job
 from ..products.chances import ALREADY, NOT_WITHIN
@@ -15,7 +16,7 @@ from .legends import Classes, date_classes, day_text
 from .maps import Style, with_values, write_maps
 from .output import Output, write_csv
 from .staging import growing
-from .vectors import GEOPACKAGE, apart_from
+from .vectors import GEOPACKAGE
 
 _WARM, _NEUTRAL = "#e69f00", "#bdbdbd"  # both stand apart from the dates' blues for colour-blind readers
 _NO_DATE = {ALWAYS: "Warm enough in midwinter", NEVER: "Not in most years"}
@@ -37,7 +38,8 @@ def _write_fields(result: Decision, daily: list[Any], classes: Classes, output: 
         "sowing": [labels.get(value, "No data") for value in start],
         "usual_date": ["" if np.isnan(day) else _NO_DATE.get(day) or day_text(day) for day in usual],
     }
-    fields = apart_from(result.fields, ["valid_date", *found, *daily]).assign(**found)
+    names = distinct_names(result.fields.columns, ["fid", "geom", "valid_date", *found, *daily])
+    fields = result.fields.set_axis(names, axis=1).assign(**found)
     with growing(path := output.folder / "fields.gpkg"):
         fields.to_file(path, layer="fields", **GEOPACKAGE)
     dates = result.data.valid_date.to_numpy().astype("datetime64[D]").astype(str)

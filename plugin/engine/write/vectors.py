@@ -1,8 +1,6 @@
 """GeoPackage results."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -44,17 +42,3 @@ def write_points(
             layer_options={"SPATIAL_INDEX": "NO"},  # its points repeat, so an index gains nothing
             **GEOPACKAGE | geometry,
         )
-
-
-def apart_from(features: Any, ours: Iterable[str]) -> Any:
-    """With attributes renamed where they would clash, in any letter case, with ours or with each other."""
-    reserved, given = {"fid", "geom", *ours}, {name.casefold() for name in features.columns}
-    taken, names = set(), []
-    for own in features.columns:
-        name = stem = f"field_{own}" if own.casefold() in reserved else own
-        number = 1
-        while name.casefold() in taken or (name != own and name.casefold() in given):
-            name = f"{stem}_{(number := number + 1)}"
-        taken.add(name.casefold())
-        names.append(name)
-    return features.set_axis(names, axis=1)
