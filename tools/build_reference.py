@@ -10,8 +10,8 @@ _HEAD = """# Options
 
 Made from `plugin/jobs` by `make reference`. In [Python](python.md), `--issue-date` is `issue_date=`.
 
-Every command takes `--out DIR` for its results, and `--json` to report progress as lines of JSON. Every algorithm takes
-`FOLDER`. `AREA` has a twin `EXTENT`, and a backtest's `MODEL` a twin `OTHERS`.
+Every command takes `--out DIR` for its results, and `--json` to report progress as lines of JSON.
+Every algorithm takes `FOLDER`. `AREA` has a twin `EXTENT`, and a backtest's `MODEL` a twin `OTHERS`.
 """
 
 

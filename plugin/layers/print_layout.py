@@ -21,6 +21,7 @@ from qgis.core import (
     QgsRasterLayer,
     QgsTextFormat,
 )
+from qgis.PyQt.QtCore import QSizeF
 
 from ..text import tr
 from .groups import run_of
@@ -99,6 +100,8 @@ def make_layout(project: QgsProject, layer: QgsMapLayer, view: QgsMapSettings) -
     rows = legend.model().layerLegendNodes(node)
     if isinstance(layer, QgsRasterLayer) and len(rows) > 1:  # the first row names the band
         QgsMapLayerLegendUtils.setLegendNodeOrder(node, list(range(1, len(rows))))
+        if spec and not spec.classes:  # or its colour bar is only two lines tall
+            QgsMapLayerLegendUtils.setLegendNodeSymbolSize(node, 1, QSizeF(7, 70))
         legend.model().refreshLayerLegend(node)
     _place(legend, "legend")
 
