@@ -34,7 +34,13 @@ class LoopbackStore(ThreadingHTTPServer):
         self.jobs = []  # requests that it took, with how often each was asked about
         self.last_day, self.revision = "2024-04-10", 0.0
         self.licensed, self.most_days, self.rate_limited, self.cut_off_from = True, 31, 0, None
+        self.moved_to = None  # an address to which it redirects the catalogue
+        self.tokens = []  # of each GET, None where it had none
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
 
     def days_asked(self):
         return [
@@ -87,6 +93,11 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         store, path = self.server, urlsplit(self.path).path.split("/")[2:]
+        store.tokens.append(self.headers["PRIVATE-TOKEN"])
+        if path[0] == "catalogue" and store.moved_to:
+            self.send_response(307)
+            self.send_header("Location", "/".join([store.moved_to, *path]))
+            return self.end_headers()
         if path[0] == "catalogue":
             return self.reply(
                 200,

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from results import bands, notes
+from scipy import stats
 from scipy.signal import lfilter
 from soilcast.plugin.common.errors import InputError
 from soilcast.plugin.common.manifest import read_run
@@ -15,10 +16,11 @@ from soilcast.plugin.engine.read.sample import synthetic_cube
 @pytest.mark.parametrize("model", ["soilcast", "eemd-convlstm", "climatology"])
 def test_each_issue_date_is_what_forecast_gives(run, save, model):
     cube = synthetic_cube(4, 5, 7 * 365 if model == "soilcast" else 4 * 365)  # longer than the model reads
-    cube["stl1"][-110, 2, 2] = np.nan
+    cube["stl1"][-104, 2, 2] = np.nan
     path = save(cube)
+    # The model is refitted on 2025-01-08, so a fit that reads a day too many shows there.
     out = run(
-        "backtest", path, "--model", model, "--start", "2024-12-11", "--end", "2025-01-20", "--every", 11
+        "backtest", path, "--model", model, "--start", "2024-12-17", "--end", "2025-01-20", "--every", 11
     )
     hindcast = xr.load_dataset(out / "hindcast.nc")
     assert hindcast.forecast.dims == ("issue_date", "lead", "latitude", "longitude")
@@ -54,7 +56,9 @@ def test_scores_maps_and_report(run, save, cube):
         celsius.sel(valid_time=hindcast.issue_date).values - observed,
     )
     known = np.isfinite(miss)
+    chance = stats.norm.sf(5, hindcast.forecast, (hindcast.upper - hindcast.forecast) / stats.norm.ppf(0.95))
     expected = {
+        "brier": ((chance - (observed > 5)) ** 2)[known].mean(),
         "n": known.sum(),
         "rmse": np.sqrt(np.nanmean(miss**2)),
         "mae": np.nanmean(np.abs(miss)),

@@ -7,6 +7,8 @@ from results import notes, points
 from soilcast.plugin.common.card import Card
 from soilcast.plugin.common.errors import InputError
 from soilcast.plugin.common.manifest import read_run
+from soilcast.plugin.engine.core.plots import Plot
+from soilcast.plugin.engine.models.carbon import SeriesModel
 from soilcast.plugin.engine.train.export import Signature, export
 from soilcast.plugin.engine.train.series_networks import series_network
 from soilcast.plugin.jobs.designs import DESIGNS
@@ -28,17 +30,32 @@ def forecast(folder):
     return pd.read_csv(folder / "forecast.csv")
 
 
-def test_the_future_and_the_unit_move_no_forecast(run, csv, incubation):
-    options = ("--model", "soil-respiration", "--until", 250)
+@pytest.mark.parametrize("name", ["soil-respiration", "trend", "mean", "persistence"])
+def test_a_forecast_from_within_a_series_sees_no_later_reading(incubation, name):
+    when = np.delete(np.arange(102.0), [53, 70])  # with gaps, one of them right after an issue
+    values = incubation["SOC (g/kg)"].to_numpy()[:100].copy()
+    values[77:83] = np.linspace(40, 1, 6)  # a trend would go below zero, as only later readings do
+    values[88:] *= -3
+    model, readings = SeriesModel.load(name), np.array([52, 82, 95])  # the first has the card's error
+
+    def forecasts(count, readings):
+        plot = Plot("synthetic", when[:count], values[:count], np.full(count, np.nan), dated=False)
+        return np.array(model.forecast(plot, readings, when[readings, None] + [1, 2]))
+
+    within = forecasts(100, readings)
+    assert np.isfinite(within).all()
+    for position, reading in enumerate(readings[:2]):
+        alone = forecasts(reading + 1, np.array([reading]))
+        np.testing.assert_allclose(within[:, position], alone[:, 0], rtol=1e-5)
+
+
+def test_until_cuts_the_series_and_the_unit_moves_no_forecast(run, csv, incubation):
+    options = ("--model", "soil-respiration", "--until", 250, "--leads", 2)
     whole = run("carbon", csv(incubation), *options)
-    changed = incubation.assign(
-        **{"SOC (g/kg)": incubation["SOC (g/kg)"].mask(incubation["sample"] > 250, -5)}
-    )
-    for table in (changed, incubation[:250]):
-        pd.testing.assert_frame_equal(forecast(run("carbon", csv(table), *options)), forecast(whole))
-    small = run("carbon", csv(incubation.assign(**{"SOC (g/kg)": incubation["SOC (g/kg)"] * 1e-6})), *options)
+    rescaled = (incubation["SOC (g/kg)"] * 1e-6).mask(incubation["sample"] > 250, -5)
+    small = run("carbon", csv(incubation.assign(**{"SOC (g/kg)": rescaled})), *options)
     np.testing.assert_allclose(forecast(small)[VALUES] * 1e6, forecast(whole)[VALUES], rtol=0.01)
-    assert forecast(whole).step.tolist() == [251, 252, 253, 254, 255]
+    assert forecast(whole).step.tolist() == [251, 252]
     assert "No accuracy is claimed for soil organic carbon" in notes(whole)
     parts = pd.read_csv(whole / "components.csv")
     assert parts.period_steps[parts.variance_share.idxmax()] == pytest.approx(2 * np.pi * 9, rel=0.25)
@@ -81,13 +98,14 @@ def test_real_soc_records_get_honest_intervals(run, file, series):
 
 
 def test_real_respiration_comes_back_as_points(run):
-    found = points(run("carbon", real("carbon/cosore"), "--series", "d20200108_he"))
+    found = points(run("carbon", real("carbon/cosore"), "--series", "d20200108_he", "--leads", 1))
     assert (found.valid_date[0], round(found.geometry[0].x)) == ("2013-09-22", 101)
     assert 1.5 < found.forecast[0] < 3.5
 
 
 def test_the_variant_is_chosen_before_the_test_period(run, csv, incubation):
     options = ("--train", "hybrid-8", "--train", "cnn-lstm", "--name", "Mine", "--credit", "x")
+    options += ("--leads", 2, "--threads", 1)
     out = run("carbon-compare", csv(incubation), *options)
     incubation.loc[240:, "SOC (g/kg)"] += np.tile([5, -5], 30)
     assert (run("carbon-compare", csv(incubation), *options) / "mine.onnx").read_bytes() == (
@@ -99,14 +117,12 @@ def test_the_variant_is_chosen_before_the_test_period(run, csv, incubation):
     assert all(
         part in (out / "report.html").read_text() for part in ("Taylor", "Freezing", "Frozen", "Thawing")
     )
-    assert forecast(run("carbon", csv(incubation), "--model", out / "mine.onnx")).model[0] == "Mine"
+    assert forecast(run("carbon", csv(incubation[:60]), "--model", out / "mine.onnx")).model[0] == "Mine"
 
 
 def test_a_ready_hybrid_is_scored_by_imf(run, csv, incubation):
-    assert (
-        "By IMF"
-        in (run("carbon-compare", csv(incubation), "--model", "soil-respiration") / "report.html").read_text()
-    )
+    out = run("carbon-compare", csv(incubation[:100]), "--model", "soil-respiration", "--leads", 2)
+    assert "By IMF" in (out / "report.html").read_text()
 
 
 @pytest.mark.parametrize("design", DESIGNS)

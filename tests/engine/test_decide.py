@@ -5,12 +5,22 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
+import xarray as xr
 from results import assert_same_forecast, bands, notes, points
 from scipy import stats
 from soilcast.plugin.common.errors import InputError
 from soilcast.plugin.common.manifest import read_run
-from soilcast.plugin.engine.products.chances import NOT_WITHIN, degree_days, spell_chances
+from soilcast.plugin.engine.core.grid import WGS84, Grid
+from soilcast.plugin.engine.products.chances import (
+    ALREADY,
+    NOT_WITHIN,
+    degree_days,
+    first_start,
+    spell_chances,
+)
+from soilcast.plugin.engine.products.fields import field_means, field_weights
 from soilcast.plugin.engine.products.past_years import usual_dates
+from soilcast.plugin.engine.read.sample import synthetic_cube
 
 ISSUE = ("--issue-date", "2025-03-25")
 
@@ -59,6 +69,19 @@ def test_the_newest_run_wins_and_a_known_offset_is_removed(run, save, cube, weat
         bands(run("forecast", path, *ISSUE, "--guidance", save(recent + offset))) for offset in (0, 4)
     )
     assert np.nanmax(np.abs(true - biased)) < 0.2
+
+
+def test_a_backtest_takes_the_guidances_offset_from_the_past_alone(run, save, cube):
+    cube = cube.isel(latitude=slice(4, 6), longitude=slice(5, 7))
+    air = cube[["t2m"]]
+    guidance = ("--guidance", save(air + 4 * (air.valid_time > np.datetime64(ISSUE[1]))))
+    path = save(cube)
+    out = run("backtest", path, "--start", ISSUE[1], "--every", 10, *guidance)
+    np.testing.assert_allclose(
+        xr.load_dataset(out / "hindcast.nc").forecast[0],
+        bands(run("forecast", path, *ISSUE, *guidance)),
+        atol=1e-4,
+    )
 
 
 def test_observed_guidance_is_a_bound_everywhere(run, save, cube):
@@ -121,6 +144,40 @@ def test_usual_dates_in_both_hemispheres():
     assert found == pytest.approx([107, 289, 0, 999], abs=1.5)
 
 
+@pytest.mark.filterwarnings("ignore:All-NaN slice")
+def test_a_spring_that_is_unfinished_or_mostly_missing_gives_no_usual_date():
+    days = np.arange("2020-01-01", "2021-01-01", dtype="datetime64[D]")
+    soil, north = np.where(np.arange(366) < 100, 5.0, 15.0)[:, None], np.array([False])
+    assert usual_dates(soil, days, north, 10, 3) == [101]
+    assert np.isnan(usual_dates(soil[:150], days[:150], north, 10, 3))
+    soil[90:160] = np.nan
+    assert np.isnan(usual_dates(soil, days, north, 10, 3))
+
+
+def test_what_is_usual_owes_nothing_to_later_days(run, save):
+    cube = synthetic_cube(4, 5, 3 * 365)
+    whole, cut = (
+        run("decide", save(data), "--issue-date", "2024-01-20")
+        for data in (cube, cube.sel(valid_time=slice(None, "2024-01-20")))
+    )
+    for name in ("usual_date", "departure"):
+        assert np.isfinite(bands(cut, name)).any()
+        np.testing.assert_array_equal(bands(whole, name), bands(cut, name))
+
+
+def test_already_means_warm_today_and_sure_to_stay_so():
+    chances = np.array([[0.9, 0.9, 0.7, 0.7], [0.9, 0.9, 0.9, 0.7]])
+    found = first_start(chances, np.array([True, False, True, True]), 0.8)
+    assert found.tolist() == [ALREADY, 1, 2, NOT_WITHIN]
+
+
+def test_a_field_on_the_coast_is_the_mean_of_its_land_by_area():
+    values = np.array([[[10, 16, np.nan]]])
+    field = geopandas.GeoSeries([shapely.box(0.5, 0, 3, 1)], crs=4326)
+    weights = field_weights(field, Grid(0, 1, 1, 1, (1, 3), WGS84), np.isfinite(values[0]))
+    assert field_means(weights, values).item() == pytest.approx(14)
+
+
 def test_the_outlook_with_fields_and_in_fahrenheit(run, save, cube, tmp_path):
     shapes = [
         shapely.box(-29.501, 48.499, -29.5, 48.5),
@@ -136,6 +193,9 @@ def test_the_outlook_with_fields_and_in_fahrenheit(run, save, cube, tmp_path):
     np.testing.assert_allclose(
         above, 100 * stats.norm.sf(threshold, bands(out), bands(out, "error")), atol=0.01
     )
+    np.testing.assert_allclose(
+        bands(out, "chance_frozen"), 100 * stats.norm.cdf(0, bands(out), bands(out, "error")), atol=0.01
+    )
     assert {0, NOT_WITHIN} <= set(start[np.isfinite(start)])
     assert (above[:3, start == 0] >= 78).all()
     assert "Nights are colder" in notes(out)
@@ -149,6 +209,7 @@ def test_the_outlook_with_fields_and_in_fahrenheit(run, save, cube, tmp_path):
     american = run("decide", path, "--threshold", threshold * 1.8 + 32, "--fahrenheit")
     np.testing.assert_array_equal(bands(american, "sowing_date")[0], start)
     np.testing.assert_allclose(bands(american, "degree_days"), 1.8 * bands(out, "degree_days"), atol=1e-3)
+    np.testing.assert_allclose(bands(american), 1.8 * bands(out) + 32, atol=1e-3)
     assert "°F" in read_run(american)["layers"][0]["title"]
 
 
@@ -169,6 +230,17 @@ def test_a_probes_offset_is_measured_and_removed_from_the_past_alone(run, save, 
     ).offset[0] == pytest.approx(2, abs=0.02)
     shift = bands(run("forecast", path, *ISSUE, "--probes", probes)) - bands(run("forecast", path, *ISSUE))
     assert shift[:, 5, 5] == pytest.approx(2, abs=0.02)
+
+
+def test_a_probes_offset_and_scatter_fade_with_distance(run, save, cube, csv, readings):
+    cube = cube.assign_coords(longitude=-29.5 + 0.5 * np.arange(-5, 7))  # 37 km apart; the probe stays put
+    probe = readings[readings.station_id == "055"]
+    path, probes = save(cube), csv(probe.assign(soil_5cm=probe.soil_5cm + np.resize([1, 3], len(probe))))
+    plain, matched = run("forecast", path), run("forecast", path, "--probes", probes)
+    shift = (bands(matched) - bands(plain))[0, 5]
+    added = np.sqrt(bands(matched, "error") ** 2 - bands(plain, "error") ** 2)[0, 5]
+    assert [shift[5], added[5], shift[9], added[9]] == pytest.approx([2, 1, 0, 0], abs=0.03)
+    assert 0.5 < shift[7] < 1.5
 
 
 def test_a_chart_has_the_maps_own_numbers(run, save, cube):

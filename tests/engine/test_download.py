@@ -17,11 +17,11 @@ def store(monkeypatch, tmp_path):
     for name in ("CDSAPI_KEY", "CDSAPI_URL"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("CDSAPI_RC", str(tmp_path / "cdsapirc"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(client, "RETRY_SECONDS", 0.01)
     monkeypatch.setattr(fetch, "FIRST_POLL_SECONDS", 0.01)
-    yield server
-    server.shutdown()
-    server.server_close()
+    with server:
+        yield server
 
 
 @pytest.fixture
@@ -135,3 +135,22 @@ def test_a_bad_or_missing_token(download, monkeypatch, tmp_path, store):
     (tmp_path / "cdsapirc").write_text(f"url: {store.url}\n")
     with pytest.raises(InputError, match="no Climate Data Store token"):
         download()
+
+
+def test_a_redirect_to_another_server_does_not_carry_the_token(store):
+    with LoopbackStore() as other:
+        store.moved_to, other.last_day = other.url, "2024-05-05"
+        assert client.Store("synthetic").last_day() == np.datetime64("2024-05-05")
+    assert (set(store.tokens), set(other.tokens)) == ({TOKEN}, {None})
+
+
+@pytest.mark.parametrize("host", ["store.invalid", "localhost.invalid", "127.0.0.1@store.invalid"])
+def test_the_token_is_given_only_for_https(monkeypatch, tmp_path, host):
+    """`credentials` opens no connection, so nothing is sent even if its guard fails."""
+    monkeypatch.setenv("CDSAPI_RC", str(tmp_path / "none"))
+    monkeypatch.setenv("CDSAPI_KEY", TOKEN)
+    monkeypatch.setenv("CDSAPI_URL", f"https://{host}/api")
+    assert client.credentials() == (f"https://{host}/api", TOKEN)
+    monkeypatch.setenv("CDSAPI_URL", f"http://{host}/api")
+    with pytest.raises(InputError, match="unencrypted"):
+        client.credentials()

@@ -1,7 +1,9 @@
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
+import geopandas
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,12 +13,14 @@ from results import bands, notes, points
 from soilcast.plugin.common.errors import InputError
 from soilcast.plugin.common.manifest import read_run
 from soilcast.plugin.engine.core import radiation
+from soilcast.plugin.engine.core.places import Stations
 from soilcast.plugin.engine.core.progress import Log
 from soilcast.plugin.engine.core.weather import Weather
 from soilcast.plugin.engine.core.window import Window
 from soilcast.plugin.engine.core.workspace import Workspace
 from soilcast.plugin.engine.read.rasters.files import open_variables
 from soilcast.plugin.engine.read.rasters.weather import RasterWeather
+from soilcast.plugin.engine.train.estimator_training import Design, Samples, held_out_estimates
 from soilcast.plugin.engine.train.m5p import fit_m5p
 
 WEKA = Path("/usr/share/java/weka.jar")
@@ -182,7 +186,10 @@ def test_era5_weather_is_converted(run, save, tmp_path, running):
     assert daily == pytest.approx(
         {"tmean": 20, "tmax": 20, "tmin": 20, "rh": 52.5, "wind": 3.74, "rs": total}, abs=0.05
     )
-    assert 15 < bands(run("estimate", save(data)), "estimate")[4, 0, 0] < 28
+    data["lsm"] = xr.zeros_like(data.t2m) + np.array([0.9, 0.3])
+    land, sea = bands(run("estimate", save(data)), "estimate")[4, 0]
+    assert 15 < land < 28
+    assert np.isnan(sea)
 
 
 def test_a_real_era5_land_grib(run):
@@ -191,24 +198,52 @@ def test_a_real_era5_land_grib(run):
     assert -20 < bands(out, "estimate").mean() < 2
 
 
-@pytest.mark.parametrize("split", ["time", "station"])
-def test_one_run_compares_the_eighteen_and_ours(run, csv, kma, split):
-    table = kma[kma.station_id.isin(kma.station_id.unique()[:4])].groupby("station_id").tail(160)
-    out = run(
-        "compare",
-        csv(table.replace({"koppen": {"Dwa": "<b>cold"}})),
-        "--split",
-        split,
-        "--zone-field",
-        "KOPPEN",
-        "--covariates",
-        "elevation, rh,precip",
-    )
+@pytest.mark.parametrize(("split", "held"), [("time", np.s_[120:]), ("station", np.s_[:, 0])])
+def test_held_out_soil_moves_no_estimate_of_it(split, held):
+    random, days = np.random.default_rng(0), np.datetime64("2024-01-01") + np.arange(150)
+    air = random.normal(10, 5, (150, 2))
+    places = Stations(pd.DataFrame({"lon": [0, 1], "lat": [50, 50]}, ["a", "b"]))
+    weather = Weather(days, np.array([50.0, 50.0]), {"tmean": air}).completed()
+
+    def estimates(soil):
+        samples = Samples.of(places, weather, soil, {"tmean"})
+        design = Design("m5p", "2", per_station=split == "time", seed=0, threads=1)
+        return held_out_estimates(samples, design, split).reshape(2, -1).T[held]
+
+    spoiled = air + 1
+    spoiled[held] += 9
+    np.testing.assert_allclose(estimates(spoiled), air[held] + 1, atol=0.1)
+
+
+ZONES = {"108": "<b>cold", "119": "<b>cold", "131": "mild"}  # synthetic; the fourth station is in none
+
+
+def zone_column(table, folder):
+    return [], table.assign(climate=table.station_id.map(ZONES))
+
+
+def zone_polygons(table, folder):
+    places = table.drop_duplicates("station_id").set_index("station_id").loc[list(ZONES)]
+    shapes = geopandas.points_from_xy(places.lon, places.lat, crs=4326).to_crs(3857).buffer(500)
+    zones = geopandas.GeoDataFrame({"code": list(ZONES), "climate": list(ZONES.values())}, geometry=shapes)
+    zones.to_file(folder / "zones.gpkg")
+    return ["--zones", folder / "zones.gpkg"], table
+
+
+@pytest.mark.parametrize(("split", "zoned"), [("time", zone_column), ("station", zone_polygons)])
+def test_one_run_compares_the_eighteen_and_ours(run, csv, kma, tmp_path, split, zoned):
+    zones, table = zoned(kma[kma.station_id.isin([*ZONES, "98"])].groupby("station_id").tail(160), tmp_path)
+    options = ("--split", split, "--zone-field", "CLIMATE", "--covariates", "elevation, rh,precip")
+    out = run("compare", csv(table), *zones, *options, "--threads", 1)
     scores, report = pd.read_csv(out / "scores.csv"), (out / "report.html").read_text()
     assert scores.model.nunique() == 18 + 3
     assert set(scores.n) <= ({32, 31} if split == "time" else set(range(150, 161)))
     assert len(points(out, "errors")) == 4 * 21
-    assert "&lt;b&gt;cold" in report
+    heading, ours = (re.findall(">([^<]+)<", row) for row in report.split("by zone")[1].split("<tr>")[1:3])
+    rmse = scores.set_index(["model", "station_id"]).rmse[ours[0]]
+    assert dict(zip(heading[1:], map(float, ours[1:]), strict=True)) == pytest.approx(
+        {"&lt;b&gt;cold (2)": rmse[[108, 119]].mean(), "mild (1)": rmse[131], "none (1)": rmse[98]}, abs=0.006
+    )
     assert all(
         part in report
         for part in ("Box plots", "Heat maps", "Histograms", "principal components", "elevation")

@@ -1,10 +1,12 @@
 import json
+import re
 
 import numpy as np
 import pytest
 import rasterio
 from real_data import real
 from results import RASTERS, assert_same_forecast, bands, bounds, notes
+from scipy import stats
 from soilcast.plugin.common.catalogue import list_models
 from soilcast.plugin.common.manifest import read_run
 from soilcast.plugin.engine.read.sample import synthetic_cube
@@ -65,6 +67,23 @@ def test_persistence_repeats_the_issue_date_and_knows_its_error(run, save, cube)
     out = run("forecast", save(cube), "--model", "persistence", "--leads", 4)
     np.testing.assert_allclose(bands(out), np.repeat(cube.stl1.values[-1:] - 273.15, 4, 0), atol=1e-4)
     np.testing.assert_allclose(bands(out, "error").mean(axis=(1, 2)), 0.5 * np.sqrt([1, 2, 3, 4]), rtol=0.07)
+    for name, share in (("lower", 0.05), ("upper", 0.95)):
+        np.testing.assert_allclose(
+            stats.norm.cdf(bands(out, name), bands(out), bands(out, "error")), share, atol=1e-4
+        )
+    own, baseline = map(float, re.findall(r"([\d.]+) °C", read_run(out)["skill"][0]))
+    assert own == baseline == pytest.approx(0.5, abs=0.02)
+
+
+def test_calibration_learns_a_habit_from_a_long_history(run, save):
+    long = synthetic_cube(3, 3, 5 * 365)[["stl1"]].isel(latitude=[1], longitude=[1])
+    habit = np.resize([2, -2, 0], 5 * 365 + 1)  # no weather does this, so the network cannot know it
+    long["stl1"][:, 0, 0] = 283.15 + habit[:-1]
+    learned, fresh = (
+        abs(bands(run("forecast", save(data)))[0, 0, 0] - 10 - habit[-1])
+        for data in (long, long.isel(valid_time=slice(-40, None)))
+    )
+    assert learned < 0.5 * fresh
 
 
 def test_climatology_is_three_harmonics(run, save, cube):

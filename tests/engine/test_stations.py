@@ -13,6 +13,8 @@ from soilcast.plugin.common.manifest import read_run
 from soilcast.plugin.engine.read.tables.cells import numbers
 from soilcast.plugin.engine.read.tables.dates import parse_dates
 from soilcast.plugin.engine.read.tables.table import Table
+from soilcast.plugin.engine.write.output import write_csv
+from soilcast.plugin.engine.write.report import Report
 
 
 def test_a_station_forecast_is_a_point_layer(run, csv, readings):
@@ -211,7 +213,7 @@ def test_the_future_moves_nothing_and_a_gap_is_bridged_from_the_past(run, csv, r
 
 
 def test_a_backtest_gives_what_forecast_gives(run, csv, readings):
-    path = csv(readings.assign(station_id=readings.station_id.replace("034", "<script>")))
+    path = csv(readings)
     out = run("backtest", path, "--start", "2025-03-01", "--every", 9)
     hindcast, single = (
         xr.load_dataset(out / "hindcast.nc"),
@@ -222,6 +224,26 @@ def test_a_backtest_gives_what_forecast_gives(run, csv, readings):
         hindcast.upper.sel(issue_date="2025-03-10").T.values.ravel(), single.upper, atol=1e-4
     )
     assert points(out, "errors").rmse.between(0.01, 6).all()
+
+
+def test_a_name_is_text_in_every_part_of_a_report(tmp_path):
+    name = '"><script>&'
+    report = Report(f"title{name}", f"summary{name}", [f"note{name}"])
+    report.section(f"heading{name}", f"text{name}")
+    report.table(pd.DataFrame({f"column{name}": [f"cell{name}"]}))
+    with report.chart(f"alt{name}"):
+        pass
+    report.save(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert "<script" not in page
+    for part in ("title", "summary", "note", "heading", "text", "column", "cell", "alt"):
+        assert f"{part}&quot;&gt;&lt;script&gt;&amp;" in page
+
+
+@pytest.mark.parametrize("sign", "=+-@\t")
+def test_no_name_becomes_a_spreadsheet_formula(tmp_path, sign):
+    write_csv(tmp_path / "table.csv", pd.DataFrame({f"{sign}a": [f"{sign}b"], "value": [-1.5]}))
+    assert (tmp_path / "table.csv").read_text().splitlines() == [f"'{sign}a,value", f"'{sign}b,-1.5"]
 
 
 def test_rasters_add_the_error_of_interpolating_and_stop_far_from_stations(run, csv, readings):
