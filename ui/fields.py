@@ -55,8 +55,8 @@ def _select(box: QComboBox, value: Any) -> None:
 
 
 def _model(option: Option) -> Field:
-    box, about, card, holder = narrow(QComboBox()), about_button(tr("About this model")), Note(), QWidget()
-    Form(holder).stack(row(box, about), card)
+    box, about, note, holder = narrow(QComboBox()), about_button(tr("About this model")), Note(), QWidget()
+    Form(holder).stack(row(box, about), note)
     holder.setFocusProxy(box)
 
     def refresh() -> None:
@@ -70,7 +70,7 @@ def _model(option: Option) -> Field:
         _select(box, chosen)
 
     def explain() -> None:
-        card.say((box.currentData(Qt.ItemDataRole.WhatsThisRole) or "") if about.isChecked() else "")
+        note.say((box.currentData(Qt.ItemDataRole.WhatsThisRole) or "") if about.isChecked() else "")
 
     refresh()
     about.toggled.connect(explain)

@@ -1,3 +1,5 @@
+import re
+
 import geopandas
 import numpy as np
 import pandas as pd

@@ -96,8 +96,8 @@ class SiteStore(_ScratchArray):
     def __init__(self, scratch: Path, axes: tuple[int, int], window: Window) -> None:
         super().__init__(scratch)
         self.window, self.shape, self._count = window, (*axes, *window.shape), 0
-        # Whole chunks of the NetCDF file that it becomes, of about 16 MB.
-        self.chunks = (16 * max(1, 256 // axes[1]), 256, 32, 32)
+        # Whole chunks of the NetCDF file that it becomes, of about 4 MB.
+        self.chunks = (16 * max(1, 64 // axes[1]), 64, 32, 32)
         self._records = np.full(window.shape, -1)
 
     def write(self, sites: Area, values: np.ndarray, at: Any = slice(None)) -> None:

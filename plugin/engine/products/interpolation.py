@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import nnls
 
 from ...common.errors import InputError
 from ...common.limits import MAX_INTERPOLATED_CELLS
@@ -29,6 +28,8 @@ def interpolate(
     Each station is predicted from the others. Those misses, as a function of the distance to the
     nearest station, are the interpolation's own error, which is added to the forecast's.
     """
+    from scipy.optimize import nnls
+
     lon, lat = map(np.ravel, places.lon_lat())
     usable = np.isfinite(forecast).all(axis=0) & np.isfinite(lat)
     lon, lat, forecast, error = (values[..., usable] for values in (lon, lat, forecast, error))

@@ -94,6 +94,8 @@ class Rollout:
         air = any("air" in model.card.inputs for model in self.models)
         history = self.source.load(days, issues[-1], self._window, log.part(0, 0.2), air=air)
         log.progress(0.2, "Forecasting")
+        # The tiles with most land go first, so that no thread is left with a long one at the end.
+        cores.sort(key=lambda core: -np.isfinite(history.soil.read(core, slice(-1, None))).sum())
         cutter = Cutter(self.source.places, history, self.area, self._halo, self._reach)
         predict = partial(_predict, self.models, issues, self.leads, self.source.stale_days)
 

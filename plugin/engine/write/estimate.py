@@ -20,7 +20,7 @@ _CLASSES = {
 
 
 def _write_stations(result: Estimation, output: Output) -> None:
-    """Batch by batch, since decades of a large network are millions of rows."""
+    """Batch by batch, since decades of many stations are millions of rows."""
     path, ids = output.folder / "estimate.gpkg", np.array(result.places.ids, object)
     ends, written = defaultdict[str, list[float]](list), np.zeros(len(result.days), bool)
     for window, found in result.batches():

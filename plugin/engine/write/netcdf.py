@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import netCDF4
 import xarray as xr
 
 from ...jobs.description import Job
@@ -19,7 +20,12 @@ def write_by_site(path: Path, data: xr.Dataset) -> None:
     for each in data.coords.values():
         days = {"units": "days since 1970-01-01", "dtype": "int32"} if each.dtype.kind == "M" else {}
         each.encoding = {"_FillValue": None} | days
-    write_netcdf(path, data)
+    usual = netCDF4.get_chunk_cache()
+    netCDF4.set_chunk_cache(2**21)  # chunks are written whole, so the usual 64 MB a variable would be waste
+    try:
+        write_netcdf(path, data)
+    finally:
+        netCDF4.set_chunk_cache(*usual)
 
 
 def write_netcdf(path: Path, data: xr.Dataset) -> None:
