@@ -20,6 +20,7 @@ from .core.progress import Log
 from .core.workspace import Workspace
 from .products.result import Result, marked
 from .read.memory import source_name
+from .read.rasters.source import SYNTHETIC_NOTE
 from .read.sample import synthetic_cube
 from .runner import compute
 
@@ -32,12 +33,9 @@ _LOADED_BYTES = 2**30  # a larger result stays lazy, in a temporary file that la
 
 def _provenance(job: Job, result: Result, notes: list[str]) -> dict[str, str]:
     """All text, so that it can be saved as NetCDF."""
-    facts: dict[str, Any] = {
-        "title": result.title,
-        "findings": "\n".join(result.findings),
-        "notes": "\n".join(notes),
-    }
-    facts |= {"source": marked(f"SoilCast {version()}", synthetic="(synthetic)" in result.title)}
+    synthetic = "(synthetic)" in result.title or SYNTHETIC_NOTE in notes
+    facts: dict[str, Any] = {"source": marked(f"SoilCast {version()}", synthetic=synthetic)}
+    facts |= {"title": result.title, "findings": "\n".join(result.findings), "notes": "\n".join(notes)}
     facts |= result.record | {"settings": job.values()}
     return {n: v if isinstance(v, str) else json.dumps(v, default=source_name) for n, v in facts.items()}
 

@@ -1,7 +1,6 @@
 """How a job and its options are described, and how an option's value is checked."""
 
 import os
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
@@ -53,18 +52,20 @@ class Option:
             return None if value is None else self._one(value)
         values = value if isinstance(value, list | tuple) else [value]
         if self.kind == "names":
-            return tuple(filter(None, (name.strip() for text in values for name in text.split(","))))
+            return tuple(filter(None, (name.strip() for text in values for name in str(text).split(","))))
         return tuple(map(self._one, values))
 
     def _one(self, value: Any) -> Any:
         low, high = self.limits
         with suppress(ValueError, TypeError, OverflowError, StopIteration):
             if self.kind == "date":
-                return date.fromisoformat(re.sub("[T ]00:00[:.0]*$", "", str(value).strip())).isoformat()
+                text = value.strip() if isinstance(value, str) else str(getattr(value, "values", value))[:10]
+                return date.fromisoformat(text).isoformat()
             if self.kind == "choice":
                 return next(choice for choice in self.choices if str(choice).lower() == str(value).lower())
             if self.kind not in ("whole", "number"):
-                return os.fspath(value) if isinstance(value, os.PathLike) else value
+                is_text = self.kind in ("text", "model") or self.name == "column"
+                return str(value) if is_text or isinstance(value, os.PathLike) else value
             if low <= float(value) <= high and (self.kind == "number" or float(value).is_integer()):
                 return float(value) if self.kind == "number" else int(float(value))
         raise InputError(f"{value} is not {self.allowed}{hint(self.name)}.")

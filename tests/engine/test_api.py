@@ -133,7 +133,13 @@ def test_what_read_gives_estimates_as_its_input_does(cube, readings):
 def test_one_series_in_every_form(readings):
     table = readings[readings.station_id == "055"].drop(columns=["tmean", "lon", "lat"])
     series = table.set_index("date").soil_5cm
-    forms = (series, series.rename_axis(None).rename(None), series.to_xarray(), series.to_frame("A"))
+    forms = (
+        series,
+        series.rename_axis(None).rename(None),
+        series.to_xarray(),
+        series.to_frame("A"),
+        series.set_axis(series.index.date),
+    )
     for form in (
         *forms,
         table.set_index(["station_id", "date"]),
@@ -157,6 +163,32 @@ def test_areas_fields_guidance_and_probes_in_memory(run, save, csv, cube, readin
     np.testing.assert_allclose(found.field_forecast.sel(field="home"), written, atol=0.006)
 
 
+def test_a_lone_reading_a_day_keeps_its_hour_in_any_part_of_what_read_gives(cube):
+    daily = soilcast.read(cube.assign_coords(valid_time=cube.valid_time + pd.Timedelta("6h")))
+    with pytest.raises(soilcast.InputError, match="one reading a day, at 06 UTC"):
+        soilcast.estimate(daily)
+    mean = soilcast.forecast(
+        daily.mean(["latitude", "longitude"], keep_attrs=True), issue_date=daily.time[-9]
+    )
+    assert mean.forecast.long_name == "Soil temperature 0–7 cm at 06 local time"
+    assert mean.valid_date[0] == daily.time[-8]
+
+
+def test_the_inputs_own_air_is_exact_guidance_however_it_is_given(save, cube):
+    path, options = save(cube), {"issue_date": "2025-03-31", "leads": 3}
+    assert_same(
+        soilcast.forecast(path, guidance=path, **options),
+        soilcast.forecast(cube, guidance=cube.t2m, **options),
+    )
+
+
+def test_a_crs_that_xarray_decoded(save, cube):
+    named = projected(cube).rename(spatial_ref="projection").reset_coords("projection")
+    path = save(named.assign(stl1=named.stl1.assign_attrs(grid_mapping="projection"))[["stl1", "projection"]])
+    with xr.open_dataset(path, decode_coords="all") as data:
+        assert "32633" in soilcast.read(data).crs.crs_wkt
+
+
 def test_later_days_in_memory_move_no_forecast(cube):
     spoiled = cube.where(cube.valid_time <= np.datetime64("2025-03-01"), cube + 9)
     assert_same(*(soilcast.forecast(data, issue_date="2025-03-01") for data in (cube, spoiled)))
@@ -168,6 +200,10 @@ def test_errors_name_keywords(cube):
         (cube, {"issue_date": "soon"}, r"not a date .* \(issue_date=\)"),
         (cube[["t2m"]], {}, r"\(variable=\)"),
         (np.zeros(40), {}, "ndarray is no input"),
+        (cube, {"column": {"soil": "x"}}, "not ROLE=COLUMN"),
+        (cube, {"variable": ["stl1"]}, "no variable"),
+        (cube, {"guidance": pd.Series([1.0])}, "Series cannot serve here"),
+        (cube.stl1[:, 4:6, 5].to_dataframe().unstack(), {}, "several levels"),
         (cube, {"area": (1, 2, 3)}, "west, south, east"),
     ):
         with pytest.raises(soilcast.InputError, match=message):

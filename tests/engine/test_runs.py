@@ -145,7 +145,7 @@ def test_the_sea_takes_no_room_in_a_hindcast(run, save, cube):
 
 
 def test_a_fields_attributes_never_clash(run, save, cube, tmp_path):
-    names = ["geom", "Name", "NAME", "NAME_2", "FID", "Sowing", "field_geom", "forecast"]
+    names = ["geom", "Name", "NAME", "NAME_2", "FID", "Sowing", "field_geom", "forecast", "Geometry"]
     properties = ",".join(f'"{name}":"its {name}"' for name in names)
     shape = shapely.to_geojson(shapely.box(-29.6, 48.5, -29.4, 48.6))
     (tmp_path / "f.geojson").write_text(

@@ -48,11 +48,19 @@ def run(job: Temperatures, inputs: Inputs, log: Log) -> Result:
     if has_soil:
         source, area = inputs.history()
         last, synthetic = source.last_day(), source.synthetic
-        history = source.load(
-            day_range(source.first_day, last), last, area.window, log.part(0.5, 1), air=True
+        days, quantity = day_range(source.first_day, last), source.quantity(last)
+        history = source.load(days, last, area.window, log.part(0.5, 1), air=True)
+        found = (
+            found
+            if found and np.array_equal(weather.places.lon_lat(), source.places.lon_lat(), equal_nan=True)
+            else {}
         )
         cubes = {"soil": history.soil} | ({"tmean": history.air} if history.air and not found else {})
-        found, quantity = _variables(cubes, history.days, source.places, area) | found, source.quantity(last)
-        found["soil"].attrs |= {"long_name": replace(quantity, hour=None).title, ORIGIN: quantity.name}
-        found["soil"].attrs |= {HOUR: quantity.hour} if quantity.hour else {}
+        hour = {HOUR: quantity.hour} if quantity.hour else {}
+        own = {
+            name: each.assign_attrs(hour)
+            for name, each in _variables(cubes, days, source.places, area).items()
+        }
+        own["soil"].attrs |= {"long_name": replace(quantity, hour=None).title, ORIGIN: quantity.name}
+        found = own | found
     return Result(marked("Daily values", synthetic=synthetic), data=xr.Dataset(found))

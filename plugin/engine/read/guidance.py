@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 from ...common.errors import InputError
 from ...common.sources import split_source
@@ -50,8 +51,11 @@ def _at_stations(job: Forecasting, tables: StationTables, log: Log) -> tuple[np.
     return other.days, np.where(at >= 0, values[:, at], np.nan)
 
 
-def _identity(source: Any) -> object:
-    return split_source(source)[0].resolve() if isinstance(source, str) else id(source)
+def _origins(source: Any) -> set[object]:
+    """What tells a file, or a variable in memory, from any other."""
+    if isinstance(source, str):
+        return {split_source(source)[0].resolve()}
+    return {id(each.variable) for each in (source.values() if isinstance(source, xr.Dataset) else [source])}
 
 
 def read_guidance(
@@ -79,8 +83,9 @@ def read_guidance(
     air = source.load(days, issues[0], window, Log(), air=True).air
     difference = np.abs(values - air.read(window)) if air else np.full_like(values, np.nan)
     before, after = difference[days <= issues[0]], difference[days > issues[0]]
+    grids = filter(is_grid, job.inputs)
     # Only an archive is trusted as exact: a forecast may well be appended to measured days.
-    is_input = _identity(first) in [_identity(each) for each in job.inputs if is_grid(each)]
+    is_input = not is_column and is_grid(first) and any(_origins(first) & _origins(each) for each in grids)
     archive = is_input or end > issues[0] + _LONGEST_FORECAST_DAYS
     observed = job.guidance_observed or bool(archive and np.nanmean(before) < _SAME)
     # Later days decide the label alone, never a number.

@@ -45,20 +45,26 @@ def is_grid(source: Any) -> bool:
 
 
 def as_dataset(data: xr.Dataset | xr.DataArray, unnamed: str) -> xr.Dataset:
+    if not isinstance(data, xr.Dataset | xr.DataArray):
+        raise InputError(f"A {type(data).__name__} cannot serve here. Give a path or xarray data.")
     return data if isinstance(data, xr.Dataset) else data.to_dataset(name=data.name or unnamed)
 
 
 def as_frame(data: Any) -> tuple[pd.DataFrame, str]:
     """A copy with its index among its columns, and a legend of what xarray's attributes say of them."""
     legend = []
-    if isinstance(data, xr.Dataset | xr.DataArray):
+    if not isinstance(data, pd.DataFrame | pd.Series):
         data = as_dataset(data, "soil")
+        if {"soil", "time"} <= set(data.variables) and HOUR in data.soil.attrs:
+            data = data.assign_coords(time=data.time + pd.Timedelta(hours=data.soil.attrs[HOUR]))
         data = data.rename({n: "skt" for n, v in data.data_vars.items() if v.attrs.get(ORIGIN) == "skt"})
         for name, values in data.data_vars.items():
             legend.append(f"{name}: {values.attrs.get('long_name', '')} ({values.attrs.get('units', '')})")
         data = data.to_dataframe()
     frame = data.to_frame(data.name or "soil") if isinstance(data, pd.Series) else data
-    if frame.index.names == [None] and isinstance(frame.index, pd.DatetimeIndex):
+    if frame.columns.nlevels > 1:
+        raise InputError("The DataFrame's columns have several levels. Pick one variable, or stack them.")
+    if frame.index.names == [None] and frame.index.inferred_type.startswith("date"):
         frame = frame.rename_axis("date")
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     return frame.reset_index(levels).rename(columns=str), "\n".join(legend)

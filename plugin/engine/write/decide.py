@@ -38,8 +38,9 @@ def _write_fields(result: Decision, daily: list[Any], classes: Classes, output: 
         "sowing": [labels.get(value, "No data") for value in start],
         "usual_date": ["" if np.isnan(day) else _NO_DATE.get(day) or day_text(day) for day in usual],
     }
-    names = distinct_names(result.fields.columns, ["fid", "geom", "valid_date", *found, *daily])
-    fields = result.fields.set_axis(names, axis=1).assign(**found)
+    own = result.fields.columns.drop("geometry")
+    names = distinct_names(own, ["fid", "geom", "valid_date", *found, *daily])
+    fields = result.fields.rename(columns=dict(zip(own, names, strict=True))).assign(**found)
     with growing(path := output.folder / "fields.gpkg"):
         fields.to_file(path, layer="fields", **GEOPACKAGE)
     dates = result.data.valid_date.to_numpy().astype("datetime64[D]").astype(str)

@@ -74,8 +74,8 @@ def _check_classic_length(path: Path, data: xr.Dataset, shown: str) -> None:
 
 
 def _order(data: xr.Dataset, variable: xr.DataArray, x: Hashable, y: Hashable, shown: str) -> CellOrder:
-    named = variable.attrs.get("grid_mapping") or coordinate(data, ("crs",)) or "spatial_ref"
-    mapping = data.variables.get(named)
+    named = (variable.encoding | variable.attrs).get("grid_mapping")
+    mapping = data.variables.get(named or coordinate(data, ("crs",)) or "spatial_ref")
     crs = WGS84
     if mapping is not None and str(x).lower() not in ("longitude", "lon"):
         import pyproj

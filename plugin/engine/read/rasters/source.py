@@ -29,6 +29,7 @@ from .bands import UNNAMED
 from .files import Variables
 from .stack import Stack
 
+SYNTHETIC_NOTE = "The input is synthetic: it describes no real place."
 HOTTEST_DAILY_MEAN = 60.0  # °C; a grid that passes it is not in °C
 
 
@@ -107,7 +108,7 @@ class GridSource:
         self.credit = f"Data: {self.stack.parts[0].path}."
         if self.synthetic:
             self.credit = "Synthetic data."
-            log.note("The input is synthetic: it describes no real place.")
+            log.note(SYNTHETIC_NOTE)
         elif name in (*ERA5_LEVELS, "skt"):
             self.credit = "Contains modified Copernicus Climate Change Service information (ERA5)."
         self.land = land_cells(self.variables, self.stack)

@@ -79,7 +79,7 @@ def memory_table(data: Any) -> Table:
 def _from_frame(name: str, features: Any, legend: str = "") -> Table:
     frame = pd.DataFrame(features.drop(columns="geometry", errors="ignore"))
     frame = frame.set_axis(np.arange(1, len(frame) + 1)).set_axis(_unique(frame.columns), axis=1)
-    if hasattr(features, "crs") and features.geometry.notna().any():
+    if hasattr(type(features), "crs") and features.geometry.notna().any():
         points = read_features(features).geometry.to_crs(4326).representative_point()
         frame[LONGITUDE], frame[LATITUDE] = points.x.to_numpy().round(7), points.y.to_numpy().round(7)
     return Table(name, frame, legend)
