@@ -93,14 +93,14 @@ def _is_ours(package: gdal.Dataset, table: str, new: ogr.Layer, spec: Layer) -> 
 
 
 def _replace(package: gdal.Dataset, table: str, layer: ogr.Layer) -> None:
-    """It keeps its place among the layers, since a bare path opens the first."""
+    """It keeps its place among the layers, since a bare path opens the first. `table` is our name."""
     lists, row = ("gpkg_contents", "gpkg_geometry_columns"), f"WHERE table_name = '{table}'"
     places = [(name, place) for name in lists for place in _select(package, f"rowid + 0 FROM {name} {row}")]
     if package.GetLayerByName(table):
         package.DeleteLayer(table)
     _append(_create_like(package, table, layer), layer)
     for name, place in places:
-        package.ExecuteSQL(f"UPDATE {name} SET rowid = {place} {row}")
+        package.ExecuteSQL(f"UPDATE {name} SET rowid = {place} {row}")  # nosec B608
 
 
 def _replace_style(package: gdal.Dataset, table: str, new: ogr.Layer) -> None:

@@ -30,7 +30,7 @@ def test_each_half_keeps_to_its_packages():
     for path in [*ROOT.glob("plugin/**/*.py"), *ROOT.glob("ui/**/*.py")]:
         used, parts = set(imports(path)) - sys.stdlib_module_names, path.relative_to(ROOT).parts
         if "engine" not in parts:
-            assert used <= {"qgis", "processing"}, path
+            assert used <= {"qgis", "processing", "osgeo"}, path  # all come with QGIS
         else:
             assert not used & {"qgis", "PyQt5", "PyQt6", "soilcast"}, path
             assert "train" in parts or not used & {"torch", "xgboost", "sklearn", "onnx"}, path
