@@ -72,6 +72,7 @@ def test_the_batch_dialog_runs_two_rows(sample, hawaii, tmp_path):
     dialog = BatchAlgorithmDialog(
         QgsApplication.processingRegistry().createAlgorithmById("soilcast:forecastraster"), iface.mainWindow()
     )
+    dialog.show()  # QGIS deletes a hidden one as soon as its rows are done
     dialog.execute(
         [
             {"INPUT": path, "OUTPUT": str(tmp_path / f"{n}.tif"), "LEADS": 2}

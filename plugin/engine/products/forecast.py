@@ -33,28 +33,27 @@ def _maps(outlook: Outlook) -> dict[str, Map]:
     }
 
 
-def _observed(opened: Opened, outlook: Outlook, log: Log) -> np.ndarray:
-    """It is read only now that the forecast is made."""
+def _checked(opened: Opened, outlook: Outlook, log: Log) -> tuple[dict[str, Map], list[str]]:
+    """Against what happened, which is read only now that the forecast is made."""
     source, window = opened.source, opened.area.window
     try:
-        return source.load(outlook.dates, outlook.issue, window, Log()).soil.read(window) + outlook.offset
+        observed = source.load(outlook.dates, outlook.issue, window, Log()).soil.read(window) + outlook.offset
     except InputError as error:
         log.note(f"The forecast could not be checked against later days. {error.args[0]}")
-        return np.array(np.nan, np.float32)
+        return {}, []
+    if not np.isfinite(miss := outlook.forecast - observed).any():
+        return {}, []
+    title = outlook.titled(f"Actual error (forecast − observed), {outlook.quantity.title}")
+    rmse, baseline = (np.sqrt(np.nanmean(values**2)) for values in (miss, outlook.latest - observed))
+    figures = f"this forecast missed by {rmse:.2f} °C (RMSE); persistence by {baseline:.2f} °C"
+    return {"actual_error": Map(miss, title)}, [f"Against what happened, {figures}."]
 
 
 def run(job: Forecast, inputs: Inputs, log: Log) -> Result:
     rollout = plan_outlook(job, inputs)
     outlook, places = make_outlook(rollout, inputs, log.part(0.03, 0.95)), rollout.opened.places
-    maps, findings, observed = _maps(outlook), [*outlook.skill], _observed(rollout.opened, outlook, log)
-    if np.isfinite(miss := outlook.forecast - observed).any():
-        title = outlook.titled(f"Actual error (forecast − observed), {outlook.quantity.title}")
-        maps["actual_error"] = Map(miss, title)
-        rmse, baseline = (np.sqrt(np.nanmean(values**2)) for values in (miss, outlook.latest - observed))
-        findings.append(
-            f"Against what happened, this forecast missed by {rmse:.2f} °C (RMSE); persistence by "
-            f"{baseline:.2f} °C."
-        )
+    actual, said = _checked(rollout.opened, outlook, log)
+    maps, findings = _maps(outlook) | actual, [*outlook.skill, *said]
     interpolated = None
     if job.rasters and places.degrees is None:
         found = interpolate(places, outlook.forecast[..., 0], outlook.error[..., 0], job.cell, job.reach)
