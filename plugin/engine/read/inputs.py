@@ -89,9 +89,8 @@ class Inputs:
         """At the depth that is nearest to the grid's."""
         if not self._gridded:
             raise InputError(f"Probes are compared with a grid. Leave them out{hint('probes')}, or pick one.")
-        corrections = Corrections.parse(
-            self.job.column, None, self.job.date_order
-        )  # the units are the grid's
+        # The job's units are the grid's, not the probes'.
+        corrections = Corrections.parse(self.job.column, None, self.job.date_order)
         tables = StationTables(self.job.probes, self.job.stations, corrections, self.log)
         depths = {name: found for name, found in tables.soil_columns.items() if found}
         name = min(depths, key=lambda name: abs(np.mean(depths[name]) - np.mean(depth or 5)), default=None)

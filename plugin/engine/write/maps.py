@@ -16,9 +16,8 @@ from .vectors import write_points
 
 @dataclass
 class Style:
-    scales: dict[str, tuple[float, float]] = field(
-        default_factory=dict
-    )  # by variable, where not its own range
+    # By variable, where it is not its own range.
+    scales: dict[str, tuple[float, float]] = field(default_factory=dict)
     classes: dict[str, Classes] = field(default_factory=dict)
     first: int = 0  # the step to show
     step: str = "day"  # what a lead counts

@@ -9,10 +9,8 @@ from ..core.places import Places
 from ..core.progress import Log
 from .staging import growing
 
-GEOPACKAGE = {
-    "driver": "GPKG",
-    "dataset_options": {"VERSION": "1.3"},
-}  # which QGIS 3.40 opens without a warning
+# The version that QGIS 3.40 opens without a warning.
+GEOPACKAGE = {"driver": "GPKG", "dataset_options": {"VERSION": "1.3"}}
 
 
 def write_points(
