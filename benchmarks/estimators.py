@@ -9,9 +9,9 @@ from common import DATA, THREADS, command, table
 from soilcast.plugin.common.manifest import read_run
 from soilcast.plugin.engine.core.progress import Log
 from soilcast.plugin.engine.models.estimator import estimate, load_estimators
+from soilcast.plugin.engine.read.stations.weather import StationWeather
 from soilcast.plugin.engine.read.tables.columns import Corrections
 from soilcast.plugin.engine.read.tables.stations import StationTables
-from soilcast.plugin.engine.read.tables.weather import StationWeather
 from soilcast.plugin.engine.train.comparison import compare
 from soilcast.plugin.jobs.weather import Compare
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 # From an option's name and an example of its value to a front end's words; "" if it has no such option.
 Naming = Callable[[str, str], str]
@@ -28,12 +28,20 @@ class InputError(Exception):
         return worded(self.args[0], as_keyword)
 
 
+class Answer(NamedTuple):
+    """One way to settle a question, which the panel offers as a button."""
+
+    label: str
+    option: str  # "variable", "date_order", "units", "statistic" or "column"
+    value: str
+
+
 class ChoiceError(InputError):
     """The input could serve once the user picks or corrects something. `found` is what to offer."""
 
-    def __init__(self, message: str, found: dict[str, Any]) -> None:
+    def __init__(self, message: str, found: dict[str, Any], answers: Sequence[Answer] = ()) -> None:
         super().__init__(message)
-        self.found = found
+        self.found = found | ({"answers": list(answers)} if answers else {})
 
 
 def name_some(names: Sequence[object], most: int = 8) -> str:

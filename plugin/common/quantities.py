@@ -29,11 +29,14 @@ class Quantity:
     depth: Depth | None = None
     hour: int | None = None  # set where a day is a single reading, not a mean
     clock: str = "UTC"
+    statistic: str = "mean"  # of each day: "mean", "min" or "max"
 
     @property
     def title(self) -> str:
         depth = f" {depth_text(self.depth)}" if self.depth and self.name != "skt" else ""
-        return self.label + depth + (f" at {self.hour:02d} {self.clock}" if self.hour is not None else "")
+        extreme = {"min": ", daily minimum", "max": ", daily maximum"}.get(self.statistic, "")
+        hour = f" at {self.hour:02d} {self.clock}" if self.hour is not None else ""
+        return self.label + depth + extreme + hour
 
 
 def depth_text(depth: Depth) -> str:

@@ -13,6 +13,7 @@ from .description import Job, option, tr
 Day = str | date  # once checked, it is ISO text
 TABLE, GRID, SOIL_MODEL = ("table",), ("grid",), ("forecast",)
 DATE_ORDERS = {"dmy": tr("Day first"), "mdy": tr("Month first"), "ymd": tr("Year first")}
+STATISTICS = {"mean": tr("Daily mean"), "min": tr("Daily minimum"), "max": tr("Daily maximum")}
 UNIT_LABELS = {"K": "K", "C": "°C", "F": "°F"}
 AREA_HELP = tr("Polygons, or west,south,east,north in degrees.")
 
@@ -52,6 +53,15 @@ class Temperatures(Reading):
     area: Any = option("area", tr("Area"), AREA_HELP, empty=tr("all of the input"))
     units: str | None = option(
         "choice", tr("Units"), empty=tr("as the input says"), choices=UNIT_LABELS, expert=True, forget=True
+    )
+    statistic: str | None = option(
+        "choice",
+        tr("Statistic"),
+        tr("Of each day's soil readings."),
+        empty=tr("the mean"),
+        choices=STATISTICS,
+        expert=True,
+        forget=True,
     )
 
 

@@ -16,11 +16,12 @@ from ..core.history import Opened
 from ..core.progress import Log
 from ..core.scratch import Cube
 from ..core.workspace import Workspace
-from .memory import are_grids, is_grid
+from .memory import are_grids, is_grid, station_data
 from .rasters.guidance import raster_guidance
+from .stations.days import StationDays
+from .stations.source import StationSource, air_temperature
 from .tables.columns import Corrections
 from .tables.places import id_key
-from .tables.source import StationSource, air_temperature
 from .tables.stations import StationTables
 
 _LONGEST_FORECAST_DAYS = 22  # weather models stop at 16 days, and ERA5 is 5 days late
@@ -36,14 +37,16 @@ def _at_stations(job: Forecasting, tables: StationTables, log: Log) -> tuple[np.
     """Days and (day, station) values, from a column of the input or a table of its own."""
     sources = guidance_sources(job)
     if isinstance(sources[0], str) and not Path(sources[0]).exists():
-        return tables.days, tables.daily("guidance", tables.sheets[0].columns.table.find(sources[0]))
-    other = StationTables(sources, [], Corrections.parse([], job.units, job.date_order), log)
-    values, columns = air_temperature(other), other.sheets[0].columns
+        return tables.days, StationDays(tables, log).daily(
+            "guidance", tables.sheets[0].columns.table.find(sources[0])
+        )
+    other = StationTables(station_data(sources), [], Corrections.parse([], job.units, job.date_order), log)
+    values, columns = air_temperature(StationDays(other, log)), other.sheets[0].columns
     if values is None:
         names = [columns.roles["value"]] if "value" in columns.roles else columns.numeric_others()
         if len(names) != 1:
             raise InputError("The guidance table needs a column of air temperature. Name it tmean.")
-        values = other.daily("guidance", names[0])
+        values = StationDays(other, log).daily("guidance", names[0])
     if len(tables.ids) == len(other.ids) == 1:
         return other.days, values
     position = {id_key(name): i for i, name in enumerate(other.ids)}

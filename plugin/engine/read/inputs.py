@@ -18,16 +18,16 @@ from ..core.weather import WeatherSource
 from ..core.window import Area
 from ..core.workspace import Workspace
 from .guidance import read_guidance
-from .memory import are_grids, source_name
+from .memory import are_grids, source_name, station_data
 from .rasters.files import Variables, named_variable, open_variables
 from .rasters.source import GridSource, forecastable
 from .rasters.weather import RasterWeather
 from .shapes import read_features, read_shapes
+from .stations.source import StationSource, soil_choices
+from .stations.weather import StationWeather
 from .tables.columns import Corrections
 from .tables.series import read_series
-from .tables.source import StationSource, soil_choices
 from .tables.stations import StationTables
-from .tables.weather import StationWeather
 
 
 @dataclass
@@ -35,6 +35,7 @@ class Inputs:
     job: Any
     workspace: Workspace
     log: Log
+    _until: np.datetime64 | None = None
 
     @property
     def names(self) -> str:
@@ -53,7 +54,7 @@ class Inputs:
     def _tables(self) -> StationTables:
         job = self.job
         corrections = Corrections.parse(job.column, job.units, job.date_order)
-        return StationTables(job.inputs, job.stations, corrections, self.log, job.variable)
+        return StationTables(station_data(job.inputs), job.stations, corrections, self.log, job.variable)
 
     def area(self, places: Places) -> Area:
         if self.job.area is None:
@@ -65,6 +66,7 @@ class Inputs:
 
     def history(self, until: np.datetime64 | None = None) -> Opened:
         """Faults in readings after `until` are not the run's concern."""
+        self._until = until
         source = self.grid if self._gridded else self.stations(until)
         return Opened(source, self.area(source.places))
 
@@ -73,7 +75,8 @@ class Inputs:
         if not self._gridded:
             raise InputError("This takes a grid, and the input is stations. Pick a raster.")
         variable = self.job.variable or named_variable(self.job.inputs[0])
-        return GridSource(self._variables, self.workspace.scratch, self.log, variable, self.job.units)
+        how = {"statistic": self.job.statistic, "until": self._until}
+        return GridSource(self._variables, self.workspace.scratch, self.log, variable, self.job.units, **how)
 
     def stations(self, until: np.datetime64 | None = None) -> StationSource:
         if self._gridded:
@@ -91,7 +94,7 @@ class Inputs:
             raise InputError(f"Probes are compared with a grid. Leave them out{hint('probes')}, or pick one.")
         # The job's units are the grid's, not the probes'.
         corrections = Corrections.parse(self.job.column, None, self.job.date_order)
-        tables = StationTables(self.job.probes, self.job.stations, corrections, self.log)
+        tables = StationTables(station_data(self.job.probes), self.job.stations, corrections, self.log)
         depths = {name: found for name, found in tables.soil_columns.items() if found}
         name = min(depths, key=lambda name: abs(np.mean(depths[name]) - np.mean(depth or 5)), default=None)
         if depth and name and not depth[0] <= np.mean(depths[name]) <= depth[1]:

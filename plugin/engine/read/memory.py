@@ -44,6 +44,11 @@ def is_grid(source: Any) -> bool:
     return source[x].ndim != 1 or source[x].dims != source[y].dims
 
 
+def station_data(sources: Sequence[Any]) -> Sequence[Any]:
+    """The sources, with each NetCDF file of stations opened as a Dataset."""
+    return sources
+
+
 def as_dataset(data: xr.Dataset | xr.DataArray, unnamed: str) -> xr.Dataset:
     if not isinstance(data, xr.Dataset | xr.DataArray):
         raise InputError(f"A {type(data).__name__} cannot serve here. Give a path or xarray data.")

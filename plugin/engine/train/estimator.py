@@ -16,8 +16,8 @@ from ..models.estimator import measured_error
 from ..models.estimator_inputs import INPUT_SETS, MEMORY_SETS, richest_set
 from ..products.result import Result
 from ..read.inputs import Inputs
-from ..read.tables.source import StationSource
-from ..read.tables.weather import StationWeather
+from ..read.stations.source import StationSource
+from ..read.stations.weather import StationWeather
 from .estimator_training import Design, Samples, train_estimator
 from .extra import model_file
 

@@ -95,6 +95,9 @@ class GridSource:
         log: Log,
         variable: str | None = None,
         unit: str | None = None,
+        *,
+        statistic: str | None = None,
+        until: np.datetime64 | None = None,
     ) -> None:
         self.variables, self.scratch, self._unit = variables, scratch, unit
         first = next(iter(variables.values()))[0]

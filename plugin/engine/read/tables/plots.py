@@ -12,9 +12,9 @@ from ...core.plots import DAY_SECONDS, Plot, Plots
 from ...core.progress import Log
 from .cells import distinct, is_missing_code, labels
 from .columns import Columns
-from .daily import convert, possible
 from .dates import parse_dates, table_times
 from .places import coordinates
+from .values import convert, possible
 
 _VALUE = r"(^|[\W_])(soc|toc|flux|resp\w*|co2|rs|carbon|value)($|[\W_])"
 _ORDER = r"(step|sample|cycle|ftc|day|week|month|index|n|no)([\W_]*(no|nr|number))?\W*"

@@ -1,14 +1,14 @@
 """Stations and their readings, from any number of tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....common.errors import ChoiceError, InputError, hint, name_some
+from ....common.errors import Answer, ChoiceError, InputError, hint, name_some
 from ....common.limits import MAX_DAYS, MAX_STATION_DAYS
 from ....common.manifest import own_files
 from ....common.quantities import Depth
@@ -16,13 +16,21 @@ from ....common.sources import TABLE_SUFFIXES
 from ...core.calendar import day_range
 from ...core.progress import Log
 from .columns import Columns, Corrections, assign_roles, units_for
-from .daily import Readings, Sampling, convert, daily_values, possible, sampling, without_repeats
 from .dates import table_times
 from .places import id_key, locate, places_in, row_stations
-from .roles import ROLES, TEMPERATURES, depth_of
+from .roles import ROLES, depth_of
+from .strays import without_strays
 from .table import Table, memory_table, read_table
 
-_HOTTEST = 60  # °C; more than a few readings above it mean another unit
+
+class Written(NamedTuple):
+    """One column as its table has it, row by row."""
+
+    station: np.ndarray  # int32 positions in `ids`
+    time: np.ndarray  # datetime64[s] on the station's clock, within the day that it tells of; NaT if undated
+    value: np.ndarray  # float64; NaN where blank, -inf where unreadable or flagged as bad
+    unit: str | None  # None for a temperature whose unit neither the table nor the user gives
+    statistic: str | None = None  # "mean", "min" or "max" of a period, or "instant", where the table says
 
 
 @dataclass
@@ -59,8 +67,6 @@ class StationTables:
         variable: str | None = None,
     ) -> None:
         self._log = log
-        self.units: dict[str, str] = {}
-        self.sampling: dict[str, Sampling] = {}
         self._variable = (variable or "").casefold()
         found, lists = read_columns(inputs, corrections), read_columns(station_files, corrections)
         self._first = next((columns for columns in found if columns.has_dates), found[0])
@@ -109,6 +115,7 @@ class StationTables:
             raise self.ask(error.args[0]) from error
         if times is None or np.isnat(times).all():
             raise self._undated(table)
+        times = without_strays(times, table, self._log)
         for role in {"lon", "lat"} & columns.roles.keys():  # a row of totals has no place
             table.frame[columns.roles[role]] = table.frame[columns.roles[role]].mask(np.isnat(times))
         if "station" not in columns.roles:
@@ -140,11 +147,7 @@ class StationTables:
         """The first table's columns and what was made of them, for the user to correct."""
         columns = self._first
         roles = {role: name for role, name in columns.roles.items() if role in ROLES}
-        units = {
-            role: self.units.get(role) or columns.unit(role, name)
-            for role, name in roles.items()
-            if units_for(role)
-        }
+        units = {role: columns.unit(role, name) for role, name in roles.items() if units_for(role)}
         choices = {role: units_for(role) for role in ROLES}
         return {
             "kind": "stations",
@@ -154,8 +157,8 @@ class StationTables:
             "unit_choices": choices,
         }
 
-    def ask(self, message: str) -> ChoiceError:
-        return ChoiceError(message, self.proposal())
+    def ask(self, message: str, *answers: Answer) -> ChoiceError:
+        return ChoiceError(message, self.proposal(), answers)
 
     @cached_property
     def soil_columns(self) -> dict[str, Depth | None]:
@@ -180,52 +183,10 @@ class StationTables:
         found = [column for column in columns.table.frame if column.casefold() == name.casefold()] or alike
         return [(column, sheet.stations) for column in found[:1]]
 
-    def daily(
-        self, role: str, name: str | None = None, how: str = "mean", until: np.datetime64 | None = None
-    ) -> np.ndarray:
-        """(day, station) of a role's column, or the named one. Only faults up to `until` are reported."""
-        pieces = [Readings(np.empty(0, np.int32), np.empty(0, "datetime64[s]"), np.empty(0, np.float32))]
-        label, undated = name or role, 0
+    def written(self, role: str, name: str | None = None, statistic: str = "mean") -> Iterator[Written]:
+        """From each table, a role's column or the named one. Where a table has a column for each of a
+        day's statistics, `statistic` chooses."""
         for sheet in self.sheets:
             for column, stations in self._columns(sheet, role, name):
-                raw, dated = sheet.columns.numbers(column), ~np.isnat(sheet.times)
-                undated += int((np.isfinite(raw) & ~dated).sum())
-                at = dated & ~np.isnan(raw)
-                values, self.units[role] = convert(
-                    raw[at], sheet.times[at], role, sheet.columns.unit(role, column)
-                )
-                pieces.append(Readings(stations[at], sheet.times[at], values))
-        station, time, value = (np.concatenate(part) for part in zip(*pieces, strict=True))
-        del pieces
-        limit = (self.days[-1] if until is None else until) + 1
-        past, a_rate = time < limit, self.units.get(role) == "W/m2"
-        good = value >= 0 if a_rate else possible(value, role)  # noon's W/m² pass what a day's mean can be
-        too_hot = ((value > _HOTTEST) & (value < 900) & past).sum()
-        if role in TEMPERATURES and too_hot > max(3, 0.02 * past.sum()):
-            raise self.ask(
-                f"{label} often passes {_HOTTEST}, too hot for °C. State its unit{hint('units')}, or "
-                "convert it to degrees."
-            )
-        if bad := int((~good & past).sum()):
-            self._log.note(
-                f"{bad:,} reading(s) of {label} are missing codes or impossible, and were set aside."
-            )
-        if undated:
-            self._log.note(f"{undated:,} row(s) with a value of {label} have no date, and were set aside.")
-        readings, alike, clashing = without_repeats(Readings(station[good], time[good], value[good]))
-        self._note_repeats(alike, limit, f"of {label} are repeated with the same value, and count once")
-        self._note_repeats(
-            clashing, limit, f"of {label} are repeated with different values, and were set aside"
-        )
-        self.sampling[role] = sampling(readings, limit)
-        is_total = role in ("sunshine", "rs") and not a_rate
-        return daily_values(readings, self.days, len(self.ids), "sum" if is_total else how)
-
-    def _note_repeats(self, repeats: Readings, limit: np.datetime64, text: str) -> None:
-        at = np.flatnonzero(repeats.time < limit)
-        named = [
-            f"{self.ids[repeats.station[i]]} at {str(repeats.time[i]).removesuffix('T00:00:00')}"
-            for i in at[:5]
-        ]
-        if named:
-            self._log.note(f"{len(at):,} reading(s) {text}, first {', '.join(named)}.")
+                unit = sheet.columns.unit(role, column)
+                yield Written(stations, sheet.times, sheet.columns.numbers(column), unit)

@@ -17,20 +17,21 @@ from ...core.places import Stations
 from ...core.progress import Log
 from ...core.scratch import Cube
 from ...core.window import Window
+from ..tables.roles import depth_of
+from ..tables.stations import StationTables
 from .daily import require_daily
-from .roles import depth_of
-from .stations import StationTables
+from .days import StationDays
 
 SOWING_DEPTH = 5  # cm; the default among several depths
 
 
-def air_temperature(tables: StationTables, until: np.datetime64 | None = None) -> np.ndarray | None:
+def air_temperature(days: StationDays, until: np.datetime64 | None = None) -> np.ndarray | None:
     """The daily mean where it is given, else the mean of the extremes."""
-    if tables.has("tmean"):
-        return tables.daily("tmean", until=until)
-    if not (tables.has("tmax") and tables.has("tmin")):
+    if days.tables.has("tmean"):
+        return days.daily("tmean", until=until)
+    if not (days.tables.has("tmax") and days.tables.has("tmin")):
         return None
-    return tables.daily("tmax", how="max", until=until) / 2 + tables.daily("tmin", how="min", until=until) / 2
+    return days.daily("tmax", how="max", until=until) / 2 + days.daily("tmin", how="min", until=until) / 2
 
 
 def soil_choices(tables: StationTables) -> list[str]:
@@ -59,6 +60,7 @@ class StationSource:
         log: Log,
     ) -> None:
         self.tables, self.scratch, self._until = tables, scratch, until
+        self.days = StationDays(tables, log)
         self.credit = "Data: the user's stations."
         self.places, self.first_day = Stations(tables.places), tables.days[0]
         self._choices, depths = soil_choices(tables), tables.soil_columns
@@ -73,7 +75,7 @@ class StationSource:
             message = f"The input leaves a choice of {name_some(self._choices)}. Name one{hint('variable')}."
             raise ChoiceError(message, tables.proposal() | {"variables": self._choices})
         for name in [variable] if variable else self._choices:
-            self.name, self.soil = name, tables.daily("soil", name, until=until)
+            self.name, self.soil = name, self.days.daily("soil", name, until=until)
             if np.isfinite(self.soil).any():
                 break
         else:
@@ -82,7 +84,7 @@ class StationSource:
         if not variable and len(self._choices) > 1:
             log.info(f"Using {self.name}, of {name_some(self._choices)}.")
         self._depth = depths.get(self.name) or depth_of(self.name, self.name)
-        self._unit, self._sampling = tables.units["soil"], tables.sampling["soil"]
+        self._unit, self._sampling = self.days.units["soil"], self.days.sampling["soil"]
 
     def quantity(self, issue: np.datetime64) -> Quantity:
         label = describe(standard_name(self.name)).label
@@ -127,7 +129,7 @@ class StationSource:
     def load(
         self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log, *, air: bool = False
     ) -> History:
-        found = [self.soil, air_temperature(self.tables, self._until) if air else None]
+        found = [self.soil, air_temperature(self.days, self._until) if air else None]
         values = [on_days(v[:, window.slices[0], None], self.first_day, days) for v in found if v is not None]
         cubes = [Cube(self.scratch, window, [each]) for each in values]
         return History(days, *cubes)
@@ -135,7 +137,7 @@ class StationSource:
     def levels(self) -> dict[float, Source]:
         found: dict[float, Source] = {}
         for name, depth in self.tables.soil_columns.items():
-            if depth and name != "skt" and np.isfinite(soil := self.tables.daily("soil", name)).any():
+            if depth and name != "skt" and np.isfinite(soil := self.days.daily("soil", name)).any():
                 level = found[sum(depth) / 2] = copy(self)
                 level.soil = soil
         return found

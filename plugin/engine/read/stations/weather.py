@@ -12,20 +12,22 @@ from ...core.progress import Log
 from ...core.scratch import Cube, require_room
 from ...core.weather import WEATHER, Weather, weather_summary
 from ...core.window import Window
+from ..tables.stations import StationTables
 from .daily import require_daily
-from .stations import StationTables
+from .days import StationDays
 
 
-def _measured(tables: StationTables) -> dict[str, np.ndarray]:
+def _measured(days: StationDays) -> dict[str, np.ndarray]:
+    tables = days.tables
     if not (tables.has("tmean") or (tables.has("tmax") and tables.has("tmin"))):
         raise tables.ask(
             "No column looks like air temperature. Name the mean, or the maximum and "
             f"minimum{hint('column', 'tmean=NAME')}."
         )
     how = {"tmax": "max", "tmin": "min"}
-    measured = {name: tables.daily(name, how=how.get(name, "mean")) for name in WEATHER if tables.has(name)}
-    if "tmean" in measured and "tmax" not in measured and tables.sampling["tmean"].readings_a_day >= 8:
-        measured |= {name: tables.daily("tmean", how=way) for name, way in how.items()}
+    measured = {name: days.daily(name, how=how.get(name, "mean")) for name in WEATHER if tables.has(name)}
+    if "tmean" in measured and "tmax" not in measured and days.sampling["tmean"].readings_a_day >= 8:
+        measured |= {name: days.daily("tmean", how=way) for name, way in how.items()}
     if "rh" in measured and 0 < np.nanmax(measured["rh"], initial=0) <= 1.05:
         advice = f"State its unit{hint('column', 'rh.unit=fraction')}."
         raise tables.ask(f"Humidity never passes 1, so it is not in per cent. {advice}")
@@ -37,7 +39,8 @@ class StationWeather(Weather):
     synthetic, most_estimates = False, MAX_STATION_DAYS
 
     def __init__(self, tables: StationTables, scratch: Path, log: Log) -> None:
-        super().__init__(tables.days, tables.places.lat.to_numpy(), _measured(tables))
+        self._days = StationDays(tables, log)
+        super().__init__(tables.days, tables.places.lat.to_numpy(), _measured(self._days))
         self.places, self._tables, self._scratch = Stations(tables.places), tables, scratch
         unplaced = tables.places.index[np.isnan(self.latitude)].tolist()
         if len(unplaced) == len(tables.ids):
@@ -56,4 +59,6 @@ class StationWeather(Weather):
 
     def summary(self) -> dict[str, Any]:
         size = {"size": f"{len(self.latitude):,} station(s)"}
-        return self._tables.proposal() | size | weather_summary(self, self.measured)
+        proposal = self._tables.proposal()
+        proposal["role_units"] |= self._days.units
+        return proposal | size | weather_summary(self, self.measured)

@@ -1,0 +1,1 @@
+"""From the readings in tables to checked daily values of stations."""
