@@ -8,6 +8,7 @@ from typing import Any
 from .about import ROOT
 
 RUN_FILE = "run.json"
+CHECKS_FILE = "checks.gpkg"
 RUN_FORMAT = 1
 PARTIAL_PREFIX = ".soilcast-partial-"
 RUN_VARIABLE = "SOILCAST_RUN"  # names the partial folder, so that a parent can clear it after a kill

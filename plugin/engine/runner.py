@@ -15,6 +15,7 @@ from .core.workspace import Workspace
 from .products.result import Result
 from .read.inputs import Inputs
 from .train.extra import require_training_extra
+from .write.checks import write_checks
 from .write.output import Output, write_common
 from .write.staging import publish, refuse_replacing, staged
 
@@ -52,6 +53,8 @@ def _write(job: Job, workspace: Workspace, output: Output) -> Result:
     result = compute(job, workspace, output.log)
     if writer := _PARTS[type(job)][1]:
         resolve_name(f"{__package__}.{writer}")(job, result, output)
+    if not isinstance(job, jobs.Inspect):
+        write_checks(output)
     return result
 
 

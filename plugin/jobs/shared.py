@@ -8,6 +8,7 @@ from typing import Any
 
 from ..common.catalogue import DEFAULT_MODEL
 from ..common.limits import MAX_LEADS
+from ..common.manifest import CHECKS_FILE
 from .description import Job, option, tr
 
 Day = str | date  # once checked, it is ISO text
@@ -63,6 +64,10 @@ class Temperatures(Reading):
         expert=True,
         forget=True,
     )
+
+    @classmethod
+    def files(cls) -> list[str]:
+        return sorted([*super().files(), CHECKS_FILE])
 
 
 @dataclass(frozen=True, kw_only=True)

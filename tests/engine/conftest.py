@@ -92,3 +92,15 @@ def csv(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def uscrn():
+    """The real USCRN stations' readings of 2016 to 2018, with their coordinates."""
+    daily, places = (
+        pd.read_csv(real(f"stations/uscrn/{name}"), dtype={"station_id": str})
+        for name in ("daily.csv.gz", "stations.csv")
+    )
+    daily = daily[daily.date.between("2016-01-01", "2018-12-31")].astype({"date": "datetime64[s]"})
+    columns = ["station_id", "date", "lon", "lat", "tmean", "ts_5cm", "ts_10cm", "ts_20cm", "ts_50cm"]
+    return daily.merge(places)[columns]

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import soilcast
 import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
@@ -76,3 +77,37 @@ def test_real_profiles_and_a_forecast(run, save, cube):
         np.nanmax(bands(run("frost", run("forecast", save(cube[["stl1"]])) / "forecast.tif"), "frozen_days"))
         == 10
     )
+
+
+def season(table):
+    return soilcast.frost(table).sel(season="2017–18").isel(station_id=0)
+
+
+def test_a_gap_in_midwinter_leaves_the_season_unknown(uscrn):
+    table = uscrn.query("station_id == '54902'")
+    whole, holed = season(table), season(table[~table.date.between("2017-12-27", "2018-01-28")])
+    assert whole.frozen_days > 30
+    assert (
+        holed[["frozen_days", "first_freeze", "freezing_index", "max_frost_depth"]].isnull().to_array().all()
+    )
+    assert "could hide frost: 54902 in 2017–18" in holed.notes
+    summer = season(table[~table.date.between("2017-07-20", "2017-08-21")])
+    assert (summer.frozen_days, summer.first_freeze) == (whole.frozen_days, whole.first_freeze)
+    assert summer.thawing_index.item() == pytest.approx(whole.thawing_index.item(), rel=0.03)
+
+
+def test_a_row_of_zeros_in_a_georgia_august_is_no_frost(uscrn):
+    table = uscrn.query("station_id == '63829'").copy()
+    table.loc[table.date == "2017-08-15", "tmean":] = 0
+    found = season(table)
+    assert (found.frozen_days, found.max_frost_depth) == (0, 0)
+
+
+def test_a_southern_station_with_no_coordinates_has_its_seasons(uscrn):
+    table = uscrn.query("station_id == '54902'")
+    south = table.assign(date=table.date + pd.Timedelta(days=182), lat=-table.lat)
+    placed, unplaced = (
+        soilcast.decide(each).usual_date.item() for each in (south, south.drop(columns=["lon", "lat"]))
+    )
+    assert 270 < unplaced == placed < 320
+    assert soilcast.frost(south.drop(columns=["lon", "lat"])).season[1] == "2017"

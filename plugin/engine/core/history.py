@@ -1,7 +1,7 @@
 """The daily values that a job works on, whether they came from a grid or from stations."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -14,11 +14,21 @@ from .scratch import Cube
 from .window import Area, Window
 
 
+class Checks(NamedTuple):
+    """What the checks made of the soil's days, over (day, row, column)."""
+
+    faults: np.ndarray
+    as_read: np.ndarray
+    doubts: np.ndarray  # added to the error of a forecast issued that day; infinite if none may be
+
+
 @dataclass
 class History:
     days: np.ndarray  # every day from first to last, datetime64[D]
     soil: Cube
     air: Cube | None = None
+    _: KW_ONLY
+    checks: Checks | None = None  # of stations
 
 
 class Source(Protocol):

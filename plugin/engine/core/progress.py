@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...common.errors import Naming, as_keyword, worded
+from .faults import Episode
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,7 @@ class Log:
     send: Callable[[dict[str, Any]], None] = lambda event: None
     naming: Naming = as_keyword
     notes: list[str] = field(default_factory=list)
+    episodes: list[Episode] = field(default_factory=list)  # of faults in the readings
     start: float = 0.0
     span: float = 1.0
 
@@ -20,6 +22,13 @@ class Log:
         if (text := worded(text, self.naming)) not in self.notes:
             self.notes.append(text)
             self.send({"note": text})
+
+    def take(self, other: "Log") -> None:
+        """What another log kept for later."""
+        for text in other.notes:
+            self.note(text)
+        known = {each.key for each in self.episodes}
+        self.episodes.extend(each for each in other.episodes if each.key not in known)
 
     def info(self, text: str) -> None:
         self.send({"info": text})

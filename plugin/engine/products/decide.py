@@ -144,7 +144,7 @@ def run(job: Decide, inputs: Inputs, log: Log) -> Result:
     )
     for each in data.values():
         each.attrs["long_name"] = outlook.titled(f"{each.long_name}, {outlook.quantity.title}")
-    by_field = xr.Dataset()
+    by_field, data = xr.Dataset(), data.assign_coords(outlook.set_aside)
     if fields is not None:
         weights = field_weights(fields, places, np.isfinite(outlook.forecast[0]))
         by_field = _by_field(weights, outlook, rule, data).assign_coords(field=fields.index.to_numpy())

@@ -65,4 +65,5 @@ def run(job: Forecast, inputs: Inputs, log: Log) -> Result:
             f"The rasters reach {found.reach:.3g} km from a station. They know nothing of the land between."
         )
     title, data = outlook.titled(f"Forecast from {outlook.issue}"), labelled(places, outlook.axes, maps)
+    data = data.assign_coords(outlook.set_aside)
     return ForecastResult(title, findings, data, places, outlook.record, interpolated=interpolated)

@@ -6,6 +6,7 @@ from ..core.calendar import day_of_year
 
 PERIODS = ("Unfrozen", "Freezing", "Frozen", "Thawing")
 FREEZING_POINT = 0.001  # °C; frozen soil often reads exactly zero
+SHORT_GAP = 3  # days
 CURTAIN = 0.5  # °C either side of zero, where water freezing or melting holds the soil
 
 
@@ -22,6 +23,23 @@ def _carried(flags: np.ndarray, known: np.ndarray) -> np.ndarray:
     """A gap keeps the state before it, so that it counts as neither a freeze nor a thaw."""
     latest = np.maximum.accumulate(np.where(known, np.arange(len(flags))[:, None], 0), axis=0)
     return np.take_along_axis(flags, latest, axis=0)
+
+
+def gaps(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each day: the length of the gap that it lies in or 0, a straight line across that gap, and
+    the colder of the gap's ends. The line is NaN before the first value and after the last."""
+    known, day = np.isfinite(values), np.arange(len(values))[:, None]
+    before = np.maximum.accumulate(np.where(known, day, -1), axis=0)
+    after = np.minimum.accumulate(np.where(known, day, len(values))[::-1], axis=0)[::-1]
+    padded = np.pad(values, ((0, 1), (0, 0)), constant_values=np.nan)
+    start, end = (np.take_along_axis(padded, at, axis=0) for at in (before, after))
+    line = start + (end - start) * (day - before) / np.maximum(after - before, 1)
+    return np.maximum(after - before - 1, 0), line.astype(values.dtype), np.fmin(start, end)
+
+
+def may_hide_frost(length: np.ndarray, colder_end: np.ndarray) -> np.ndarray:
+    """Marks gaps that are too long to bridge, for the warmth at their ends."""
+    return (length > SHORT_GAP) & ~(colder_end > 3 + np.minimum(0.3 * length, 10))
 
 
 def _last(flags: np.ndarray) -> np.ndarray:

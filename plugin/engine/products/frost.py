@@ -2,14 +2,26 @@
 
 import numpy as np
 
-from ...common.errors import InputError
+from ...common.errors import InputError, name_some
 from ...jobs.decisions import Frost
 from ..core.calendar import day_range
 from ..core.history import Opened
 from ..core.progress import Log
 from ..core.scratch import Cube
 from ..read.inputs import Inputs
-from .freezing import FREEZING_POINT, PERIODS, frost_depth, periods, season_figures, season_of, season_start
+from .freezing import (
+    FREEZING_POINT,
+    PERIODS,
+    SHORT_GAP,
+    frost_depth,
+    gaps,
+    may_hide_frost,
+    periods,
+    season_figures,
+    season_of,
+    season_start,
+)
+from .hemisphere import southern
 from .result import Map, Result, labelled, marked
 
 _COVERED = 0.9  # of a season's days; with fewer, its sums would be too low
@@ -36,13 +48,17 @@ def _profile(opened: Opened, days: np.ndarray, log: Log) -> dict[float, Cube]:
 
 
 def _season(soil: np.ndarray, depth: np.ndarray, days: np.ndarray) -> dict[str, np.ndarray]:
-    """One cold season's figures by site; NaN where too many of its days are missing."""
-
-    def covered(values: np.ndarray, figure: np.ndarray) -> np.ndarray:
-        return np.where(np.isfinite(values).mean(axis=0) >= _COVERED, figure, np.nan)
-
-    deepest = {"max_frost_depth": covered(depth, np.nan_to_num(depth).max(axis=0))}
-    return {name: covered(soil, figure) for name, figure in (season_figures(soil, days) | deepest).items()}
+    """One cold season's figures by site; NaN where missing days could change them."""
+    unsure = np.zeros((2, soil.shape[1]), bool)  # of the soil, and of the frost's depth
+    covered = np.array([np.isfinite(values).mean(axis=0) >= _COVERED for values in (soil, depth)])
+    if np.isnan(soil[:, covered[0]]).any() or np.isnan(depth[:, covered[1]]).any():
+        length, line, colder_end = gaps(soil)
+        hidden = may_hide_frost(length, colder_end)
+        unsure[:] = hidden.any(axis=0), ((gaps(depth)[0] > SHORT_GAP) & (hidden | (line < 3))).any(axis=0)
+        soil = line
+    known = covered & ~unsure
+    figures = {name: np.where(known[0], each, np.nan) for name, each in season_figures(soil, days).items()}
+    return figures | {"max_frost_depth": np.where(known[1], np.nan_to_num(depth).max(axis=0), np.nan)}
 
 
 def _season_label(year: int, sides: list[bool], days: np.ndarray) -> str:
@@ -56,18 +72,21 @@ def run(job: Frost, inputs: Inputs, log: Log) -> Result:
     days, places = day_range(source.issue_days()[0], source.last_day()), opened.places
     cube = source.load(days, days[-1], area.window, log.part(0, 0.3)).soil
     profile = _profile(opened, days, log)
-    southern = places.lon_lat()[1] < 0
-    sides = np.unique(southern[area.inside]).tolist()
+    latitude = places.lon_lat()[1]
+    unplaced = cube.read(area.window).reshape(len(days), -1) if np.isnan(latitude).any() else np.empty(0)
+    in_south = southern(latitude.ravel(), unplaced, days).reshape(latitude.shape)
+    sides = np.unique(in_south[area.inside]).tolist()
     years = np.unique([season_of(days, south) for south in sides])
     recent = days[-min(_DAILY_DAYS, max(1, _DAILY_VALUES // area.window.size)) :]
     seasons = {name: np.full((len(years), *places.shape), np.nan, np.float32) for name in _BY_SEASON}
     phase, depth = np.full((2, len(recent), *places.shape), np.nan, np.float32)
     pieces, bottomed = area.window.pieces(2_000_000 // len(days)), False
+    read = np.zeros((len(years), *places.shape), bool)  # on enough of a season's days
     for done, window in enumerate(pieces):
         at, values = window.within(area.window).slices, cube.read(window)
         levels = np.array([level.read(window) for level in profile.values()])
         for south in sides:
-            sites = area.inside[at] & (southern[at] == south)
+            sites = area.inside[at] & (in_south[at] == south)
             soil, season = values[:, sites], season_of(days, south)
             phases, deep = np.empty_like(soil), np.full_like(soil, np.nan)
             if profile:
@@ -76,17 +95,27 @@ def run(job: Frost, inputs: Inputs, log: Log) -> Result:
             for year in np.unique(season):
                 now = season == year
                 phases[now] = periods(soil[now])
+                read[np.searchsorted(years, year)][at][sites] = (
+                    np.isfinite(soil[now]).mean(axis=0) >= _COVERED
+                )
                 for name, figure in _season(soil[now], deep[now], days[now]).items():
                     seasons[name][np.searchsorted(years, year)][at][sites] = figure
             for target, daily in ((phase, phases), (depth, deep)):
                 target[(slice(None), *at)][:, sites] = daily[-len(recent) :]
         log.progress(0.3 + 0.65 * done / len(pieces), "Counting frozen days")
-    if not np.isfinite(seasons["frozen_days"]).any():
+    if not read.any():
         raise InputError(
             f"No place has readings on {_COVERED:.0%} of any cold season's days in the input. It needs "
             "daily data with few gaps."
         )
     labels = [_season_label(year, sides, days) for year in years]
+    if (unknown := read & np.isnan(seasons["frozen_days"])).any():
+        ids, at = places.ids, np.argwhere(unknown)[::-1]
+        named = [f"{ids[row]} in {labels[i]}" if ids else labels[i] for i, row, _ in at[:1000]]
+        log.note(
+            f"{len(at):,} season(s) are left unknown, as a gap in cold weather could hide frost: "
+            f"{name_some(list(dict.fromkeys(named)))}."
+        )
     log.note(
         "These are daily means. Nights are colder, so the surface has more cycles than are counted here."
     )

@@ -8,6 +8,7 @@ import numpy as np
 from ...common.errors import InputError
 from ...common.quantities import Quantity
 from ...jobs.shared import Issuing
+from ..core.faults import latest_faults
 from ..core.history import Opened
 from ..core.progress import Log
 from ..core.window import Area
@@ -15,8 +16,11 @@ from ..models.forecasters import load_model, note_depth
 from ..models.tile import RECORD_FIELDS, Record
 from ..models.uncertainty import ENOUGH_DAYS, Z90
 from ..read.inputs import Inputs
+from ..read.stations.source import StationSource
 from .probes import match_to_probes
 from .rollout import Rollout
+
+_RECENT_DAYS = 30
 
 
 @dataclass
@@ -33,6 +37,9 @@ class Outlook:
     tags: list[str] = field(default_factory=list)  # what every title must say
     offset: np.ndarray | float = 0.0  # added to match probes
     record: dict[str, Any] = field(default_factory=dict)  # its provenance
+    set_aside: dict[str, Any] = field(
+        default_factory=dict
+    )  # a coordinate of named places: their recent faults
 
     @property
     def dates(self) -> np.ndarray:
@@ -63,7 +70,8 @@ def plan_outlook(job: Issuing, inputs: Inputs, point: tuple[float, float] | None
         area = Area.of(
             source.places.at(*point), "That point lies outside the input. Click on a coloured cell."
         )
-    issue = source.last_day() if job.issue_date is None else np.datetime64(job.issue_date)
+    newest = source.usual_issue if isinstance(source, StationSource) else source.last_day
+    issue = newest() if job.issue_date is None else np.datetime64(job.issue_date)
     source.check_issue(issue, inputs.log)
     return Rollout.of(job, inputs, Opened(source, area), [model], np.array([issue]))
 
@@ -119,6 +127,9 @@ def make_outlook(rollout: Rollout, inputs: Inputs, log: Log) -> Outlook:
         "bound with observed weather": rollout.bound,
         "matched to probes": match,
     }
+    if ids := rollout.opened.places.ids:
+        faults = latest_faults(log.episodes, ids, issue - _RECENT_DAYS + 1, issue)
+        outlook.set_aside = {"set_aside": ("station_id", faults)}
     outlook.tags = [tag for tag, holds in tags.items() if holds]
     outlook.record = {"model": asdict(model.card), "issue_date": str(issue), "variable": asdict(quantity)}
     outlook.record |= {"device": device, "error_source": error_source, "bound": rollout.bound}

@@ -7,6 +7,7 @@ from ..core.history import Opened, Source
 from ..core.progress import Log
 from ..models.seasons import fit_seasons, harmonics
 from ..models.series import Series
+from .hemisphere import southern
 from .outlook import Outlook
 
 ALWAYS, NEVER = 0, 999  # usual dates are otherwise days of the year
@@ -56,6 +57,6 @@ def normals(
         soil = (cube.read(window) + offset[at])[:, wanted]
         fits, _ = fit_seasons(Series.of(soil).observed, days, np.array([len(days) - 1]))
         normal[(slice(None), *at)][:, wanted] = harmonics(outlook.dates) @ fits[:, 0].T
-        south = source.places.part(window).lon_lat()[1][wanted] < 0
+        south = southern(source.places.part(window).lon_lat()[1][wanted], soil, days)
         usual[at][wanted] = usual_dates(soil, days, south, threshold, spell)
     return normal, usual

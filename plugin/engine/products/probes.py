@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...common.errors import InputError, name_some
+from ...common.errors import InputError, hint, name_some
 from ...jobs.decisions import Probes
 from ..core.calendar import day_range
 from ..core.history import Source
@@ -17,6 +17,7 @@ from ..read.rasters.source import GridSource
 from .result import Map, Result, labelled
 
 MATCHED_DAYS, MIN_SHARED_DAYS = 60, 10  # the offset changes with the season, so it is taken from recent days
+_LARGEST_OFFSET = 18  # °C; a number in °F is higher than that wherever soil is above −17 °C
 FULL_KM, NONE_KM = 25, 100  # a probe's offset fades between these distances
 
 
@@ -48,6 +49,12 @@ def agreement(probes: np.ndarray, cells: np.ndarray, ids: list[str], log: Log) -
         {"days": difference.count(), "offset": difference.mean(), "rmse": rmse, "scatter": difference.std()}
     )
     short = table.days < MIN_SHARED_DAYS
+    if (far := ~short & (table.offset.abs() > _LARGEST_OFFSET)).any():
+        named = name_some([f"{name} {value:+.0f}" for name, value in table.offset[far].items()])
+        cause = f"differ from their cells by more than soil can ({named} °C), and may be in another unit"
+        if (far | short).all():
+            raise InputError(f"The probes {cause}. State their unit{hint('column', 'soil.unit=F')}.")
+        log.note(f"Left out: probes that {cause}.")
     if short.all():
         raise InputError(
             f"No probe shares {MIN_SHARED_DAYS} days with its cell in the {len(probes):,} days compared. "
@@ -58,7 +65,7 @@ def agreement(probes: np.ndarray, cells: np.ndarray, ids: list[str], log: Log) -
             f"Left out, as they share under {MIN_SHARED_DAYS} days with a land cell: "
             f"{name_some(table.index[short].tolist())}."
         )
-    return table.mask(short)
+    return table.mask(short | far)
 
 
 def match_to_probes(grid: GridSource, area: Area, probes: Source, issue: np.datetime64, log: Log) -> Match:

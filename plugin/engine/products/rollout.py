@@ -26,6 +26,7 @@ from .cutter import Cutter
 from .workers import Workers, open_workers
 
 TILE_CELL_DAYS = 2_000_000
+_DOUBT_LEFT = 0.9  # after each day ahead
 
 
 class TileResult(NamedTuple):
@@ -109,7 +110,11 @@ class Rollout:
                     sites, issues, days, None if tile.air is None else tile.pick(tile.air)
                 )
                 tile = replace(tile, guidance=TileGuidance(ahead, self.guidance.observed))
-            return TileResult(sites, positions, *workers.call(predict, tile))
+            result = TileResult(sites, positions, *workers.call(predict, tile))
+            if history.checks:
+                doubts = history.checks.doubts[(slice(None), *core.within(self._window).slices)]
+                _add_doubt(result, doubts[np.searchsorted(days, issues)][:, tile.wanted].T)
+            return result
 
         for done, (_, result) in enumerate(on_threads(work, cores, workers.count), 1):
             if result:
@@ -130,6 +135,15 @@ class Rollout:
                 core = Window(row, min(row + height, bottom), column, min(column + width, right))
                 if self.area.within(core).any():
                     yield core
+
+
+def _add_doubt(result: TileResult, doubts: np.ndarray) -> None:
+    """A start that may be wrong widens the error, and one known to be wrong gives no forecast."""
+    barred, some = np.isinf(doubts), doubts > 0
+    result.latest[barred] = np.nan
+    for forecast, error, *_ in result.predictions:
+        error[some] = np.hypot(error[some], doubts[some, None] * _DOUBT_LEFT ** np.arange(error.shape[-1]))
+        forecast[barred] = error[barred] = np.nan
 
 
 def history_start(model: Model, issue: np.datetime64) -> np.datetime64:

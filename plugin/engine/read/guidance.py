@@ -1,30 +1,34 @@
 """From the guidance that a job names to air temperatures, and whether they are a forecast or a bound."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
 
-from ...common.errors import InputError
+from ...common.errors import ChoiceError, InputError
 from ...common.sources import split_source
 from ...jobs.shared import Forecasting
 from ..core.calendar import on_days
-from ..core.guidance import Guidance, guidance_days
+from ..core.guidance import OFFSET_DAYS, Guidance, guidance_days
 from ..core.history import Opened
 from ..core.progress import Log
 from ..core.scratch import Cube
 from ..core.workspace import Workspace
+from .checks.fahrenheit import unit_question
 from .memory import are_grids, is_grid, station_data
 from .rasters.guidance import raster_guidance
 from .stations.days import StationDays
-from .stations.source import StationSource, air_temperature
+from .stations.source import StationSource
 from .tables.columns import Corrections
 from .tables.places import id_key
+from .tables.roles import TEMPERATURES
 from .tables.stations import StationTables
 
 _LONGEST_FORECAST_DAYS = 22  # weather models stop at 16 days, and ERA5 is 5 days late
+_FAR_APART = 18  # °C between the coming days and the last week, which only °F explains
 _SAME = 0.05  # °C
 
 
@@ -33,25 +37,83 @@ def guidance_sources(job: Forecasting) -> Sequence[Any]:
     return job.guidance or ([column] if column else [])
 
 
-def _at_stations(job: Forecasting, tables: StationTables, log: Log) -> tuple[np.ndarray, np.ndarray]:
-    """Days and (day, station) values, from a column of the input or a table of its own."""
-    sources = guidance_sources(job)
-    if isinstance(sources[0], str) and not Path(sources[0]).exists():
-        return tables.days, StationDays(tables, log).daily(
-            "guidance", tables.sheets[0].columns.table.find(sources[0])
+class _Read(NamedTuple):
+    values: np.ndarray  # (day, row, column)
+    end: np.datetime64
+    assumed: bool  # that they are in the unit that was tried
+
+
+@dataclass
+class _Reader:
+    job: Forecasting
+    opened: Opened
+    days: np.ndarray
+    workspace: Workspace
+
+    @property
+    def is_column(self) -> bool:
+        first = guidance_sources(self.job)[0]
+        return isinstance(first, str) and not split_source(first)[0].exists() and not Path(first).suffix
+
+    def read(self, unstated: str | None, log: Log) -> _Read:
+        """`unstated` is the unit to try, in place of °C, where the guidance gives none."""
+        sources, source = guidance_sources(self.job), self.opened.source
+        stated = Corrections.parse(self.job.column, None, None).units.get("guidance")
+        if not isinstance(source, StationSource) or (not self.is_column and are_grids(sources)):
+            values, end = raster_guidance(sources, self.opened.places, self.days, self.workspace, log)
+            return _Read(values, end, False)
+        tables, at = (source.tables, slice(-1)) if self.is_column else self._table(source.tables, stated, log)
+        days = StationDays(tables, log, self.days[-1], serves="guidance")
+        days.unstated_unit = unstated
+        values = self._column(days, sources[0]) if self.is_column else self._air(days)
+        values = np.pad(values, ((0, 0), (0, 1)), constant_values=np.nan)[:, at]
+        values = on_days(values, tables.days[0], self.days)[:, self.opened.area.window.slices[0], None]
+        return _Read(values, tables.days[-1], days.assumed())
+
+    def _table(self, own: StationTables, unit: str | None, log: Log) -> tuple[StationTables, np.ndarray]:
+        """With the position in it of each of the input's stations, or -1."""
+        corrections = Corrections.parse(
+            [f"{role}.unit={unit}" for role in TEMPERATURES if unit], None, self.job.date_order
         )
-    other = StationTables(station_data(sources), [], Corrections.parse([], job.units, job.date_order), log)
-    values, columns = air_temperature(StationDays(other, log)), other.sheets[0].columns
-    if values is None:
+        tables = StationTables(station_data(guidance_sources(self.job)), [], corrections, log)
+        position = {id_key(name): i for i, name in enumerate(tables.ids)}
+        at = np.array([position.get(id_key(name), -1) for name in own.ids])
+        at = np.zeros(1, int) if len(own.ids) == len(tables.ids) == 1 else at
+        for name in ("lon", "lat"):  # which tell the checks what is plausible
+            tables.places.iloc[at[at >= 0], tables.places.columns.get_loc(name)] = own.places[name][at >= 0]
+        return tables, at
+
+    @staticmethod
+    def _column(days: StationDays, name: str) -> np.ndarray:
+        return days.daily("guidance", days.tables.sheets[0].columns.table.find(name))
+
+    @staticmethod
+    def _air(days: StationDays) -> np.ndarray:
+        if (values := days.air()) is not None:
+            return values
+        columns = days.tables.sheets[0].columns
         names = [columns.roles["value"]] if "value" in columns.roles else columns.numeric_others()
         if len(names) != 1:
             raise InputError("The guidance table needs a column of air temperature. Name it tmean.")
-        values = StationDays(other, log).daily("guidance", names[0])
-    if len(tables.ids) == len(other.ids) == 1:
-        return other.days, values
-    position = {id_key(name): i for i, name in enumerate(other.ids)}
-    at = np.array([position.get(id_key(name), -1) for name in tables.ids])
-    return other.days, np.where(at >= 0, values[:, at], np.nan)
+        return days.daily("guidance", names[0])
+
+
+def _in_its_unit(reader: _Reader, recent: np.ndarray, issue: np.datetime64, log: Log) -> _Read:
+    """Guidance that gives no unit is compared with the input's `recent` temperature at each place."""
+
+    def above(found: _Read) -> float:
+        gaps = found.values[(reader.days > issue) & (reader.days <= issue + reader.job.leads)] - recent
+        return float(np.nanmedian(gaps)) if found.assumed and np.isfinite(gaps).any() else 0.0
+
+    if reader.job.units == "F":  # as the input is, unless that makes it far too cold
+        found = reader.read("F", trial := Log(naming=log.naming))
+        if above(found) > -_FAR_APART / 1.5:
+            log.take(trial)
+            return found
+    if above(found := reader.read(None, log)) > _FAR_APART:
+        message, answers = unit_question("The guidance", "guidance")
+        raise ChoiceError(message, {}, answers)
+    return found
 
 
 def _origins(source: Any) -> set[object]:
@@ -66,12 +128,13 @@ def read_guidance(
 ) -> Guidance:
     sources, source, window = guidance_sources(job), opened.source, opened.area.window
     days, last, first = guidance_days(issues), issues[-1] + job.leads, sources[0]
-    is_column = isinstance(first, str) and not split_source(first)[0].exists() and not Path(first).suffix
-    if isinstance(source, StationSource) and (is_column or not are_grids(sources)):
-        known_days, found = _at_stations(job, source.tables, log)
-        values, end = on_days(found, known_days[0], days)[:, window.slices[0], None], known_days[-1]
-    else:
-        values, end = raster_guidance(sources, opened.places, days, workspace, log)
+    reader, history = (
+        _Reader(job, opened, days, workspace),
+        source.load(days, issues[0], window, Log(), air=True),
+    )
+    air, week = history.air, slice(OFFSET_DAYS - 6, OFFSET_DAYS + 1)
+    recent = np.nanmean((air or history.soil).read(window, week), axis=0)
+    values, end, _ = _in_its_unit(reader, recent, issues[0], log)
     covered = days[np.isfinite(values).any(axis=(1, 2)) & (days > issues[0]) & (days <= last)]
     if not len(covered):
         raise InputError(
@@ -83,12 +146,13 @@ def read_guidance(
             f"The guidance covers {len(covered)} day(s), from {covered[0]} to {covered[-1]}. The others "
             "are forecast without it."
         )
-    air = source.load(days, issues[0], window, Log(), air=True).air
     difference = np.abs(values - air.read(window)) if air else np.full_like(values, np.nan)
     before, after = difference[days <= issues[0]], difference[days > issues[0]]
     grids = filter(is_grid, job.inputs)
     # Only an archive is trusted as exact: a forecast may well be appended to measured days.
-    is_input = not is_column and is_grid(first) and any(_origins(first) & _origins(each) for each in grids)
+    is_input = (
+        not reader.is_column and is_grid(first) and any(_origins(first) & _origins(each) for each in grids)
+    )
     archive = is_input or end > issues[0] + _LONGEST_FORECAST_DAYS
     observed = job.guidance_observed or bool(archive and np.nanmean(before) < _SAME)
     # Later days decide the label alone, never a number.

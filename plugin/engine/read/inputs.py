@@ -23,6 +23,7 @@ from .rasters.files import Variables, named_variable, open_variables
 from .rasters.source import GridSource, forecastable
 from .rasters.weather import RasterWeather
 from .shapes import read_features, read_shapes
+from .stations.days import StationDays
 from .stations.source import StationSource, soil_choices
 from .stations.weather import StationWeather
 from .tables.columns import Corrections
@@ -56,6 +57,10 @@ class Inputs:
         corrections = Corrections.parse(job.column, job.units, job.date_order)
         return StationTables(station_data(job.inputs), job.stations, corrections, self.log, job.variable)
 
+    @cached_property
+    def _days(self) -> StationDays:
+        return StationDays(self._tables, self.log, self._until)
+
     def area(self, places: Places) -> Area:
         if self.job.area is None:
             return Area.everything(places.shape)
@@ -67,7 +72,7 @@ class Inputs:
     def history(self, until: np.datetime64 | None = None) -> Opened:
         """Faults in readings after `until` are not the run's concern."""
         self._until = until
-        source = self.grid if self._gridded else self.stations(until)
+        source = self.grid if self._gridded else self.stations()
         return Opened(source, self.area(source.places))
 
     @cached_property
@@ -78,15 +83,17 @@ class Inputs:
         how = {"statistic": self.job.statistic, "until": self._until}
         return GridSource(self._variables, self.workspace.scratch, self.log, variable, self.job.units, **how)
 
-    def stations(self, until: np.datetime64 | None = None) -> StationSource:
+    def stations(self) -> StationSource:
         if self._gridded:
             raise InputError("This takes stations that measure both soil and weather. Pick a station table.")
-        return StationSource(self._tables, self.workspace.scratch, self.job.variable, until, self.log)
+        return StationSource(
+            self._days, self.workspace.scratch, self.log, self.job.variable, self.job.statistic
+        )
 
     def weather(self) -> WeatherSource:
         if self._gridded:
             return RasterWeather(self._variables, self.workspace.scratch, self.job.units, self.log)
-        return StationWeather(self._tables, self.workspace.scratch, self.log)
+        return StationWeather(self._days, self.workspace.scratch, self.log)
 
     def probes(self, depth: Depth | None, until: np.datetime64) -> StationSource:
         """At the depth that is nearest to the grid's."""
@@ -101,7 +108,8 @@ class Inputs:
             self.log.note(
                 f"The probes are at {depth_text(depths[name])} and the grid at {depth_text(depth)}."
             )
-        return StationSource(tables, self.workspace.scratch, name, until, self.log)
+        days = StationDays(tables, self.log, until, serves="soil")
+        return StationSource(days, self.workspace.scratch, self.log, name, self.job.statistic)
 
     def series(self) -> Plots:
         return read_series(Sampled.like(self.job), self.log)

@@ -32,7 +32,7 @@ def training_stations(inputs: Inputs) -> tuple[StationSource, np.ndarray, dict[s
     area, soil = inputs.area(source.places), np.full_like(source.soil, np.nan)
     rows = area.window.slices[0]
     soil[:, rows] = np.where(area.inside[:, 0], source.soil[:, rows], np.nan)
-    return source, soil, StationWeather(source.tables, source.scratch, inputs.log).completed()
+    return source, soil, StationWeather(source.days, source.scratch, inputs.log).completed()
 
 
 def run(job: TrainEstimator, inputs: Inputs, log: Log) -> Result:

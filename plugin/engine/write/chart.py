@@ -2,6 +2,7 @@
 
 import matplotlib as mpl
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...jobs.decisions import Chart
@@ -14,7 +15,7 @@ _SHOWN_DAYS = 45
 
 def write(job: Chart, result: Result, output: Output) -> None:
     table = result.tables["chart"].astype({"date": "datetime64[s]"}).set_index("date")
-    unit, modes = "°F" if job.fahrenheit else "°C", table.loc[:, "mode_1":].dropna()
+    unit, modes = "°F" if job.fahrenheit else "°C", table.loc[:, "mode_1":"residue"].dropna()
     with mpl.rc_context(CHART_STYLE):
         _forecast(table, result.title, unit, job.threshold).savefig(output.folder / "forecast.png", dpi=200)
         _modes(modes, result.title, unit).savefig(output.folder / "components.png", dpi=200)
@@ -39,10 +40,27 @@ def _forecast(table: pd.DataFrame, title: str, unit: str, threshold: float | Non
         axes.axhline(
             threshold, color=COLOURS[1], linestyle="--", marker="", label=f"Threshold, {threshold:.3g} {unit}"
         )
+    if "fault" in before:
+        _mark_faults(axes, before)
     axes.set(title=f"{title}\nForecast from {today.index[0]:%Y-%m-%d}", ylabel=unit)
     axes.grid(alpha=0.25)
-    figure.legend(loc="outside lower center", ncols=5)
+    figure.legend(loc="outside lower center", ncols=3 if "fault" in before else 5)
     return figure
+
+
+def _mark_faults(axes: Axes, days: pd.DataFrame) -> None:
+    """One far out of range is drawn at the edge, so that it does not flatten the rest."""
+    low, high = axes.get_ylim()
+    margin = 0.1 * (high - low)
+    for (fault, own), marker in zip(days[days.fault != ""].groupby("fault"), "xX+*Pd1", strict=False):
+        aside = own.set_aside.notna().all()
+        shown = (own.set_aside if aside else own.observed).clip(low - margin, high + margin)
+        label = f"Set aside: {fault}" if aside else str(fault).capitalize()
+        axes.plot(shown, color="#d55e00", linestyle="", marker=marker, markersize=6, label=label)
+        for day, value in own.set_aside[aside & (shown != own.set_aside)].tail(1).items():
+            axes.annotate(
+                f"{value:.3g}", (day, shown[day]), (6, -3), textcoords="offset points", color="#d55e00"
+            )
 
 
 def _modes(modes: pd.DataFrame, title: str, unit: str) -> Figure:

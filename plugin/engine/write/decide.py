@@ -57,7 +57,7 @@ def write(job: Job, result: Decision, output: Output) -> None:
     usual: Classes = [(ALWAYS, _NO_DATE[ALWAYS], _WARM), *spans, (NEVER, _NO_DATE[NEVER], _NEUTRAL)]
     classes = {"sowing_date": starts, "usual_date": usual}
     write_maps("sowing", with_values(dates), result.places, output, Style(classes=classes))
-    daily = with_values(result.data.drop_vars(list(dates)))
+    daily = with_values(result.data.drop_vars([*dates, "set_aside"], errors="ignore"))
     scales = {str(name): (0.0, 100.0) for name in daily if daily[name].units == "%"}
     write_maps("chances", daily, result.places, output, Style(scales))
     if result.fields is not None:

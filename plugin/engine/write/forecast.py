@@ -17,6 +17,11 @@ def _write_interval(result: Result, output: Output) -> None:
 def write(job: Job, result: ForecastResult, output: Output) -> None:
     _write_interval(result, output)
     if "actual_error" in result.data:
-        write_maps("actual", result.data[["actual_error"]], result.places, output)
+        write_maps(
+            "actual",
+            result.data[["actual_error"]].drop_vars("set_aside", errors="ignore"),
+            result.places,
+            output,
+        )
     if result.interpolated:
         _write_interval(result.interpolated, output)

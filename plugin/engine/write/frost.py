@@ -15,9 +15,12 @@ def write(job: Job, result: Result, output: Output) -> None:
     dated = [name for name in ("first_freeze", "last_thaw") if name in seasons]
     classes = {name: date_classes(seasons[name].to_numpy(), ramp_of(name)) for name in dated}
     classes["period"] = [(float(i), name, _PERIOD_COLOURS[i]) for i, name in enumerate(PERIODS)]
-    labels = seasons.season.to_numpy()
-    whole = [i for i, label in enumerate(labels) if "part" not in label and seasons.frozen_days[i].count()]
+    labels = result.data.season.to_numpy()
+    whole = [
+        i for i, label in enumerate(labels) if "part" not in label and result.data.frozen_days[i].count()
+    ]
     style = Style(classes=classes, first=max(whole, default=len(labels) - 1))
-    write_maps("seasons", seasons, result.places, output, style)
+    if seasons:
+        write_maps("seasons", seasons, result.places, output, style)
     if days:
         write_maps("days", days, result.places, output, Style(classes=classes))

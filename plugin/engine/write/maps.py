@@ -81,4 +81,6 @@ def write_maps(
         columns = {"station_id": np.array(places.ids, object)[station]}
         columns |= {key: values[step] for key, values in steps.columns.items()}
         columns |= {key: values[step, station, 0].astype(np.float64).round(5) for key, values in maps.items()}
+        if "set_aside" in data.coords:
+            columns["set_aside"] = data.set_aside.to_numpy()[station]
         write_points(output.folder / f"{name}.gpkg", columns, places, station, output.log)

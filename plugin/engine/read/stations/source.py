@@ -12,26 +12,18 @@ from ....common.limits import MIN_HISTORY_DAYS
 from ....common.quantities import Quantity, describe, standard_name
 from ....jobs.shared import UNIT_LABELS
 from ...core.calendar import on_days
-from ...core.history import History, Source
+from ...core.faults import Fault, latest_faults
+from ...core.history import Checks, History, Source
 from ...core.places import Stations
 from ...core.progress import Log
 from ...core.scratch import Cube
 from ...core.window import Window
 from ..tables.roles import depth_of
 from ..tables.stations import StationTables
-from .daily import require_daily
-from .days import StationDays
+from .days import StationDays, require_daily
 
 SOWING_DEPTH = 5  # cm; the default among several depths
-
-
-def air_temperature(days: StationDays, until: np.datetime64 | None = None) -> np.ndarray | None:
-    """The daily mean where it is given, else the mean of the extremes."""
-    if days.tables.has("tmean"):
-        return days.daily("tmean", until=until)
-    if not (days.tables.has("tmax") and days.tables.has("tmin")):
-        return None
-    return days.daily("tmax", how="max", until=until) / 2 + days.daily("tmin", how="min", until=until) / 2
+_FAULTY_SENSOR = (Fault.JUMP, Fault.STUCK, Fault.ZERO, Fault.OTHER_UNIT)
 
 
 def soil_choices(tables: StationTables) -> list[str]:
@@ -52,15 +44,10 @@ class StationSource:
     synthetic = False
 
     def __init__(
-        self,
-        tables: StationTables,
-        scratch: Path,
-        variable: str | None,
-        until: np.datetime64 | None,
-        log: Log,
+        self, days: StationDays, scratch: Path, log: Log, variable: str | None, statistic: str | None = None
     ) -> None:
-        self.tables, self.scratch, self._until = tables, scratch, until
-        self.days = StationDays(tables, log)
+        tables = self.tables = days.tables
+        self.days, self.scratch, self._how = days, scratch, statistic or "mean"
         self.credit = "Data: the user's stations."
         self.places, self.first_day = Stations(tables.places), tables.days[0]
         self._choices, depths = soil_choices(tables), tables.soil_columns
@@ -74,21 +61,35 @@ class StationSource:
         elif not variable and len(tables.sheets[0].columns.soil) > 1 and depths[best[0]] == depths[best[1]]:
             message = f"The input leaves a choice of {name_some(self._choices)}. Name one{hint('variable')}."
             raise ChoiceError(message, tables.proposal() | {"variables": self._choices})
-        for name in [variable] if variable else self._choices:
-            self.name, self.soil = name, self.days.daily("soil", name, until=until)
-            if np.isfinite(self.soil).any():
-                break
-        else:
-            cause = f"{name_some([variable] if variable else self._choices)} has no usable readings."
+        names = [variable] if variable else self._choices
+        self.name = self._first_usable(names)
+        self.checked = days.checked("soil", self.name, self._how)
+        if np.isnan(self.checked.values).all():
+            cause = f"{name_some(names)} has no usable readings."
             raise tables.ask(" ".join([cause, *log.notes[-2:], "Check the column and its unit."]))
-        if not variable and len(self._choices) > 1:
-            log.info(f"Using {self.name}, of {name_some(self._choices)}.")
+        if len(names) > 1:
+            log.info(f"Using {self.name}, of {name_some(names)}.")
         self._depth = depths.get(self.name) or depth_of(self.name, self.name)
-        self._unit, self._sampling = self.days.units["soil"], self.days.sampling["soil"]
+        if self.checked.sampling.statistic != self._how:
+            log.note(f"{self.name} holds each day's {self.checked.sampling.statistic}imum, not its mean.")
+
+    def _first_usable(self, names: list[str]) -> str:
+        """Judged by the days up to the issue date: one with history enough, or else the fullest."""
+        most = {}
+        for name in names:
+            values = self.days.checked("soil", name, self._how, quiet=True).values[self.days.past]
+            most[name] = np.isfinite(values).sum(axis=0).max()
+            if most[name] >= MIN_HISTORY_DAYS:
+                break
+        return max(most, key=most.__getitem__)
+
+    @property
+    def soil(self) -> np.ndarray:
+        return self.checked.values
 
     def quantity(self, issue: np.datetime64) -> Quantity:
-        label = describe(standard_name(self.name)).label
-        return Quantity(self.name, label, self._depth, self._sampling.hour, "local time")
+        label, sampling = describe(standard_name(self.name)).label, self.checked.sampling
+        return Quantity(self.name, label, self._depth, sampling.hour, "local time", sampling.statistic)
 
     def regime(self, issue: np.datetime64) -> Hashable:
         return None  # each day's value was settled by the days before it
@@ -99,16 +100,32 @@ class StationSource:
     def last_day(self) -> np.datetime64:
         return self.issue_days()[-1]
 
+    def usual_issue(self) -> np.datetime64:
+        # Going back to the last sound day would pass off an old forecast as today's.
+        came = np.isfinite(self.soil) | np.isin(self.checked.faults, _FAULTY_SENSOR)
+        return self.tables.days[came.any(axis=1)][-1]
+
     def check_issue(self, issue: np.datetime64, log: Log) -> None:
         past = self.soil[self.tables.days <= issue]
         require_daily(past, self.name)
         known, ids = np.isfinite(past), np.array(self.tables.ids)
         recent = known[self.tables.days[: len(past)] >= issue - self.stale_days].any(axis=0)
+        recent &= ~np.isinf(self.checked.doubts[self.tables.days == issue]).any(axis=0)
         short = known.sum(axis=0) < MIN_HISTORY_DAYS
+        aside = [each for each in self.checked.episodes if each.fault != Fault.CONVERTED]
+        causes = latest_faults(aside, self.tables.ids, issue - self.stale_days, issue)
+        faulty = ~short & ~recent & (causes != "")
+        named = np.array([f"{name} ({cause})" for name, cause in zip(ids, causes, strict=True)])
         if short.all():
             raise InputError(
                 f"The history is too short: no station has {MIN_HISTORY_DAYS} complete days up to "
                 f"{issue}. Add earlier days; a year or more is best."
+            )
+        if faulty.any() and not (recent & ~short).any():
+            raise InputError(
+                f"No forecast can be issued on {issue}, as the latest readings are not sound: "
+                f"{name_some(named[faulty].tolist(), 3)}. Check the sensor, or choose an earlier "
+                f"day{hint('issue_date')}."
             )
         if not (recent & ~short).any():
             raise InputError(
@@ -119,41 +136,56 @@ class StationSource:
         idle = f"have no reading in the {self.stale_days + 1} days up to {issue}, and get no forecast"
         notes = {
             f"have under {MIN_HISTORY_DAYS} days of readings, and get no forecast": short,
-            idle: ~short & ~recent,
+            idle: ~short & ~recent & ~faulty,
+            "have no sound reading to start from, and get no forecast": faulty,
             f"have no reading on {issue}, so their last one was carried forward": ~short & recent & ~today,
         }
         for text, which in notes.items():
             if which.any():
-                log.note(f"{which.sum():,} station(s) {text}: {name_some(ids[which].tolist(), 20)}.")
+                listed = np.where(causes != "", named, ids)[which].tolist()
+                log.note(f"{which.sum():,} station(s) {text}: {name_some(listed, 20)}.")
+        self._note_lone_readings(issue, log)
+
+    def _note_lone_readings(self, issue: np.datetime64, log: Log) -> None:
+        hours = self.checked.hours[self.tables.days == issue].max(axis=0, initial=0)
+        lone = np.flatnonzero((hours > 0) & np.isfinite(self.soil[self.tables.days == issue]).any(axis=0))
+        if len(lone) and self.checked.sampling.hour is None and not self.checked.sampling.summed_up:
+            named = name_some([f"{self.tables.ids[i]} at {hours[i]:02d}" for i in lone])
+            log.note(f"At these stations a day is one reading, not a mean, and so is its forecast: {named}.")
 
     def load(
         self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log, *, air: bool = False
     ) -> History:
-        found = [self.soil, air_temperature(self.days, self._until) if air else None]
+        found = [self.soil, self.days.air() if air else None]
         values = [on_days(v[:, window.slices[0], None], self.first_day, days) for v in found if v is not None]
         cubes = [Cube(self.scratch, window, [each]) for each in values]
-        return History(days, *cubes)
+        at, checked = (slice(None), window.slices[0], None), self.checked
+        faults, as_read, doubts = (
+            on_days(values[at].astype(np.float32, copy=False), self.first_day, days)
+            for values in (checked.faults, checked.as_read, checked.doubts)
+        )
+        return History(days, *cubes, checks=Checks(np.nan_to_num(faults).astype(np.int8), as_read, doubts))
 
     def levels(self) -> dict[float, Source]:
         found: dict[float, Source] = {}
         for name, depth in self.tables.soil_columns.items():
-            if depth and name != "skt" and np.isfinite(soil := self.days.daily("soil", name)).any():
+            if depth and name != "skt" and np.isfinite(self.days.daily("soil", name, self._how)).any():
                 level = found[sum(depth) / 2] = copy(self)
-                level.soil = soil
+                level.checked = self.days.checked("soil", name, self._how)
         return found
 
     def summary(self) -> dict[str, Any]:
         proposal, unplaced = self.tables.proposal(), int(self.tables.places.lat.isna().sum())
         proposal["roles"] |= {} if self.tables.sheets[0].wide else {"soil": self.name}
-        proposal["role_units"]["soil"] = self._unit
+        proposal["role_units"]["soil"] = self.checked.unit
         return proposal | {
             "variable": self.name,
             "variables": self._choices or [self.name],
             "title": self.quantity(self.last_day()).title,
-            "units": UNIT_LABELS[self._unit],
+            "units": UNIT_LABELS[self.checked.unit],
             "first_day": str(self.issue_days()[0]),
             "last_day": str(self.last_day()),
-            "readings_a_day": self._sampling.readings_a_day,
+            "readings_a_day": self.checked.sampling.readings_a_day,
             "size": f"{len(self.tables.ids):,} station(s)"
             + (f", {unplaced:,} without coordinates" if unplaced else ""),
             "air": self.tables.has("tmean") or self.tables.has("tmax"),

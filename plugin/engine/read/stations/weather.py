@@ -12,9 +12,7 @@ from ...core.progress import Log
 from ...core.scratch import Cube, require_room
 from ...core.weather import WEATHER, Weather, weather_summary
 from ...core.window import Window
-from ..tables.stations import StationTables
-from .daily import require_daily
-from .days import StationDays
+from .days import StationDays, require_daily
 
 
 def _measured(days: StationDays) -> dict[str, np.ndarray]:
@@ -26,7 +24,7 @@ def _measured(days: StationDays) -> dict[str, np.ndarray]:
         )
     how = {"tmax": "max", "tmin": "min"}
     measured = {name: days.daily(name, how=how.get(name, "mean")) for name in WEATHER if tables.has(name)}
-    if "tmean" in measured and "tmax" not in measured and days.sampling["tmean"].readings_a_day >= 8:
+    if "tmean" in measured and "tmax" not in measured and days.checked("tmean").sampling.readings_a_day >= 8:
         measured |= {name: days.daily("tmean", how=way) for name, way in how.items()}
     if "rh" in measured and 0 < np.nanmax(measured["rh"], initial=0) <= 1.05:
         advice = f"State its unit{hint('column', 'rh.unit=fraction')}."
@@ -38,8 +36,8 @@ def _measured(days: StationDays) -> dict[str, np.ndarray]:
 class StationWeather(Weather):
     synthetic, most_estimates = False, MAX_STATION_DAYS
 
-    def __init__(self, tables: StationTables, scratch: Path, log: Log) -> None:
-        self._days = StationDays(tables, log)
+    def __init__(self, days: StationDays, scratch: Path, log: Log) -> None:
+        self._days, tables = days, days.tables
         super().__init__(tables.days, tables.places.lat.to_numpy(), _measured(self._days))
         self.places, self._tables, self._scratch = Stations(tables.places), tables, scratch
         unplaced = tables.places.index[np.isnan(self.latitude)].tolist()
@@ -60,5 +58,5 @@ class StationWeather(Weather):
     def summary(self) -> dict[str, Any]:
         size = {"size": f"{len(self.latitude):,} station(s)"}
         proposal = self._tables.proposal()
-        proposal["role_units"] |= self._days.units
+        proposal["role_units"] |= self._days.units()
         return proposal | size | weather_summary(self, self.measured)

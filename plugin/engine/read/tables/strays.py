@@ -1,10 +1,59 @@
-"""Rows whose date was mistyped."""
+"""Rows whose year was mistyped. One such row would move the issue date, and leave the rest behind."""
 
 import numpy as np
 
+from ....common.errors import name_some
 from ...core.progress import Log
 from .table import Table
 
+_FAR, _YEAR = 300, 365.25  # days
+_ALONE = 7  # days after all others, for a day that few of many stations have
+
 
 def without_strays(times: np.ndarray, table: Table, log: Log) -> np.ndarray:
+    """`times` are in the rows' order. Strays become NaT, and their values are counted with the undated."""
+    rows = np.flatnonzero(~np.isnat(times))
+    days = times[rows].view(np.int64) // 86400
+    if len(days) < 10:
+        return times
+    stray = _out_of_line(days)
+    stray[~stray] = _apart(days[~stray])
+    if not stray.any():
+        return times
+    named = [
+        f"{times[row].astype('datetime64[D]')} in {table.where(table.frame.index[row])}"
+        for row in rows[stray][:4]
+    ]
+    more = f" and {stray.sum() - 4:,} more" if stray.sum() > 4 else ""
+    log.note(
+        f"These dates lie far from the rest, as mistyped ones do, and were set aside: {name_some(named)}{more}."
+    )
+    times = times.copy()
+    times[rows[stray]] = np.datetime64("NaT")
     return times
+
+
+def _out_of_line(days: np.ndarray) -> np.ndarray:
+    """In a table that is in order: rows far from both neighbours, but next to one in another year."""
+    steps = np.abs(np.diff(days))
+    stray = np.zeros(len(days), bool)
+    if np.mean(steps <= 1) > 0.8:
+        far = np.flatnonzero(np.append(True, steps > _FAR) & np.append(steps > _FAR, True))
+        beside = np.stack([steps[np.maximum(far - 1, 0)], steps[np.minimum(far, len(steps) - 1)]])
+        stray[far] = (np.abs(beside - _YEAR * np.round(beside / _YEAR)) < 3).any(axis=0)
+    return stray
+
+
+def _apart(days: np.ndarray) -> np.ndarray:
+    """In a daily table in any order: rows on lone days before or after all the others."""
+    counts = np.bincount(days - days.min())
+    used = np.flatnonzero(counts)
+    gaps, first, last = np.diff(used), 0, len(used) - 1
+    if len(used) < 10 or np.median(gaps) > 1:
+        return np.zeros(len(days), bool)
+    usual = np.median(counts[used[-30:]])
+    while gaps[first] > _FAR and counts[used[first]] == 1:
+        first += 1
+    while counts[used[last]] <= max(1, usual / 5) and gaps[last - 1] > (_ALONE if usual >= 3 else _FAR):
+        last -= 1
+    return (days < days.min() + used[first]) | (days > days.min() + used[last])

@@ -1,0 +1,210 @@
+"""Jumps, stuck sensors, false zeros and changes of unit in one station's daily temperatures.
+
+The series is walked once, forwards, so a day's verdict never changes when later days arrive.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from ...core.faults import Fault
+
+
+class Limits(NamedTuple):
+    """In °C."""
+
+    low: float
+    high: float
+    rise: float  # the most in a day, beyond what the air accounts for
+    fall: float
+    freezes: bool  # so that water holds it at 0 for months
+    measured: bool = True  # by a sensor, which can stick or write zeros
+
+
+SOIL = Limits(-65.0, 70.0, rise=8.0, fall=14.0, freezes=True)
+AIR = Limits(-90.0, 60.0, rise=28.0, fall=30.0, freezes=False)
+GUIDANCE = AIR._replace(measured=False)
+
+
+class Daily(NamedTuple):
+    """Arrays over days."""
+
+    value: np.ndarray
+    other: np.ndarray  # what the value would be, were it in the other of °C and °F
+    air: np.ndarray  # checked already; NaN where unknown
+    ceiling: np.ndarray
+
+
+class _Past(NamedTuple):
+    last: float  # the newest good value
+    before: float  # the different one before that
+    air: float  # on the day of `last`
+    age: int  # days since then
+    sigma: float  # the usual daily change lately
+    cooling: bool
+    thawed: float  # how warm soil that reads near 0 would be with no snow or ice; NaN if unknown
+
+
+_USUAL, _DOUBTFUL, _TOO_LARGE = range(3)
+_STUCK_CHANCE, _DOUBTFUL_CHANCE = 2e-6, 1e-2  # of so many equal days by luck
+_CONFIRMING_DAYS, _NEW_LEVEL_DAYS = 3, 14
+_GENTLE = 0.8  # °C from which soil that then rests on exactly 0 arrives there
+_DECAY = 0.5 ** (1 / 8)
+
+
+@njit(cache=True, nogil=True)
+def _surprise(value: float, air: float, past: _Past, limits: Limits) -> int:
+    """How far a change passes what the air, the station's own restlessness and any gap account for."""
+    change = value - past.last
+    sign, explained = np.sign(change), 3 * np.sqrt(past.age - 1) + 0.25 * (past.age - 1)
+    # Dry frozen ground warms fastest, and rain cools hot ground most.
+    limit = (
+        limits.rise + 0.4 * max(0, -past.last) if change > 0 else limits.fall + 0.2 * max(0, past.last - 15)
+    )
+    doubtful = max(3.0, 3.3 * past.sigma)
+    if not np.isnan(air + past.air):
+        explained += 0.6 * max(0.0, sign * (air - past.air)) + 0.3 * max(0.0, sign * (air - past.last))
+        limit, doubtful = 0.75 * limit, 0.6 * doubtful
+    # The way back from a spike that was let through is no jump.
+    if np.fmin(abs(change), abs(value - past.before) + 1) - explained > max(limit, 5 * past.sigma):
+        return _TOO_LARGE
+    return _DOUBTFUL if abs(change) - explained > doubtful else _USUAL
+
+
+@njit(cache=True, nogil=True)
+def _false_zero(air: float, past: _Past, limits: Limits) -> bool:
+    """Loggers write 0 for nothing. Soil that really lands on 0 was near it, or lies under freezing air."""
+    if not limits.freezes:
+        return abs(past.last) > 12 + np.sqrt(past.age - 1)
+    reach = max(5.5 if past.cooling or past.last < 0 else 2.5, 2 * past.sigma)
+    if past.last > 0:
+        reach = 12.0 if air < 0 else 1.5 if past.thawed > 8 else reach
+    return abs(past.last) > reach + np.sqrt(past.age - 1)
+
+
+@njit(cache=True, nogil=True)
+def _other_unit(value: float, other: float, air: float, ceiling: float, past: _Past) -> bool:
+    """Whether a jump is better explained as °F taken for °C, or the reverse."""
+    telling = value > min(ceiling, 30.0) if other < value else past.last > -2
+    return (
+        telling
+        and 2 * abs(other - past.last) < abs(value - past.last)
+        and not abs(other - air) > abs(value - air)
+    )
+
+
+@njit(cache=True, nogil=True)
+def _thawed(values: np.ndarray, day: int, mean_air: float) -> float:
+    """By the last days' air or, without that, by the coldest of the last three years on this date."""
+    if not np.isnan(mean_air):
+        return mean_air
+    coldest = np.nan
+    for earlier in range(day - 365, max(-1, day - 1100), -365):
+        coldest = np.fmin(coldest, values[earlier])
+    return coldest
+
+
+@njit(cache=True, nogil=True)
+def _luck(value: float, repeats: int, chance: float, past: _Past, limits: Limits) -> float:
+    """The chance of so many equal days in a sound sensor, where `chance` is that of one."""
+    if limits.freezes and -2 <= value <= 3:  # snow and ice hold soil still
+        if repeats >= 7 and past.thawed > 12:
+            return 0.0
+        return 1.0 if abs(value) <= 0.6 else max(chance**repeats, _STUCK_CHANCE)
+    # Deep soil barely moves, and a sensor stuck there has not yet missed much.
+    missed = past.sigma * repeats**0.75
+    return max(chance**repeats, 0.0 if missed > 1.5 else _STUCK_CHANCE if missed > 0.6 else 1.0)
+
+
+@njit(cache=True, nogil=True)
+def _doubt(value: float, surprise: int, repeats: int, luck: float, past: _Past) -> float:
+    """Of a value that is kept: enough that a 90% interval reaches to where the soil would else be."""
+    if not repeats:
+        suspect = surprise == _DOUBTFUL or (value == 0 and abs(past.last) > _GENTLE)
+        return abs(value - past.last) / 1.6 + past.sigma if suspect else 0.0
+    if value == 0 and abs(past.before) > _GENTLE:
+        doubt = abs(past.before) / 1.6 + past.sigma * np.sqrt(min(repeats, 9))
+    else:
+        doubt = 1.5 * past.sigma * np.sqrt(min(repeats, 16)) if luck < _DOUBTFUL_CHANCE else 0.0
+    return (
+        max(doubt, (past.thawed - value) / 1.3) if repeats >= 3 and value <= 3 and past.thawed > 2 else doubt
+    )
+
+
+@njit(cache=True, nogil=True)
+def judge(days: Daily, limits: Limits, converted: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each day's value, its Fault, and the error that it adds to a forecast issued on it.
+
+    That error is infinite while the sensor is stuck. With `converted`, the series starts in the other unit.
+    """
+    count = len(days.value)
+    values, faults = np.full(count, np.nan, np.float32), np.zeros(count, np.int8)
+    doubts = np.zeros(count, np.float32)
+    last = before = written = last_air = level = mean_air = np.nan
+    age = seen = repeats = streak = 0
+    fault, doubt = Fault.NONE, 0.0
+    squares, equal, weight, step = 0.0, 0.0, 1e-9, np.inf
+    for day in range(count):
+        age += 1
+        value, other, air, ceiling = days.value[day], days.other[day], days.air[day], days.ceiling[day]
+        mean_air = air if np.isnan(mean_air) else mean_air + (air - mean_air) / 5
+        if np.isnan(value):
+            doubts[day] = doubt if fault != Fault.NONE else 0.0
+            continue
+        change, run, was = abs(value - written), repeats, fault
+        repeats, written = repeats + 1 if change < 1e-4 else 0, value
+        if converted and age > 7:  # the logger may have been set right in the meantime
+            converted = (max(value, other) > min(ceiling, 38)) == (other < value)
+        elif converted and abs(value - last) + 5 < abs(other - last):
+            converted = False
+        if converted:
+            value, other = other, value
+        sigma, cooling = np.sqrt(squares / weight), last < level and ceiling <= days.ceiling[day - 1]
+        thawed = _thawed(values, day, mean_air) if value <= 3 and (repeats or value == 0) else np.nan
+        past = _Past(last, before, last_air, age, sigma, cooling, thawed)
+        luck = 1.0
+        if repeats >= 2 and sigma > 0 and limits.measured:
+            chance = min(1.0, max(step / (2.5 * sigma), equal / weight, 0.001))
+            luck = _luck(value, repeats, chance, past, limits)
+        surprise, possible = _surprise(value, air, past, limits), limits.low <= value <= limits.high
+        if not possible or (value > ceiling and value - last > min(limits.rise, 20)):
+            surprise = _TOO_LARGE
+
+        if repeats and was in (Fault.ZERO, Fault.STUCK):
+            fault = was
+        elif luck < _STUCK_CHANCE and possible:
+            fault = Fault.STUCK
+        elif written == 0 and not repeats and limits.measured and _false_zero(air, past, limits):
+            fault = Fault.ZERO
+        elif surprise < _TOO_LARGE:
+            fault = Fault.NONE
+        elif _surprise(other, np.nan, past, limits) < _TOO_LARGE and _other_unit(
+            value, other, air, ceiling, past
+        ):
+            fault = Fault.OTHER_UNIT
+        else:
+            fault = Fault.JUMP if possible else Fault.IMPOSSIBLE
+
+        # A new level, or a new unit, is believed once it has moved as a temperature does for some days.
+        streak = 1 if fault != was or change > 2 * limits.fall else streak + (repeats == 0)
+        if fault == Fault.OTHER_UNIT and streak >= _CONFIRMING_DAYS:
+            converted, value, fault, surprise = not converted, other, Fault.NONE, _USUAL
+        elif fault == Fault.JUMP and streak > min(seen, _NEW_LEVEL_DAYS) and value <= ceiling:
+            fault, surprise = Fault.NONE, _USUAL
+        if fault != Fault.NONE:
+            drift = np.hypot(max(2 * sigma, 0.8) * np.sqrt(age), 0.25 * np.nan_to_num(air - last_air))
+            doubt = np.inf if fault == Fault.STUCK else drift
+            faults[day], doubts[day] = fault, doubt
+            continue
+
+        values[day], doubts[day] = value, _doubt(value, surprise, repeats, luck, past)
+        faults[day] = Fault.CONVERTED if converted else Fault.NONE
+        if not repeats and age == 1 and seen:
+            # Equal days count only once they have ended, or a stuck sensor would excuse itself.
+            fading = _DECAY ** (run + 1)
+            squares, equal = squares * fading + (value - last) ** 2, equal * fading + run
+            weight, step = weight * fading + run + 1, min(step, change)
+        before, level = before if repeats else last, level + (value - level) / 30 if seen else value
+        last, last_air, age, seen = value, air, 0, seen + 1
+    return values, faults, doubts

@@ -1,0 +1,71 @@
+"""What the checks set aside, as notes and as episodes."""
+
+import numpy as np
+
+from ....common.errors import name_some
+from ...core.faults import WORDS, Episode, Fault
+from ...core.progress import Log
+from ..tables.stations import StationTables
+from .readings import Gathered
+
+_NAMED = 5
+
+
+def report_readings(
+    gathered: Gathered, leaps: np.ndarray, label: str, ids: list[str], limit: np.datetime64, *, log: Log
+) -> None:
+    """After `report_days`, whose impossible days it counts too."""
+    impossible = sum(each.days for each in log.episodes if each.fault == Fault.IMPOSSIBLE)
+    if bad := int((gathered.bad < limit).sum()) + impossible:
+        log.note(f"{bad:,} reading(s) of {label} are missing codes or impossible, and were set aside.")
+    if len(leaps := leaps[leaps < limit]):
+        log.note(
+            f"{len(leaps):,} reading(s) of {label} leap away from those around them, and were set aside; "
+            f"the latest is at {leaps.max()}."
+        )
+    if gathered.undated:
+        log.note(f"{gathered.undated:,} row(s) with a value of {label} have no date, and were set aside.")
+    for repeats, text in (
+        (gathered.alike, "with the same value, and count once"),
+        (gathered.clashing, "with different values, and were set aside"),
+    ):
+        at = np.flatnonzero(repeats.time < limit)
+        named = [
+            f"{ids[repeats.station[i]]} at {str(repeats.time[i]).removesuffix('T00:00:00')}"
+            for i in at[:_NAMED]
+        ]
+        if named:
+            log.note(f"{len(at):,} reading(s) of {label} are repeated {text}, first {', '.join(named)}.")
+
+
+def report_days(faults: np.ndarray, as_read: np.ndarray, label: str, tables: StationTables, log: Log) -> None:
+    """`faults` are over (day, station), from the tables' first day."""
+    station, day = np.nonzero(faults.T)
+    kind = faults[day, station]
+    # A file begins and ends in the middle of a day as a rule.
+    told = (kind != Fault.UNCOVERED) | ((day > 0) & (day < len(tables.days) - 1))
+    if not told.any():
+        return
+    station, day, kind = station[told], day[told], kind[told]
+    starts = np.flatnonzero(np.append(True, np.diff(station) | np.diff(kind) | (np.diff(day) - 1)))
+    ends, (lon, lat) = np.append(starts[1:], len(day)) - 1, tables.places[["lon", "lat"]].to_numpy().T
+    episodes = [
+        Episode(
+            tables.ids[s],
+            lon[s],
+            lat[s],
+            label,
+            Fault(k),
+            tables.days[a],
+            tables.days[b],
+            float(as_read[b, s]),
+        )
+        for s, k, a, b in zip(station[starts], kind[starts], day[starts], day[ends], strict=True)
+    ]
+    log.episodes.extend(episodes)
+    for fault in map(Fault, np.setdiff1d(kind, Fault.IMPOSSIBLE)):
+        own = sorted((each for each in episodes if each.fault == fault), key=lambda each: each.last_day)[::-1]
+        named = name_some([f"{each.station_id} {each.span}" for each in own], _NAMED)
+        done = "fit only in the other of °C and °F, and were converted"
+        done = done if fault == Fault.CONVERTED else f"were set aside ({WORDS[fault]})"
+        log.note(f"{(kind == fault).sum():,} day(s) of {label} {done}: {named}.")
