@@ -32,7 +32,7 @@ def open_panel() -> Any:
 
 
 def finish(panel: Any, seconds: float = 300) -> None:
-    wait_until(lambda: panel.work is None, seconds)
+    wait_until(lambda: panel.work is None and not panel.run_waits, seconds)
 
 
 def let_map_draw() -> None:

@@ -5,6 +5,7 @@ from typing import Any
 from qgis.core import QgsReferencedRectangle
 from qgis.PyQt.QtWidgets import QWidget
 
+from ..plugin.algorithms.options import UNSET
 from ..plugin.layers.steps import spec_of
 from ..plugin.text import tr
 from .picker import Picker
@@ -31,6 +32,7 @@ class Inputs(Source):
         if "INPUT" in parameters and holds != self._holds:
             self._holds = holds
             self.variable.clear()
+            self._choices.others.pop("VARIABLE", None)
             self.inspect()
         self._arrange()
 
@@ -61,5 +63,9 @@ class Inputs(Source):
         canvas = self._iface.mapCanvas()
         view = QgsReferencedRectangle(canvas.extent(), canvas.mapSettings().destinationCrs())
         areas = {WHOLE: {}, VIEW: {"EXTENT": view}, POLYGONS: {"AREA": self.polygons.value()}}
-        values = self._reading() | areas[self.area.currentIndex()]
+        values = self._reading(self._choices) | areas[self.area.currentIndex()]
         return {name: value for name, value in values.items() if name in self._parameters}
+
+    def answered(self, page: dict[str, Any]) -> dict[str, Any]:
+        """A page's values, with the answers about the input that its own fields leave open."""
+        return page | {name: value for name, value in self._choices.others.items() if page.get(name) == UNSET}

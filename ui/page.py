@@ -51,7 +51,7 @@ class Page(QWidget):
 
     def values(self) -> dict[str, Any]:
         values = {name: field.get() for name, field in self.fields.items()}
-        return values | (self.probes.of_the_table() if self.probes and values["PROBES"] else {})
+        return values | (self.probes.as_probes() if self.probes and values["PROBES"] else {})
 
     def remember(self) -> None:
         kept = {name: field.get() for name, field in self.fields.items() if field.remembered}

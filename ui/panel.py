@@ -16,6 +16,8 @@ from ..plugin.common.manifest import read_run
 from ..plugin.jobs import PAGES
 from ..plugin.runtime.settings import engine_python, home, lacks_training
 from ..plugin.text import tr
+from .answers import Answers
+from .choices import Choices
 from .folders import default_base, run_folder
 from .inputs import POLYGONS, VIEW, WHOLE, Inputs
 from .page import Page
@@ -33,7 +35,8 @@ class Panel(QgsDockWidget):
     def __init__(self, iface: Any) -> None:
         super().__init__("SoilCast", objectName="soilcastPanel")
         self.work: Work | None = None
-        self._area_for_download = False
+        self._area_for_download = self.run_waits = False
+        self._given = Choices()  # answers to the questions that this run has met
         self._pages: dict[str, Page] = {}
         self.job = narrow(QComboBox(accessibleName=tr("What to do"), maxVisibleItems=25))
         self.help_button, self.help = about_button(tr("About this page")), Note()
@@ -48,15 +51,17 @@ class Panel(QgsDockWidget):
         self.folder = QgsFileWidget()
         self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
         self.folder.setFilePath(QgsSettings().value(_FOLDER_SETTING, ""))
-        self.run_button = QPushButton(tr("&Run"), clicked=self.run)
+        self.run_button = QPushButton(tr("&Run"), clicked=lambda: self.run())
         self.sample_button = QPushButton(tr("Try with sample data"), clicked=self.try_sample)
         self.cancel_button = QPushButton(tr("Cancel"), clicked=lambda: self.work and self.work.cancel())
-        self.progress, self.status = QProgressBar(), Note()
+        self.progress, self.status, self.answers = QProgressBar(), Note(), Answers()
         self._lay_out()
         self.job.currentIndexChanged.connect(self._job_chosen)
-        self.job.activated.connect(lambda: None if self.work else self.status.say(""))
+        self.job.activated.connect(lambda: None if self.work else self._say(""))
         self.help_button.toggled.connect(self._show_page)
         self.inputs.picker.changed.connect(self._show_page)
+        self.inputs.inspected.connect(self._inspected)
+        self.answers.chosen.connect(self._answered)
         self.folder.fileChanged.connect(lambda path: QgsSettings().setValue(_FOLDER_SETTING, path))
         self.setup.install.clicked.connect(lambda: self._install(train=False))
         self.setup.install_training.clicked.connect(lambda: self._install(train=True))
@@ -70,7 +75,7 @@ class Panel(QgsDockWidget):
         inner = Form(scrolled)
         inner.stack(self.help, self.setup, self.inputs, self._page_holder)
         self._folder_row = inner.add(tr("Results &folder"), self.folder)
-        inner.addWidget(self.status)
+        inner.stack(self.status, self.answers)
         inner.addStretch()
         self.scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
         self.scroller.setWidget(scrolled)
@@ -113,6 +118,8 @@ class Panel(QgsDockWidget):
         if algorithm.id not in self._pages:
             self._pages[algorithm.id] = Page(job, algorithm)
             self._page_holder.layout().addWidget(self._pages[algorithm.id])
+            if probes := self._pages[algorithm.id].probes:
+                probes.inspected.connect(self._inspected)
         return self._pages[algorithm.id]
 
     def _show_page(self) -> None:
@@ -140,20 +147,24 @@ class Panel(QgsDockWidget):
 
     def _say(self, text: str, *, failure: bool = False) -> None:
         self.status.say(text, failure=failure)
+        self.answers.offer([])
         QTimer.singleShot(50, self._show_status)
 
     def _show_status(self) -> None:
-        height = min(self.status.height(), self.scroller.height() // 2)
+        height = min(
+            self.status.height() + self.answers.sizeHint().height() + 12, self.scroller.height() // 2
+        )
         self.scroller.ensureVisible(0, self.status.y() + height, 0, 0)
 
     def _start(self, algorithm: Any, values: dict[str, Any], succeeded: Callable[[Any], None]) -> None:
         def ended(results: dict[str, Any], message: str) -> None:
-            self.work = None
+            answers, self.work = self.work.answers if self.work else [], None
             self._show_page()
             if results:
                 succeeded(results)
             else:
                 self._say(message or tr("Cancelled. No partial result was left."), failure=bool(message))
+                self.answers.offer(answers)
 
         self.work = Work(ended)
         self.progress.setValue(0)
@@ -177,15 +188,28 @@ class Panel(QgsDockWidget):
             self.choose(SETUP)
         return ready
 
-    def run(self) -> None:
+    def _inspected(self) -> None:
+        self._show_page()  # a NetCDF file may turn out to hold stations
+        if self.run_waits:
+            self.run()
+
+    def _answered(self, option: str, value: str) -> None:
+        self._given.answer(option, value)
+        self.run(self._given)
+
+    def run(self, given: Choices | None = None) -> None:
+        self._given, self.run_waits = given or Choices(), False
         page, job = self.page(), self.job.currentData()
         if page is None or self.work or not self._is_ready(trains=page.job.trains):
             return
         if problem := self.inputs.problem():
             self._say(problem, failure=True)
+        elif any(source.may_recall() for source in (self.inputs, page.probes) if source):
+            self.run_waits = True
         else:
             page.remember()
-            self._run_algorithm(page.algorithm, job, self.inputs.values() | page.values())
+            values = self.inputs.values() | self.inputs.answered(page.values())
+            self._run_algorithm(page.algorithm, job, self._given.laid_over(values))
 
     def try_sample(self) -> None:
         def forecast(results: dict[str, Any]) -> None:

@@ -25,6 +25,7 @@ class Work(QgsProcessingFeedback):
         """In the main thread, `ended` gets the results or else a message. After Cancel it gets neither."""
         super().__init__(False)
         self._ended, self._errors, self._context = ended, "", QgsProcessingContext()
+        self.answers: list[list[str]] = []  # to the question that the engine stopped with
         self._context.setProject(QgsProject.instance())
 
     def setProgressText(self, text: str) -> None:

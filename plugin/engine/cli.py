@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 from .. import jobs
 from ..common.about import version
-from ..common.errors import InputError, Naming, explain
+from ..common.errors import ChoiceError, InputError, Naming, explain
 from ..common.manifest import QGIS_VARIABLE
 from ..jobs.description import Job, Option
 from .core.progress import Log
@@ -123,6 +123,8 @@ def main() -> int:
     except Exception as error:
         if (message := explain(error, _naming(sys.argv[1:]))) is None:
             raise
+        if isinstance(error, ChoiceError) and "--json" in sys.argv:
+            _print_json({"answers": error.found.get("answers", [])})
         print(f"soilcast: {message}", file=sys.stderr)
         return 2
     return 0

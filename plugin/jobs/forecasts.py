@@ -45,7 +45,7 @@ class Forecast(Issuing):
                 Destination("UPPER", tr("90% upper bound"), "upper.tif", usual=False),
                 Destination("ACTUAL", tr("Actual error"), "actual_error.tif"),
             ),
-            omits=("rasters", "cell", "reach"),
+            omits=("rasters", "terrain", "cell", "reach"),
             expert=("stations",),
         ),
         Algorithm(
@@ -67,6 +67,14 @@ class Forecast(Issuing):
         ),
     )
     rasters: bool = option("switch", tr("Also interpolate to rasters"), tr("For stations."))
+    terrain: Any = option(
+        "data",
+        tr("Terrain"),
+        tr("Heights in metres, for the interpolation."),
+        many=True,
+        takes=GRID,
+        expert=True,
+    )
     cell: float | None = option(
         "number", tr("Cell size, km"), empty=tr("automatic"), limits=(0.001, 500), expert=True
     )

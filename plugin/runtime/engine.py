@@ -48,6 +48,8 @@ def run_engine(
                     feedback.pushWarning(text)
                 case {"info": text}:
                     feedback.pushInfo(text)
+                case {"answers": answers} if hasattr(feedback, "answers"):  # the panel offers them
+                    feedback.answers = answers
 
     try:
         result = run_child(command, on_line, feedback.isCanceled, variables)

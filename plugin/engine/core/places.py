@@ -61,6 +61,11 @@ class Stations:
         return self.frame.index.tolist()
 
     @property
+    def heights(self) -> np.ndarray:
+        """In metres; NaN where unknown."""
+        return self.frame.reindex(columns=["elevation"]).to_numpy(float)[:, 0]
+
+    @property
     def coords(self) -> dict[str, Any]:
         units = {"lon": "degrees_east", "lat": "degrees_north"}
         points = {name: ("station_id", self.frame[name].to_numpy(), {"units": units[name]}) for name in units}

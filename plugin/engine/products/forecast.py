@@ -8,6 +8,7 @@ import xarray as xr
 from ...common.errors import InputError
 from ...jobs.forecasts import Forecast
 from ..core.history import Opened
+from ..core.places import Stations
 from ..core.progress import Log
 from ..read.inputs import Inputs
 from .interpolation import interpolate
@@ -55,15 +56,16 @@ def run(job: Forecast, inputs: Inputs, log: Log) -> Result:
     actual, said = _checked(rollout.opened, outlook, log)
     maps, findings = _maps(outlook) | actual, [*outlook.skill, *said]
     interpolated = None
-    if job.rasters and places.degrees is None:
-        found = interpolate(places, outlook.forecast[..., 0], outlook.error[..., 0], job.cell, job.reach)
+    if (job.rasters or job.terrain) and isinstance(places, Stations):
+        found = interpolate(places, outlook.forecast[..., 0], outlook.error[..., 0], job, inputs.terrain)
         spread = replace(
             outlook, forecast=found.forecast, error=found.error, tags=[*outlook.tags, "interpolated"]
         )
         interpolated = Result(data=labelled(found.grid, outlook.axes, _maps(spread)), places=found.grid)
-        findings.append(
-            f"The rasters reach {found.reach:.3g} km from a station. They know nothing of the land between."
-        )
+        land = "They know nothing of the land between."
+        if found.lapse is not None:
+            land = f"Of the land between they know only the height: {1000 * found.lapse:+.1f} °C a km up."
+        findings.append(f"The rasters reach {found.reach:.3g} km from a station. {land}")
     title, data = outlook.titled(f"Forecast from {outlook.issue}"), labelled(places, outlook.axes, maps)
     data = data.assign_coords(outlook.set_aside)
     return ForecastResult(title, findings, data, places, outlook.record, interpolated=interpolated)

@@ -9,6 +9,8 @@ from ..core.progress import Log
 from ..read.inputs import Inputs
 from .result import Result
 
+_FOR_THE_PANEL = ("unit_choices", "rows", "preview", "answers")
+
 
 def run(job: Inspect, inputs: Inputs, log: Log) -> Result:
     openers: dict[str, Callable[[], Any]] = {"weather": inputs.weather, "series": inputs.series}
@@ -17,6 +19,6 @@ def run(job: Inspect, inputs: Inputs, log: Log) -> Result:
     except ChoiceError as error:
         found = error.found | {"problem": worded(error.args[0], log.naming)}
     for name, value in found.items():
-        if name != "unit_choices":
+        if name not in _FOR_THE_PANEL:
             log.info(f"{name}: {value}")
     return Result(record={"found": found})

@@ -9,6 +9,7 @@ import numpy as np
 from ...common.errors import InputError, hint
 from ...common.quantities import Depth, depth_text
 from ...jobs.carbon import Sampled
+from ..core.grid import Grid
 from ..core.guidance import Guidance
 from ..core.history import Opened
 from ..core.places import Places
@@ -29,6 +30,7 @@ from .stations.weather import StationWeather
 from .tables.columns import Corrections
 from .tables.series import read_series
 from .tables.stations import StationTables
+from .terrain import terrain_heights
 
 
 @dataclass
@@ -116,6 +118,9 @@ class Inputs:
 
     def guidance(self, opened: Opened, issues: np.ndarray) -> Guidance:
         return read_guidance(self.job, opened, issues, self.workspace, self.log)
+
+    def terrain(self, grid: Grid) -> np.ndarray | None:
+        return terrain_heights(self.job.terrain, grid) if self.job.terrain else None
 
     def features(self, option: str) -> Any:
         return None if (source := getattr(self.job, option)) is None else read_features(source)

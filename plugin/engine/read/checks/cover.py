@@ -37,7 +37,9 @@ def leaps(time: np.ndarray, value: np.ndarray, low: float, high: float) -> np.nd
         for i in range(start, end):
             if end - start > 1 and (value[i] == 0 or not low <= value[i] <= high):
                 again = i > 0 and faults[i - 1] > 0 and value[i] == value[i - 1]
-                if again or (good >= 0 and abs(value[i] - value[good]) > 3 + 2 * (time[i] - time[good]) / HOUR):
+                if again or (
+                    good >= 0 and abs(value[i] - value[good]) > 3 + 2 * (time[i] - time[good]) / HOUR
+                ):
                     faults[i] = Fault.ZERO if value[i] == 0 else Fault.IMPOSSIBLE
             good = good if faults[i] else i
         at = start + np.flatnonzero(faults[start:end] == 0)

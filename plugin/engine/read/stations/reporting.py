@@ -1,5 +1,7 @@
 """What the checks set aside, as notes and as episodes."""
 
+from typing import Any
+
 import numpy as np
 
 from ....common.errors import name_some
@@ -8,7 +10,7 @@ from ...core.progress import Log
 from ..tables.stations import StationTables
 from .readings import Gathered
 
-_NAMED = 5
+_NAMED, _PLOTTED_DAYS = 5, 366
 
 
 def report_readings(
@@ -69,3 +71,18 @@ def report_days(faults: np.ndarray, as_read: np.ndarray, label: str, tables: Sta
         done = "fit only in the other of °C and °F, and were converted"
         done = done if fault == Fault.CONVERTED else f"were set aside ({WORDS[fault]})"
         log.note(f"{(kind == fault).sum():,} day(s) of {label} {done}: {named}.")
+
+
+def preview(values: np.ndarray, as_read: np.ndarray, tables: StationTables) -> dict[str, Any]:
+    """The last year of the first stations, for the panel to plot. Days count from `first_day`."""
+    last = np.flatnonzero(np.isfinite(as_read).any(axis=1)).max(initial=0)
+    days = slice(max(0, last - _PLOTTED_DAYS + 1), last + 1)
+    stations = np.flatnonzero(np.isfinite(as_read[days]).any(axis=0))[:_NAMED]
+    values, as_read = (each[days, stations].astype(float).round(2) for each in (values, as_read))
+    aside = np.isnan(values) & np.isfinite(as_read)
+    series = np.where(np.isnan(values), None, values).T.tolist()
+    return {
+        "first_day": str(tables.days[days][0]),
+        "series": {tables.ids[station]: each for station, each in zip(stations, series, strict=True)},
+        "set_aside": list(zip(np.nonzero(aside)[0].tolist(), as_read[aside].tolist(), strict=True)),
+    }

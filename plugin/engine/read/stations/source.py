@@ -21,6 +21,7 @@ from ...core.window import Window
 from ..tables.roles import depth_of
 from ..tables.stations import StationTables
 from .days import StationDays, require_daily
+from .reporting import preview
 
 SOWING_DEPTH = 5  # cm; the default among several depths
 _FAULTY_SENSOR = (Fault.JUMP, Fault.STUCK, Fault.ZERO, Fault.OTHER_UNIT)
@@ -177,6 +178,7 @@ class StationSource:
     def summary(self) -> dict[str, Any]:
         proposal, unplaced = self.tables.proposal(), int(self.tables.places.lat.isna().sum())
         proposal["roles"] |= {} if self.tables.sheets[0].wide else {"soil": self.name}
+        self.days.air(quiet=True)  # for any question that a forecast would stop at
         proposal["role_units"]["soil"] = self.checked.unit
         return proposal | {
             "variable": self.name,
@@ -190,4 +192,7 @@ class StationSource:
             + (f", {unplaced:,} without coordinates" if unplaced else ""),
             "air": self.tables.has("tmean") or self.tables.has("tmax"),
             "synthetic": False,
+            "depth": self._depth,
+            "set_aside": sum(each.days for each in self.checked.episodes if each.fault != Fault.CONVERTED),
+            "preview": preview(self.soil, self.checked.as_read, self.tables),
         }

@@ -13,6 +13,7 @@ from ...core.scratch import Cube, require_room
 from ...core.weather import WEATHER, Weather, weather_summary
 from ...core.window import Window
 from .days import StationDays, require_daily
+from .reporting import preview
 
 
 def _measured(days: StationDays) -> dict[str, np.ndarray]:
@@ -59,4 +60,8 @@ class StationWeather(Weather):
         size = {"size": f"{len(self.latitude):,} station(s)"}
         proposal = self._tables.proposal()
         proposal["role_units"] |= self._days.units()
+        air = (
+            self._days.checked("tmean") if "tmean" in self.measured else self._days.checked("tmax", how="max")
+        )
+        proposal["preview"] = preview(air.values, air.as_read, self._tables)
         return proposal | size | weather_summary(self, self.measured)
