@@ -67,6 +67,16 @@ def _season_label(year: int, sides: list[bool], days: np.ndarray) -> str:
     return " north, ".join(names) + (" south" if len(sides) > 1 else "") + ("" if whole else " (part)")
 
 
+def _note_unknown(unknown: np.ndarray, labels: list[str], ids: list[str], log: Log) -> None:
+    """`unknown` is over (season, row, column)."""
+    at = np.argwhere(unknown.any(axis=2))[::-1]
+    if named := dict.fromkeys(f"{ids[row]} in {labels[i]}" if ids else labels[i] for i, row in at):
+        log.note(
+            f"{unknown.sum():,} season(s) are left unknown, as a gap in cold weather could hide frost: "
+            f"{name_some(list(named))}."
+        )
+
+
 def run(job: Frost, inputs: Inputs, log: Log) -> Result:
     source, area = opened = inputs.history()
     days, places = day_range(source.issue_days()[0], source.last_day()), opened.places
@@ -109,13 +119,7 @@ def run(job: Frost, inputs: Inputs, log: Log) -> Result:
             "daily data with few gaps."
         )
     labels = [_season_label(year, sides, days) for year in years]
-    if (unknown := read & np.isnan(seasons["frozen_days"])).any():
-        ids, at = places.ids, np.argwhere(unknown)[::-1]
-        named = [f"{ids[row]} in {labels[i]}" if ids else labels[i] for i, row, _ in at[:1000]]
-        log.note(
-            f"{len(at):,} season(s) are left unknown, as a gap in cold weather could hide frost: "
-            f"{name_some(list(dict.fromkeys(named)))}."
-        )
+    _note_unknown(read & np.isnan(seasons["frozen_days"]), labels, places.ids, log)
     log.note(
         "These are daily means. Nights are colder, so the surface has more cycles than are counted here."
     )

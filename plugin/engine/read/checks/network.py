@@ -30,7 +30,7 @@ class Network:
 
     def check(self, values: np.ndarray, faults: np.ndarray, air: np.ndarray | None) -> np.ndarray:
         """Empties or converts `values` and marks `faults`, in place. Gives each day's doubt."""
-        stated, lift = "F" if self.unit == "F" else "C", np.float32(_ABOVE_THE_MEAN * self.maxima)
+        stated, lift = "F" if self.unit == "F" else "C", _ABOVE_THE_MEAN * self.maxima
         past = values[: self.past]
         warm = too_warm(past, self.days, self.lat, lift=lift, latest=False)
         if mostly(warm) and (self.unit is None or self._often_above(past, _HOTTEST + lift)):

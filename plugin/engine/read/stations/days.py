@@ -11,14 +11,13 @@ from ...core.faults import Episode, Fault
 from ...core.progress import Log
 from ..checks import cover
 from ..checks.fahrenheit import unit_question
+from ..checks.leaps import leaps
 from ..checks.network import Network, UnclearUnitError
 from ..checks.series import AIR, GUIDANCE, SOIL, Limits
 from ..tables.roles import TEMPERATURES
 from ..tables.stations import StationTables
 from .readings import Gathered, gather
 from .reporting import report_days, report_readings
-
-_HOW = {"mean": cover.MEAN, "min": cover.MIN, "max": cover.MAX}
 
 
 class Sampling(NamedTuple):
@@ -97,8 +96,8 @@ class StationDays:
         limits = GUIDANCE if self._serves == "guidance" else SOIL if role == "soil" else AIR
         unit = gathered.units[0] if gathered.units else None
         is_total = role in ("sunshine", "rs") and unit != "W/m2"
-        found, leaps = self._by_day(
-            gathered, cover.SUM if is_total else _HOW[how], limits if role in TEMPERATURES else None
+        found, leapt = self._by_day(
+            gathered, "sum" if is_total else how, limits if role in TEMPERATURES else None
         )
         found.unit, found.sampling = unit or "C", self._sampling(found, gathered, how)
         found.assumed = assumed and unit != "K"
@@ -111,23 +110,23 @@ class StationDays:
             except UnclearUnitError:
                 raise self._unit_question(role, label) from None
         report_days(found.faults[self.past], found.as_read, label, self.tables, log)
-        report_readings(gathered, leaps, label, self.tables.ids, self._limit, log=log)
+        report_readings(gathered, leapt, label, self.tables.ids, self._limit, log=log)
         found.episodes = log.episodes
         return found
 
-    def _by_day(self, gathered: Gathered, how: int, limits: Limits | None) -> tuple[Checked, np.ndarray]:
+    def _by_day(self, gathered: Gathered, how: str, limits: Limits | None) -> tuple[Checked, np.ndarray]:
         """With the times of the readings that leapt."""
         shape, first = (len(self.tables.ids), len(self.tables.days)), self.tables.days[0].astype(int)
         as_read, faults = np.full(shape, np.nan, np.float32), np.zeros(shape, np.int8)
         hours, readings = np.full(shape, cover.COVERED, np.int8), gathered.readings
-        ends, leaps = np.searchsorted(readings.station, np.arange(shape[0] + 1)), [readings.time[:0]]
+        ends, leapt = np.searchsorted(readings.station, np.arange(shape[0] + 1)), [readings.time[:0]]
         for station in np.flatnonzero(np.diff(ends)):
             _, time, value, whole = readings.at(slice(*ends[station : station + 2]))
             if limits and not whole.all():
-                found = cover.leaps(time.view(np.int64), value, limits.low, limits.high)
+                found = leaps(time.view(np.int64), value, limits.low, limits.high)
                 lost, at = found > 0, time[found > 0].astype("datetime64[D]").astype(int) - first
                 as_read[station, at], faults[station, at] = value[lost], found[lost]
-                leaps.append(time[lost])
+                leapt.append(time[lost])
                 time, value, whole = time[~lost], value[~lost], whole[~lost]
             days = cover.by_day(time.view(np.int64), value, whole, how)
             at = days.day - first
@@ -135,7 +134,7 @@ class StationDays:
             # A day that is left uncovered by faulty readings is named for those.
             cause = np.where(faults[station, at], faults[station, at], days.fault)
             faults[station, at] = np.where(days.fault, cause, Fault.NONE)
-        return Checked(as_read.T, faults.T, hours.T), np.concatenate(leaps)
+        return Checked(as_read.T, faults.T, hours.T), np.concatenate(leapt)
 
     def _sampling(self, found: Checked, gathered: Gathered, how: str) -> Sampling:
         read = ~np.isnan(found.as_read) & self.past[:, None]
@@ -146,7 +145,7 @@ class StationDays:
         (stated,) = gathered.statistics if len(gathered.statistics) == 1 else (None,)
         if hours.max() == cover.COVERED or (hours.min() == cover.COVERED and how != "mean"):
             return Sampling(count, None, how)
-        if stated in _HOW:
+        if stated in ("mean", "min", "max"):
             return Sampling(count, None, stated, summed_up=True)
         # Daily means are stamped at midnight, so only its table can say that such a reading is not one.
         lone = hours.min() == hours.max() and (hours[0] > 0 or stated == "instant")

@@ -22,7 +22,7 @@ class Readings(NamedTuple):
     value: np.ndarray
     whole: np.ndarray  # whether it comes from a table of days, and so stands for its day
 
-    def at(self, which: np.ndarray) -> "Readings":
+    def at(self, which: np.ndarray | slice) -> "Readings":
         return Readings(*(each[which] for each in self))
 
 

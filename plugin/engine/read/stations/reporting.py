@@ -80,7 +80,7 @@ def preview(values: np.ndarray, as_read: np.ndarray, tables: StationTables) -> d
     stations = np.flatnonzero(np.isfinite(as_read[days]).any(axis=0))[:_NAMED]
     values, as_read = (each[days, stations].astype(float).round(2) for each in (values, as_read))
     aside = np.isnan(values) & np.isfinite(as_read)
-    series = np.where(np.isnan(values), None, values).T.tolist()
+    series = [[None if np.isnan(value) else value for value in each] for each in values.T.tolist()]
     return {
         "first_day": str(tables.days[days][0]),
         "series": {tables.ids[station]: each for station, each in zip(stations, series, strict=True)},

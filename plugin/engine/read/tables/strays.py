@@ -20,16 +20,11 @@ def without_strays(times: np.ndarray, table: Table, log: Log) -> np.ndarray:
     stray[~stray] = _apart(days[~stray])
     if not stray.any():
         return times
-    named = [
-        f"{times[row].astype('datetime64[D]')} in {table.where(table.frame.index[row])}"
-        for row in rows[stray][:4]
-    ]
-    more = f" and {stray.sum() - 4:,} more" if stray.sum() > 4 else ""
-    log.note(
-        f"These dates lie far from the rest, as mistyped ones do, and were set aside: {name_some(named)}{more}."
-    )
+    at = rows[stray]
+    named = [f"{times[row].astype('datetime64[D]')} in {table.where(table.frame.index[row])}" for row in at]
+    log.note(f"These dates look mistyped, so far from the rest, and were set aside: {name_some(named, 4)}.")
     times = times.copy()
-    times[rows[stray]] = np.datetime64("NaT")
+    times[at] = np.datetime64("NaT")
     return times
 
 
