@@ -9,6 +9,7 @@ from common import DATA, THREADS, command, table
 from soilcast.plugin.common.manifest import read_run
 from soilcast.plugin.engine.core.progress import Log
 from soilcast.plugin.engine.models.estimator import estimate, load_estimators
+from soilcast.plugin.engine.read.stations.days import StationDays
 from soilcast.plugin.engine.read.stations.weather import StationWeather
 from soilcast.plugin.engine.read.tables.columns import Corrections
 from soilcast.plugin.engine.read.tables.stations import StationTables
@@ -22,25 +23,25 @@ TESTS = {
 }
 
 
-def stations(name: str) -> tuple[StationTables, StationWeather]:
-    tables = StationTables([str(DATA / "stations" / name)], [], Corrections(), Log())
-    return tables, StationWeather(tables, Path(), Log())
+def stations(name: str) -> tuple[StationDays, StationWeather]:
+    days = StationDays(StationTables([str(DATA / "stations" / name)], [], Corrections(), Log()), Log())
+    return days, StationWeather(days, Path(), Log())
 
 
 def main() -> None:
     columns = {}
     for title, (name, variable, split, least) in TESTS.items():
-        tables, weather = stations(name)
-        soil = tables.daily("soil", variable)
+        days, weather = stations(name)
+        soil = days.daily("soil", variable)
         soil[:, np.isfinite(soil).sum(axis=0) < least] = np.nan
         job = Compare(inputs=name, split=split, threads=THREADS)
         scores = compare(weather.places, weather.completed(), soil, job, Log()).by_station()
         columns[f"{title} ({scores.station_id.nunique()})"] = scores.groupby("model", sort=False).rmse.mean()
     table(["mean station RMSE, °C", *columns], pd.DataFrame(columns).map("{:.2f}".format).itertuples())
 
-    (tables, weather), rows = stations("azmet"), []
+    (days, weather), rows = stations("azmet"), []
     for depth in (10, 50):
-        found, soil = estimate(load_estimators(None, depth), weather), tables.daily("soil", f"ts_{depth}cm")
+        found, soil = estimate(load_estimators(None, depth), weather), days.daily("soil", f"ts_{depth}cm")
         misses = [
             np.nanmean(np.sqrt(np.nanmean(v**2, axis=0)))
             for v in (found.estimate - soil, np.diff(soil, axis=0), found.error)

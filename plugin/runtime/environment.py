@@ -100,7 +100,10 @@ class Installer:
         with tempfile.TemporaryDirectory() as folder:
             self._run(engine_command(environment.python, ["sample", "--out", folder]), 0.9)
             forecast = ["forecast", *map(str, Path(folder).glob("*.nc")), "--out", folder]
-            self._run(engine_command(environment.python, forecast), 1)
+            self._run(engine_command(environment.python, forecast), 0.98)
+            table = Path(folder, "synthetic.csv")  # stations have a kernel of their own
+            table.write_text("date,soil\n2024-03-01,5\n2024-03-02,6\n", "utf-8")
+            self._run(engine_command(environment.python, ["inspect", str(table)]), 1)
         environment.mark({part: requirements(part) for part in parts})
 
     def _create(self) -> None:
