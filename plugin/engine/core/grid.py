@@ -79,11 +79,15 @@ class Grid:
         return Grid(west, north, self.dx, self.dy, window.shape, self.crs)
 
     def lon_lat(self) -> tuple[np.ndarray, np.ndarray]:
-        x, y = np.meshgrid(self.x, self.y)
+        return self.centres(*np.indices(self.shape))
+
+    def centres(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The longitudes and latitudes of some cells."""
+        x, y = self.x[columns], self.y[rows]
         if self.crs.is_geographic:
             return x, y
         lon, lat = warp.transform(self.crs, WGS84, x.ravel(), y.ravel())
-        return np.reshape(lon, self.shape), np.reshape(lat, self.shape)
+        return np.reshape(lon, x.shape), np.reshape(lat, x.shape)
 
     def position(self, lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Rows and columns of points, as fractions counted from the north-west corner."""

@@ -11,6 +11,8 @@ from ..core.calendar import day_range
 from ..core.progress import Log
 from ..models.forecasters import load_model
 from ..read.inputs import Inputs
+from ..read.rasters.names import soil_name
+from ..read.rasters.times import cell_methods
 from .cutter import Cutter
 from .result import Map, Result, labelled
 from .rollout import history_start
@@ -30,10 +32,12 @@ def run(job: Clip, inputs: Inputs, log: Log) -> Result:
     history, quantity = source.load(days, last, window, log.part(0, 0.9), air=True), source.quantity(last)
     name, kept, places = quantity.name, np.isin(days, source.issue_days()), source.places.part(window)
     if name not in (*ERA5_LEVELS, "skt", AIR):
-        name = "soil_temperature" + ("_{:g}_to_{:g}_cm".format(*quantity.depth) if quantity.depth else "")
+        name = soil_name(quantity.depth)
+    name += "" if quantity.statistic == "mean" else f"_{quantity.statistic}"
     cubes = {name: history.soil} | ({AIR: history.air} if history.air else {})
     maps = {name: Map(cube.read(window)[kept], describe(name).title) for name, cube in cubes.items()}
     data = labelled(places, {"time": days[kept] + np.timedelta64(quantity.hour or 0, "h")}, maps)
     data.attrs = {"source": "synthetic"} if source.synthetic else {}
+    data.attrs |= {"cell_methods": cell_methods("instant")} if quantity.hour == 0 else {}
     finding = f"{kept.sum():,} days of {window.shape[0]} × {window.shape[1]} cells."
     return Result("Daily stack", [finding], data, places)

@@ -16,7 +16,9 @@ from ..core.scratch import Cube
 from ..core.weather import WEATHER
 from ..core.window import Area
 from ..read.inputs import Inputs
-from ..read.memory import HOUR, ORIGIN
+from ..read.rasters.cf import HOUR, ORIGIN
+from ..read.rasters.results import DAILY, MARK
+from ..read.rasters.times import cell_methods
 from ..read.rasters.weather import DAILY_MARKS
 from .result import Map, Result, labelled, marked
 
@@ -31,7 +33,7 @@ def _variables(
         for name, cube in cubes.items()
     }
     data = labelled(places.part(area.window), {"time": days}, maps)
-    return {name: data[name].assign_attrs({ORIGIN: _ORIGINS.get(name, name)}) for name in cubes}
+    return {name: data[name].assign_attrs({ORIGIN: _ORIGINS.get(name, name), MARK: DAILY}) for name in cubes}
 
 
 def run(job: Temperatures, inputs: Inputs, log: Log) -> Result:
@@ -56,11 +58,12 @@ def run(job: Temperatures, inputs: Inputs, log: Log) -> Result:
             else {}
         )
         cubes = {"soil": history.soil} | ({"tmean": history.air} if history.air and not found else {})
-        hour = {HOUR: quantity.hour} if quantity.hour else {}
+        hour = {} if quantity.hour is None else {HOUR: quantity.hour, "cell_methods": cell_methods("instant")}
         own = {
             name: each.assign_attrs(hour)
             for name, each in _variables(cubes, days, source.places, area).items()
         }
         own["soil"].attrs |= {"long_name": replace(quantity, hour=None).title, ORIGIN: quantity.name}
+        own["soil"].attrs.setdefault("cell_methods", cell_methods(quantity.statistic))
         found = own | found
     return Result(marked("Daily values", synthetic=synthetic), data=xr.Dataset(found))

@@ -1,6 +1,6 @@
-"""Inputs that are pandas or xarray objects, not files."""
+"""Inputs that are pandas or xarray objects, and NetCDF files of stations, which are read as such."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,21 +8,19 @@ import pandas as pd
 import xarray as xr
 
 from ...common.errors import InputError
-from ...common.sources import is_table
+from ...common.sources import GRID_SUFFIXES, is_table, is_zarr
 from ..core.workspace import readable
+from .rasters.cf import FILE, HOUR, ORIGIN, by_name
+from .rasters.formats import is_netcdf, rasters_in
+from .rasters.timeseries import holds_stations, is_time_series, open_stations, readings_of
 
-X_NAMES, Y_NAMES = ("longitude", "lon", "x", "easting"), ("latitude", "lat", "y", "northing")
-# On a variable of `soilcast.read`: what its input called it, and the hour of a lone reading a day.
-ORIGIN, HOUR = "soilcast_origin", "soilcast_hour"
+_AXES = (("longitude", "X"), ("latitude", "Y"))
 
 
 def source_name(source: Any) -> str:
-    return readable(Path(source).name) if isinstance(source, str) else f"the {type(source).__name__}"
-
-
-def coordinate(data: xr.Dataset | xr.DataArray, names: tuple[str, ...]) -> Hashable | None:
-    present = {str(name).lower(): name for name in data.coords}
-    return next((present[name] for name in names if name in present), None)
+    if isinstance(source, str):
+        return readable(Path(source).name)
+    return getattr(source, "attrs", {}).get(FILE) or f"the {type(source).__name__}"
 
 
 def are_grids(sources: Sequence[Any]) -> bool:
@@ -33,20 +31,44 @@ def are_grids(sources: Sequence[Any]) -> bool:
 
 def is_grid(source: Any) -> bool:
     if isinstance(source, str):
-        return not is_table(Path(source))
+        path = Path(source)
+        # A folder of GFS's files may hold a text file too, and nothing with a raster's suffix.
+        suffixless = path.is_dir() and any(
+            each.suffix.lower() not in GRID_SUFFIXES for each in rasters_in(path)
+        )
+        return (suffixless or not is_table(path)) and not _station_files(path)
     if not isinstance(source, xr.Dataset | xr.DataArray | pd.DataFrame | pd.Series):
         raise InputError(f"A {type(source).__name__} is no input. Give a path, or xarray or pandas data.")
     if isinstance(source, pd.DataFrame | pd.Series) or "station_id" in source.coords:
         return False
-    x, y = coordinate(source, X_NAMES), coordinate(source, Y_NAMES)
+    data = as_dataset(source, "soil")
+    if is_time_series(data):
+        return False
+    x, y = (by_name(data, one, data.dims) or by_name(data, other, data.dims) for one, other in _AXES)
     if x is None or y is None:
         return len(source.sizes) > 2
-    return source[x].ndim != 1 or source[x].dims != source[y].dims
+    return data[x].ndim != 1 or data[x].dims != data[y].dims
+
+
+def _station_files(path: Path) -> list[Path]:
+    """The first file speaks for a folder."""
+    paths = rasters_in(path) if path.is_dir() and not is_zarr(path) else [path]
+    return paths if paths and paths[0].is_file() and is_netcdf(paths[0]) and holds_stations(paths[0]) else []
 
 
 def station_data(sources: Sequence[Any]) -> Sequence[Any]:
-    """The sources, with each NetCDF file of stations opened as a Dataset."""
-    return sources
+    """The sources, with CF's time series as Datasets of a row a reading."""
+    found: list[Any] = []
+    for source in sources:
+        if isinstance(source, str):
+            found += [open_stations(path) for path in _station_files(Path(source))] or [source]
+        elif isinstance(source, xr.Dataset | xr.DataArray) and is_time_series(
+            data := as_dataset(source, "soil")
+        ):
+            found.append(readings_of(data, source_name(source)))
+        else:
+            found.append(source)
+    return found
 
 
 def as_dataset(data: xr.Dataset | xr.DataArray, unnamed: str) -> xr.Dataset:

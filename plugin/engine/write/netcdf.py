@@ -7,6 +7,7 @@ import xarray as xr
 
 from ...jobs.description import Job
 from ..products.result import Result
+from ..read.rasters.results import MARK
 from .output import Output
 from .staging import growing
 
@@ -14,7 +15,7 @@ from .staging import growing
 def write_by_site(path: Path, data: xr.Dataset) -> None:
     """Chunk by chunk. Compression leaves next to nothing of the sea."""
     chunked = {"zlib": True, "complevel": 1, "shuffle": False}
-    data = data.assign_attrs(Conventions="CF-1.8").copy()
+    data = data.assign_attrs({"Conventions": "CF-1.8", MARK: path.stem}).copy()
     for each in data.values():
         each.encoding |= chunked | {"chunksizes": tuple(map(min, each.shape, (16, 16, 32, 32)))}
     for each in data.coords.values():

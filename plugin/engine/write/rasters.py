@@ -11,6 +11,7 @@ from rasterio.io import MemoryFile
 from ...jobs.description import Job
 from ..core.grid import Grid
 from ..products.result import Result
+from ..read.rasters.results import MARK
 from .output import Output
 
 
@@ -41,7 +42,7 @@ def write_raster(path: Path, bands: Bands, grid: Grid, **tags: str) -> None:
             raster.write(bands.values.astype(np.float32, copy=False))
             raster.colorinterp = [ColorInterp.undefined] * count  # or legends say "Gray"
             raster.descriptions = tuple(bands.descriptions)
-            raster.update_tags(**tags)
+            raster.update_tags(**tags, **{MARK: path.stem})
             raster.units = (bands.units,) * count
         path.write_bytes(memory.getbuffer())
 

@@ -72,6 +72,8 @@ def fetch_era5(job: Download, workspace: Workspace, log: Log) -> tuple[xr.Datase
         )
     cached = xr.open_mfdataset(paths, combine="nested", concat_dim="valid_time", drop_variables="fetched")
     data = workspace.enter_context(cached).sel(valid_time=slice(days[0], days[-1])).drop_encoding()
+    for name in (soil, AIR):
+        data[name].attrs["cell_methods"] = "valid_time: mean"
     data = data.assign(xr.load_dataset(cache.path(LAND_MASK))) if masked else data
     data.latitude.attrs["units"], data.longitude.attrs["units"] = "degrees_north", "degrees_east"
     data.attrs["source"] = f"{DATASETS[job.product]}, Copernicus Climate Change Service"

@@ -2,37 +2,29 @@
 
 import re
 from collections import defaultdict
-from functools import partial
+from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import rasterio
 from rasterio.errors import RasterioIOError
 
 from ....common.errors import InputError
-from ....common.quantities import name_within, standard_name
+from ....common.quantities import name_within
 from ...core.grid import WGS84
-from .order import cell_order
+from .curved import is_rotated, rotated_order
+from .grib import Field, check_end, grib_fields
+from .names import UNNAMED, depth_of, known_name, name_in_file_name, statistic_in
+from .order import CellOrder, cell_order, not_placed
 from .part import Part, damaged
+from .periods import NO_TIME, Bounds, timing
+from .results import DAILY, ESTIMATE, FORECASTS, OwnResultError, raster_kind
 from .stamps import split_stamp
+from .times import stated_statistic
 
-UNNAMED = "values"
 _KEPT_OPEN = 2
 _GDAL = {"GRIB_NORMALIZE_UNITS": "NO", "GDAL_CACHEMAX": 64, "GDAL_MAX_BAND_COUNT": 2_000_000}
-_GRIB_ELEMENTS = {
-    **{"ST": "stl1", "DST": "stl2", "CDST": "stl3", "STL4": "stl4", "SKT": "skt", "SKINT": "skt"},
-    **{"2T": "t2m", "2D": "d2m", "10U": "u10", "10V": "v10", "SSRD": "ssrd", "LSM": "lsm", "LAND": "lsm"},
-}
-_GRIB2_AT_HEIGHT = {"TMP 2-HTGL": "t2m", "DPT 2-HTGL": "d2m", "UGRD 10-HTGL": "u10", "VGRD 10-HTGL": "v10"}
-
-
-class _Band(NamedTuple):
-    number: int
-    time: np.datetime64
-    issued: np.datetime64
-    description: str
-    units: str
 
 
 class OpenRasters:
@@ -65,7 +57,7 @@ def open_bands(path: Path, shown: str, rasters: OpenRasters) -> list[Part]:
     try:
         with rasterio.Env(**_GDAL), rasterio.open(path) as raster:
             if raster.driver == "GRIB":
-                _check_grib_end(path, shown)
+                check_end(path, shown)
             return _parts(raster, path, shown, rasters)
     except RasterioIOError as error:
         if path.suffix.lower() in (".tif", ".tiff", ".nc", ".grib", ".grb", ".grib2", ".grb2", ".zip"):
@@ -75,60 +67,83 @@ def open_bands(path: Path, shown: str, rasters: OpenRasters) -> list[Part]:
         ) from error
 
 
-def _check_grib_end(path: Path, shown: str) -> None:
-    """GDAL reads the whole messages of a cut-off GRIB file and drops the rest in silence."""
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - 4096))
-        if not file.read().rstrip(b"\0\r\n").endswith(b"7777"):
-            raise damaged(shown, "its last message is incomplete")
-
-
-def _parts(raster: rasterio.DatasetReader, path: Path, shown: str, rasters: OpenRasters) -> list[Part]:
+def _order(raster: rasterio.DatasetReader, shown: str) -> CellOrder:
     shape = raster.transform
     if shape.is_identity or shape.b or shape.d:
         raise InputError(f"{shown} is not georeferenced north up. Georeference or warp it first.")
+    if not raster.crs and shape.a == abs(shape.e) == 1 and shape.c == 0 and shape.f in (0, raster.height):
+        raise not_placed(shown)
     x = shape.c + shape.a * (np.arange(raster.width) + 0.5)
     y = shape.f + shape.e * (np.arange(raster.height) + 0.5)
-    order = cell_order(x, y, raster.crs or WGS84, (abs(shape.a), abs(shape.e)), shown)
-    variables: dict[str, list[_Band]] = defaultdict(list)
-    file_tags = raster.tags()
-    for number, text, unit in zip(raster.indexes, raster.descriptions, raster.units, strict=True):
-        tags = raster.tags(number)
-        if "GRIB_VALID_TIME" in tags:
-            name, band = _grib_band(number, tags)
-        else:
-            name, time = _name_and_time(text or "", tags, file_tags, path.stem, raster.count == 1)
-            units = unit or tags.get("units", "")
-            band = _Band(number, time, np.datetime64("NaT"), tags.get("long_name", ""), units)
-        variables[name].append(band)
-    return [
-        Part(
+    if raster.crs and is_rotated(raster.crs):
+        return rotated_order(x, y, raster.crs, shown)
+    return cell_order(x, y, raster.crs or WGS84, (abs(shape.a), abs(shape.e)), shown)
+
+
+def _parts(raster: rasterio.DatasetReader, path: Path, shown: str, rasters: OpenRasters) -> list[Part]:
+    kind = raster_kind(raster, path.stem)
+    if kind not in (None, DAILY, ESTIMATE, *FORECASTS):
+        raise OwnResultError(shown)
+    order, tags = _order(raster, shown), [raster.tags(number) for number in raster.indexes]
+    is_grib = all("GRIB_VALID_TIME" in each for each in tags)
+    found = (
+        grib_fields(path if raster.driver == "GRIB" else None, tags)
+        if is_grib
+        else _fields(raster, tags, path.stem)
+    )
+    fields: dict[Field, list[tuple[int, np.datetime64, np.datetime64]]] = defaultdict(list)
+    for number, (field, time, issued) in enumerate(found, 1):
+        fields[field].append((number, time, issued))
+    parts = []
+    for field, bands in fields.items():
+        numbers, ends, runs = map(np.array, zip(*bands, strict=True))
+        bounds = Bounds(ends - field.seconds // 2, np.full(len(ends), field.seconds))
+        times, statistic, period = timing(ends, field.statistic, bounds)
+        part = Part(
             path=shown,
-            name=name,
-            description=bands[0].description,
-            units=bands[0].units,
-            times=np.array([band.time for band in bands], "datetime64[s]"),
-            issued=np.array([band.issued for band in bands], "datetime64[s]"),
+            name=field.name,
+            description=field.description,
+            units=field.units,
+            times=times,
+            statistic=statistic,
+            period=period,
             order=order,
-            synthetic=file_tags.get("source") == "synthetic",
-            fetch=partial(rasters.fetch, path, np.array([band.number for band in bands])),
+            fetch=partial(rasters.fetch, path, numbers),
+            depth=field.depth,
+            layer=field.layer,
+            issued=runs,
+            synthetic=raster.tags().get("source") == "synthetic",
+            result=kind,
         )
-        for name, bands in variables.items()
+        parts.append(part)
+    return parts
+
+
+def _fields(
+    raster: rasterio.DatasetReader, bands: list[dict[str, str]], stem: str
+) -> Iterator[tuple[Field, np.datetime64, np.datetime64]]:
+    file_tags = raster.tags()
+    dated = [
+        _name_and_time(text or "", tags, file_tags, stem, raster.count == 1)
+        for text, tags in zip(raster.descriptions, bands, strict=True)
     ]
+    of_the_file = statistic_in(stem) if len({name for name, _ in dated}) == 1 else None
 
+    @cache
+    def field(given: str, description: str, units: str, methods: str) -> Field:
+        name = known_name(given) if given else name_in_file_name(split_stamp(stem)[1])
+        statistic = statistic_in(f"{given} {description}") or stated_statistic(methods) or of_the_file
+        return Field(name, description, units, statistic, depth=depth_of(name, description))
 
-def _grib_band(number: int, tags: dict[str, str]) -> tuple[str, _Band]:
-    element, level = tags["GRIB_ELEMENT"], tags["GRIB_SHORT_NAME"]
-    name = _GRIB_ELEMENTS.get(element) or _GRIB2_AT_HEIGHT.get(f"{element} {level}") or f"{element} {level}"
-    time, issued = (np.datetime64(int(tags[f"GRIB_{k}_TIME"].split()[0]), "s") for k in ("VALID", "REF"))
-    units = tags.get("GRIB_UNIT", "").strip("[]")
-    # GDAL labels GRIB temperatures [C] even where it leaves them in kelvin.
-    return name, _Band(number, time, issued, tags.get("GRIB_COMMENT", ""), "K" if units == "C" else units)
+    for (name, time), unit, tags in zip(dated, raster.units, bands, strict=True):
+        methods = tags.get("cell_methods") or file_tags.get("cell_methods", "")
+        yield field(name, tags.get("long_name", ""), unit or tags.get("units", ""), methods), time, NO_TIME
 
 
 def _name_and_time(
     description: str, tags: dict[str, str], file_tags: dict[str, str], stem: str, alone: bool
 ) -> tuple[str, np.datetime64]:
+    """The name is empty where only the file's can tell."""
     time, name = split_stamp(description)
     if np.isnat(time):
         time = _netcdf_time(tags, file_tags)
@@ -136,11 +151,10 @@ def _name_and_time(
     if np.isnat(time) and (alone or description):
         time = split_stamp(stem)[0]
         name = name or description
-        if not alone and not name_within(name):
-            return UNNAMED, np.datetime64("NaT")  # a stack whose file name gives its first day at best
-    if not re.search(r"[a-z]\w*[a-z]|[uv]10", name, re.I) or re.fullmatch(r"band[ _]?\d*", name, re.I):
-        name = name_within(stem) or UNNAMED
-    return standard_name(name), time
+        if not alone and not name_within(known_name(name)):
+            return UNNAMED, NO_TIME  # a stack whose file name gives its first day at best
+    telling = re.search(r"[a-z]\w*[a-z]|[uv]10", name, re.I) and not re.fullmatch(r"band[ _]?\d*", name, re.I)
+    return name if telling else "", time
 
 
 def _netcdf_time(tags: dict[str, str], file_tags: dict[str, str]) -> np.datetime64:
@@ -151,4 +165,4 @@ def _netcdf_time(tags: dict[str, str], file_tags: dict[str, str]) -> np.datetime
         if f"NETCDF_DIM_{axis}" in tags and f"{axis}#units" in file_tags:
             moment = num2date(np.array(float(tags[f"NETCDF_DIM_{axis}"])), file_tags[f"{axis}#units"])
             return np.datetime64(str(moment), "s")
-    return np.datetime64("NaT", "s")
+    return NO_TIME

@@ -12,26 +12,43 @@ from ...core.places import Places
 from ...core.progress import Log
 from ...core.window import Window
 from ...core.workspace import Workspace
-from .bands import UNNAMED
 from .files import named_variable, open_variables
+from .names import EXTREMES, UNNAMED, known_name
 from .part import Part
+from .results import DAILY, OwnResultError
+from .schedule import LONGEST_STEP_HOURS, Schedule
 from .stack import Stack
-
-_LONGEST_STEP_HOURS = 6
 
 
 def raster_guidance(
-    sources: Sequence[Any], places: Places, days: np.ndarray, workspace: Workspace, log: Log
+    sources: Sequence[Any],
+    places: Places,
+    days: np.ndarray,
+    workspace: Workspace,
+    log: Log,
+    *,
+    unit: str | None = None,
 ) -> tuple[np.ndarray, np.datetime64]:
-    """Daily means over (day, row, column) of `places`, from a raster on any grid, and its last day."""
+    """Daily means over (day, row, column) of `places`, from a raster on any grid, and its last day.
+    `unit` overrides what the files say."""
     variables = open_variables(sources, workspace)
-    name = next((n for n in (named_variable(sources[0]), AIR, UNNAMED) if n in variables), None)
+    named = named_variable(sources[0]) or ""
+    name = next((n for n in (named, known_name(named), AIR, UNNAMED) if n in variables), None)
     if name is None:
         raise InputError(
             f"The guidance holds no 2 m air temperature, only {', '.join(list(variables)[:12])}. Pick a "
             "file that does."
         )
-    stack = Stack(_newest_runs(variables[name]), log)
+    if (first := variables[name][0]).result not in (None, DAILY):
+        raise OwnResultError(first.path)
+    if first.statistic in EXTREMES:
+        raise InputError(
+            f"The guidance holds {EXTREMES[first.statistic]} values. Pick one of mean air temperature."
+        )
+    stack = Stack(_newest_runs(variables[name]), log, unit=unit)
+    Schedule(variables[name]).require_one_kind(stack.days[-1])
+    if (hour := stack.hour(stack.days[-1])) is not None and len(stack.times) == len(stack.days):
+        log.note(f"The guidance is one reading a day, at {hour:02d} UTC, and stands in for the day's mean.")
     rows, columns = stack.grid.position(*places.lon_lat())
     inside = (rows >= 0) & (rows <= stack.grid.shape[0]) & (columns >= 0) & (columns <= stack.grid.shape[1])
     if not inside.any():
@@ -44,7 +61,9 @@ def raster_guidance(
     for i, day in enumerate(days):
         times, weights = _day_weights(stack.times, day)
         if len(times):
-            mean = np.tensordot(weights, stack.readings(times, part), 1)
+            readings = stack.readings(times, part)
+            stack.fills.blank(readings, part, days[-1])
+            mean = np.tensordot(weights, readings, 1)
             out[i][inside] = bilinear(mean, rows[inside] - part.top, columns[inside] - part.left)
     return out, stack.days[-1]
 
@@ -63,16 +82,7 @@ def _newest_runs(parts: list[Part]) -> list[Part]:
     kept = [
         np.array(sorted(r for _, n, r in newest.values() if n == number), int) for number in range(len(parts))
     ]
-    return [
-        replace(
-            part,
-            times=part.times[at],
-            preliminary=None,
-            fetch=lambda some, *area, part=part, at=at: part.fetch(at[some], *area),
-        )
-        for part, at in zip(parts, kept, strict=True)
-        if len(at)
-    ]
+    return [replace(part.only(at), preliminary=None) for part, at in zip(parts, kept, strict=True) if len(at)]
 
 
 def _day_weights(times: np.ndarray, day: np.datetime64) -> tuple[np.ndarray, np.ndarray]:
@@ -83,7 +93,7 @@ def _day_weights(times: np.ndarray, day: np.datetime64) -> tuple[np.ndarray, np.
         return today, np.ones(1)  # daily values
     hours = (today - day) / np.timedelta64(1, "h")
     gaps = np.diff(hours, append=hours[:1] + 24)
-    if not len(today) or gaps.max() > _LONGEST_STEP_HOURS:
+    if not len(today) or gaps.max() > LONGEST_STEP_HOURS:
         return today[:0], hours[:0]
     return today, (gaps + np.roll(gaps, 1)) / 48
 

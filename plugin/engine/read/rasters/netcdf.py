@@ -1,65 +1,54 @@
-"""NetCDF files and Zarr stores, in the old and new Climate Data Store forms and plain CF."""
+"""NetCDF files, Zarr stores and Datasets, in CF's and the Climate Data Store's forms."""
 
-from collections.abc import Hashable
+import re
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import xarray as xr
-from rasterio.crs import CRS
 
 from ....common.errors import InputError
-from ....common.quantities import standard_name
-from ...core.grid import WGS84
 from ...core.workspace import Workspace
-from ..memory import HOUR, ORIGIN, X_NAMES, Y_NAMES, coordinate
-from .order import CellOrder, cell_order
+from .cf import HOUR, ORIGIN, attribute, bounds_of
+from .depths import depth_coordinate, depths_of, ecmwf_level, layer_numbers
+from .names import depth_of, known_name
+from .order import not_placed
 from .part import Part, damaged
+from .periods import NO_TIME, Timing
+from .plane import Dims, Plane, plane_of
+from .results import ESTIMATE, MARK, OwnResultError, dataset_kind
+from .times import time_of, timing_of, with_valid_time
+from .wrf import is_wrf, wrf_as_cf
 
-_TIMES = ("valid_time", "time", "date", "day")
 
-
-def open_netcdf(path: Path, shown: str, workspace: Workspace) -> list[Part]:
+def open_dataset(path: Path, shown: str) -> xr.Dataset:
     try:
         engine = "zarr" if path.is_dir() else "netcdf4"
-        data = xr.open_dataset(path, engine=engine, cache=False, decode_timedelta=False)
-        workspace.callback(data.close)
+        # WRF's count of minutes is not always a valid time, and its `Times` says the same.
+        data = xr.open_dataset(
+            path, engine=engine, cache=False, decode_timedelta=False, drop_variables="XTIME"
+        )
     except OSError as error:
         raise damaged(shown, error.strerror or error) from error
     except ValueError as error:
         raise InputError(f"The dates in {shown} cannot be read: {error}") from error
-    if path.is_file():
-        _check_classic_length(path, data, shown)
+    return data
+
+
+def open_netcdf(path: Path, shown: str, workspace: Workspace) -> list[Part]:
+    data = workspace.enter_context(open_dataset(path, shown))
+    check_length(path, data, shown)
     return parts_of(data, shown)
 
 
-class _Plane(NamedTuple):
-    """What the parts of one variable share."""
-
-    x: Hashable
-    y: Hashable
-    order: CellOrder
-    shown: str
-    synthetic: bool
-
-
-def parts_of(data: xr.Dataset, shown: str) -> list[Part]:
-    x, y = coordinate(data, X_NAMES), coordinate(data, Y_NAMES)
-    if x is None or y is None or data[x].ndim > 1 or (data[x].dims and data[x].dims == data[y].dims):
-        raise InputError(f"{shown} has no regular grid of longitude and latitude. Export it on one.")
-    variables = [v for v in data.data_vars.values() if {*data[x].dims, *data[y].dims} <= set(v.dims)]
-    synthetic = "synthetic" in str(data.attrs.get("source", "")).lower()
-    numeric = [variable for variable in variables if variable.dtype.kind in "fiu" and variable.ndim]
-    planes = [_Plane(x, y, _order(data, variable, x, y, shown), shown, synthetic) for variable in numeric]
-    return [part for pair in zip(numeric, planes, strict=True) for part in _parts(*pair)]
-
-
-def _check_classic_length(path: Path, data: xr.Dataset, shown: str) -> None:
+def check_length(path: Path, data: xr.Dataset, shown: str) -> None:
     """The NetCDF library reads zeros past the end of a classic file, and says nothing."""
     from scipy.io import netcdf_file
 
+    if path.is_dir():
+        return
     with path.open("rb") as file:
         signature = file.read(4)
     if signature in (b"CDF\x01", b"CDF\x02"):
@@ -73,70 +62,88 @@ def _check_classic_length(path: Path, data: xr.Dataset, shown: str) -> None:
             raise damaged(shown, "it is shorter than its header says")
 
 
-def _order(data: xr.Dataset, variable: xr.DataArray, x: Hashable, y: Hashable, shown: str) -> CellOrder:
-    named = (variable.encoding | variable.attrs).get("grid_mapping")
-    mapping = data.variables.get(named or coordinate(data, ("crs",)) or "spatial_ref")
-    crs = WGS84
-    if mapping is not None and str(x).lower() not in ("longitude", "lon"):
-        import pyproj
+def parts_of(data: xr.Dataset, shown: str) -> list[Part]:
+    if (kind := dataset_kind(data)) not in (None, ESTIMATE):
+        raise OwnResultError(shown)
+    data = data[[ESTIMATE]] if kind else wrf_as_cf(data, shown) if is_wrf(data) else with_valid_time(data)
+    bounds = {ends.name for name in data.coords if (ends := bounds_of(data, name)) is not None}
+    planes: dict[tuple[Dims, str], Plane | None] = {}
+    parts: list[Part] = []
+    for name, variable in data.data_vars.variables.items():
+        if variable.dtype.kind not in "fiu" or not variable.ndim or name in bounds:
+            continue
+        time = time_of(data, variable.dims)
+        space = tuple(dim for dim in variable.dims if time is None or dim not in data[time].dims)
+        if (key := (space, attribute(variable, "grid_mapping"))) not in planes:
+            planes[key] = plane_of(data, variable, space, shown)
+        if plane := planes[key]:
+            parts += _parts(data, name, time, plane, shown)
+    if not any(planes.values()):
+        raise not_placed(shown)
+    synthetic = "synthetic" in str(data.attrs.get("source", "")).lower()
+    return [replace(part, synthetic=synthetic, result=part.result or kind) for part in parts]
 
-        crs = CRS.from_wkt(pyproj.CRS.from_cf(mapping.attrs).to_wkt())
-    dx, dy = (variable.attrs.get(f"GRIB_{axis}DirectionIncrementInDegrees") for axis in "ij")
-    return cell_order(
-        data[x].values, data[y].values, crs, (float(dx), float(dy)) if dx and dy else None, shown
-    )
 
-
-def _parts(variable: xr.DataArray, plane: _Plane) -> list[Part]:
+def _parts(
+    data: xr.Dataset, name: Hashable, time: Hashable | None, plane: Plane, shown: str
+) -> Iterator[Part]:
     """One part for each position on the axes other than time and space."""
-    time, down, across = coordinate(variable, _TIMES), variable[plane.y].dims, variable[plane.x].dims
-    along = variable[time].dims[-1:] if time else ()
-    extra = [dim for dim in variable.dims if dim not in (*along, *down, *across)]
-    if extra:
-        dim = extra[0]
-        parts = []
-        for i in range(variable.sizes[dim]):
-            piece = variable.isel({dim: i})
-            # Halves of `expver` and runs of a forecast join up again; depths and members are variables.
-            if variable.sizes[dim] > 1 and dim != "expver" and not (time and dim in variable[time].dims):
-                if not time and dim not in variable.coords:
-                    return _parts(piece, plane)  # undated layers
-                piece = piece.rename(f"{variable.name}[{dim}={piece[dim].values}]")
-            parts += _parts(piece, plane)
-        return parts
-
-    times = _dates(variable[time], plane.shown) if time else np.array(["NaT"], "datetime64[s]")
-    expver = np.resize(variable.coords.get("expver", 1), len(times))
-    facts = variable.attrs
-    return [
-        Part(
-            path=plane.shown,
-            name=standard_name(str(facts.get(ORIGIN, variable.name))),
-            description=str(facts.get("long_name", "")),
-            units=str(facts.get("units", "")),
-            times=times + np.timedelta64(int(facts.get(HOUR, 0)), "h"),
-            order=plane.order,
-            fetch=partial(_fetch, variable.variable, (along, down, across)),
-            preliminary=np.isin(expver.astype(str), ("5", "0005")),
-            synthetic=plane.synthetic,
+    variable, stamps = data[name], xr.Variable((), NO_TIME)
+    timing = Timing(stamps.values)
+    if time is not None:
+        timing = timing_of(data, name, time, shown)
+        stamps = xr.Variable(data[time].dims, timing.times.reshape(data[time].shape))
+    along = stamps.dims[-1:]
+    extra = [dim for dim in variable.dims if dim not in (*along, *plane.down, *plane.across)]
+    facts = [attribute(variable, key) for key in ("long_name", "standard_name", "description", "level")]
+    description = " ".join(dict.fromkeys(fact for fact in facts if fact not in ("", "unknown")))
+    # Halves of `expver` and runs of a forecast join up again; depths and members are variables.
+    apart = [dim for dim in extra if variable.sizes[dim] > 1 and dim != "expver" and dim not in stamps.dims]
+    undated = [dim for dim in apart if time is None and dim not in variable.coords]
+    vertical = next(filter(None, (depth_coordinate(data, dims) for dims in (*zip(extra), ()))), None)
+    depths = depths_of(data, vertical) if vertical else [None]
+    layers = layer_numbers(data, apart[0]) if len(apart) == 1 else None
+    for position in np.ndindex(*(1 if dim in undated else variable.sizes[dim] for dim in extra)):
+        at = dict(zip(extra, position, strict=True))
+        piece = variable.isel(at)
+        own = known_name(str(variable.attrs.get(ORIGIN, name)))
+        label = ecmwf_level(piece, data.attrs.get("GRIB_centre")) or own + "".join(
+            f"[{dim}={data[dim].values[at[dim]]!s}]" for dim in apart if dim not in undated
         )
-    ]
+        depth = depths[at[data[vertical].dims[0]] if len(depths) > 1 else 0]
+        numbered = re.search(r"(?:layer|level)[ _]?(\d+)", description, re.I)
+        times = np.atleast_1d(stamps.isel(at, missing_dims="ignore").values).astype("datetime64[s]")
+        expver = np.resize(piece.coords.get("expver", 1), len(times))
+        part = Part(
+            path=shown,
+            name=label,
+            description=description,
+            units=attribute(variable, "units"),
+            times=times + np.timedelta64(int(variable.attrs.get(HOUR, 0)), "h"),
+            statistic=timing.statistic,
+            period=timing.period,
+            order=plane.order,
+            fetch=partial(_fetch, piece.variable, (along, plane.down, plane.across)),
+            depth=depth_of(label, "") if label.startswith("stl") else depth or depth_of(own, description),
+            layer=layers[at[apart[0]]] if layers else numbered and int(numbered[1]),
+            preliminary=np.isin(expver.astype(str), ("5", "0005")),
+            result=variable.attrs.get(MARK),
+        )
+        yield _dated(part)
 
 
-def _dates(time: xr.DataArray, shown: str) -> np.ndarray:
-    values = np.atleast_1d(time.values)
-    if values.dtype.kind != "M":  # an integer such as 20240131, or another calendar's dates
-        text = pd.Series(values).astype(str)
-        values = pd.to_datetime(text.where(text.str.len() >= 8), errors="coerce", format="ISO8601").to_numpy()
-        if time.dtype == object and np.isnat(values).any():
-            raise InputError(
-                f"{shown} uses a calendar with days that do not exist. Convert it to the standard one."
-            )
-    return (values + np.timedelta64(500, "ms")).astype("datetime64[s]")
+def _dated(part: Part) -> Part:
+    known = ~np.isnat(part.times)
+    if known.all() or not known.any():
+        return part
+    note = (
+        "Times that are not in our calendar, such as 30 February, or stand for part of a day were left out."
+    )
+    return replace(part.only(np.flatnonzero(known)), notes=(note,))
 
 
 def _fetch(
-    variable: xr.Variable, dims: tuple[tuple[Hashable, ...], ...], at: np.ndarray, rows: slice, columns: slice
+    variable: xr.Variable, dims: tuple[Dims, ...], at: np.ndarray, rows: slice, columns: slice
 ) -> np.ndarray:
     span = slice(at[0], at[-1] + 1)  # one long read is far quicker than many picks
     picks = {dim[0]: pick for dim, pick in zip(dims, (span, rows, columns), strict=True) if dim}

@@ -7,6 +7,7 @@ from rasterio.crs import CRS
 
 from ....common.errors import InputError
 from ...core.grid import WGS84, Grid
+from ...core.window import Window
 
 LONE_CELL_DEGREES = 0.1  # ERA5-Land's; for a single cell whose file gives no size
 
@@ -18,6 +19,25 @@ class CellOrder:
     grid: Grid
     rows: np.ndarray
     columns: np.ndarray
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return ()
+
+    def covered(self) -> np.ndarray:
+        """The cells that the file has a place for."""
+        return np.ones(self.grid.shape, bool)
+
+    def stored(self, window: Window) -> Window:
+        """The file's rows and columns that hold a window."""
+        rows, columns = self.rows[window.slices[0]], self.columns[window.slices[1]]
+        return Window(rows.min(), rows.max() + 1, columns.min(), columns.max() + 1)
+
+    def arranged(self, block: np.ndarray, window: Window, stored: Window) -> np.ndarray:
+        rows, columns = self.rows[window.slices[0]], self.columns[window.slices[1]]
+        if (np.diff(rows) != 1).any():
+            block = block[:, rows - stored.top]
+        return block if (np.diff(columns) == 1).all() else block[:, :, columns - stored.left]
 
 
 def cell_order(
@@ -40,6 +60,13 @@ def cell_order(
     dx, dy = steps[0] or size[0], steps[1] or size[1]
     grid = Grid(float(x[0] - dx / 2), float(y[-1] + dy / 2), dx, dy, (len(y), len(x)), crs)
     return CellOrder(grid, rows[::-1], columns)
+
+
+def not_placed(path: str) -> InputError:
+    return InputError(
+        f"{path} has no regular grid of longitude and latitude, nor coordinates with a CRS: nothing says "
+        "where its cells are. Add either, or export it on such a grid."
+    )
 
 
 def _decimal(axis: np.ndarray) -> np.ndarray:

@@ -1,39 +1,61 @@
 """One variable of one file, opened but not yet read."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ....common.errors import InputError
+from ....common.quantities import AIR, Depth
 from ...core.window import Window
+from .names import EXTREMES, statistic_in
 from .order import CellOrder
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Part:
     path: str
     name: str
     description: str
     units: str
     times: np.ndarray  # datetime64[s]; NaT where a layer has no date
+    statistic: str | None = None  # this and the period are as in `Timing`
+    period: int = 0
     order: CellOrder
     fetch: Callable[[np.ndarray, slice, slice], np.ndarray]  # in the file's own order, unpacked
+    depth: Depth | None = None
+    layer: int | None = None  # from the top, where layers have numbers and no depths
     preliminary: np.ndarray | None = None  # readings that ERA5 will revise
     issued: np.ndarray | None = None  # when each reading was forecast, where the file says
     synthetic: bool = False
+    result: str | None = None  # which of our own results it is
+    notes: tuple[str, ...] = ()  # for a run that uses it
+
+    @property
+    def key(self) -> str:
+        """Its name, which an extreme never shares with the readings that it was taken from."""
+        if self.statistic not in EXTREMES or statistic_in(self.name) == self.statistic:
+            return self.name
+        return f"t{self.statistic}" if self.name == AIR else f"{self.name}_{self.statistic}"
+
+    def only(self, at: np.ndarray) -> "Part":
+        """With the readings at these rising positions."""
+        return replace(
+            self,
+            times=self.times[at],
+            preliminary=None if self.preliminary is None else self.preliminary[at],
+            issued=None if self.issued is None else self.issued[at],
+            fetch=lambda some, rows, columns: self.fetch(at[some], rows, columns),
+        )
 
     def read(self, readings: np.ndarray, window: Window) -> np.ndarray:
         """(reading, row, column) in map order, NaN where there is no data. `readings` must rise."""
-        rows, columns = self.order.rows[window.slices[0]], self.order.columns[window.slices[1]]
-        top, left = rows.min(), columns.min()
+        stored = self.order.stored(window)
         try:
-            block = self.fetch(readings, slice(top, rows.max() + 1), slice(left, columns.max() + 1))
+            block = self.fetch(readings, *stored.slices)
         except (OSError, RuntimeError) as error:
             raise damaged(self.path, error) from error
-        if (np.diff(rows) != 1).any():
-            block = block[:, rows - top]
-        return block if (np.diff(columns) == 1).all() else block[:, :, columns - left]
+        return self.order.arranged(block, window, stored)
 
 
 def damaged(path: str, reason: object) -> InputError:

@@ -7,82 +7,27 @@ from typing import Any
 
 import numpy as np
 
-from ....common.errors import ChoiceError, InputError, hint
+from ....common.errors import InputError, hint
 from ....common.limits import MIN_HISTORY_DAYS
-from ....common.quantities import (
-    AIR,
-    ERA5_LEVELS,
-    LAND_MASK,
-    Quantity,
-    describe,
-    is_soil_temperature,
-    standard_name,
-)
+from ....common.quantities import AIR, ERA5_LEVELS, Quantity, describe
 from ....jobs.shared import UNIT_LABELS
 from ...core.calendar import day_range
 from ...core.history import History, Source
 from ...core.progress import Log
 from ...core.scratch import Cube, require_room
-from ...core.units import temperature_unit
 from ...core.window import Window
-from .bands import UNNAMED
+from .choice import candidates, forecastable, nearest_usual, serving, settle_statistic
 from .files import Variables
+from .land import land_cells
+from .names import EXTREMES
+from .results import FORECASTS, OwnResultError
+from .schedule import LONGEST_STEP_HOURS
 from .stack import Stack
 
+__all__ = ["SYNTHETIC_NOTE", "GridSource", "forecastable"]
+
 SYNTHETIC_NOTE = "The input is synthetic: it describes no real place."
-HOTTEST_DAILY_MEAN = 60.0  # °C; a grid that passes it is not in °C
-
-
-def forecastable(variables: Variables) -> list[str]:
-    """Soil temperatures, top level first, then skin temperature; failing those, a lone likely variable."""
-    names = sorted(
-        name for name, parts in variables.items() if is_soil_temperature(name, parts[0].description)
-    )
-    names += ["skt"] if "skt" in variables else []
-    unlabelled = [
-        name
-        for name, (part, *_) in variables.items()
-        if name not in (AIR, LAND_MASK, "d2m", "u10", "v10", "ssrd", "ssrd_sum", "tmax", "tmin")
-        and (name == UNNAMED or (not part.description and (not part.units or temperature_unit(part.units))))
-    ]
-    return names or unlabelled
-
-
-def choose_variable(variables: Variables, wanted: str | None, log: Log) -> str:
-    listed = ", ".join(list(variables)[:12]) + (" and more" if len(variables) > 12 else "")
-    if wanted:
-        found = [name for name in variables if name.lower() == standard_name(wanted).lower()]
-        if not found:
-            raise InputError(f"The input has no variable {wanted}. It has {listed}.")
-        return found[0]
-    names = forecastable(variables)
-    if not names:
-        raise InputError(
-            f"The input holds no soil temperature, only {listed}. Download soil_temperature_level_1, "
-            f"or name the variable to use{hint('variable')}."
-        )
-    if len(names) > 1:
-        if names[0] not in ERA5_LEVELS and names[1:] != ["skt"]:
-            raise ChoiceError(
-                f"The input leaves a choice of {', '.join(names)}. Name one{hint('variable')}.",
-                {"variables": names},
-            )
-        log.info(f"Using {names[0]}; the input also has {', '.join(names[1:])}.")
-    return names[0]
-
-
-def land_cells(variables: Variables, stack: Stack) -> np.ndarray:
-    """ERA5 gives soil temperatures for the sea too; its land-sea mask tells them apart."""
-    for mask in sorted(variables.get(LAND_MASK, []), key=lambda part: part.times.min()):
-        if mask.order.grid.matches(stack.grid):
-            share = mask.read(np.array([mask.times.argmin()]), Window.whole(stack.grid.shape))[0]
-            if np.isfinite(share).any():
-                return share > 0.5
-        else:
-            raise InputError(
-                f"The land-sea mask in {mask.path} is on another grid. Leave it out, or download both alike."
-            )
-    return np.ones(stack.grid.shape, bool)
+HOTTEST = {"mean": 60.0, "min": 60.0, "max": 80.0}  # °C; a grid whose days pass it is not in °C
 
 
 class GridSource:
@@ -99,12 +44,22 @@ class GridSource:
         statistic: str | None = None,
         until: np.datetime64 | None = None,
     ) -> None:
-        self.variables, self.scratch, self._unit = variables, scratch, unit
+        """`until` is the issue date, where one is given: later days have no say in the choice of depth."""
+        self.variables, self.scratch, self._unit, self._until = variables, scratch, unit, until
         first = next(iter(variables.values()))[0]
         if not forecastable(variables) and len(first.times) > 2 and not np.isnat(first.times).any():
             Stack([first], log).require_daily(first.times.max())  # the deeper fault comes first
-        name = choose_variable(variables, variable, log)
-        self.stack = Stack(self.variables[name], log, unit=unit)
+        keys = candidates(variables, variable)
+        self.statistic = settle_statistic(variables, keys, statistic, named=bool(variable))
+        if not (keys := self._serving(keys)):
+            raise InputError(
+                f"The input gives no daily {EXTREMES[self.statistic]}: that takes readings at least every "
+                f"{LONGEST_STEP_HOURS} hours, or that very statistic. Use such data, or the "
+                f"mean{hint('statistic')}."
+            )
+        self.key = nearest_usual(variables, keys, self._has_history, log)
+        self.stack = Stack(variables[self.key], log, unit=unit)
+        name = self.stack.name
         self.places = self.stack.grid
         self.first_day: np.datetime64 = self.stack.days[0]
         self.synthetic = any(part.synthetic for part in self.stack.parts)
@@ -114,33 +69,44 @@ class GridSource:
             log.note(SYNTHETIC_NOTE)
         elif name in (*ERA5_LEVELS, "skt"):
             self.credit = "Contains modified Copernicus Climate Change Service information (ERA5)."
-        self.land = land_cells(self.variables, self.stack)
+        self.land = land_cells(variables, self.stack, log)
         air = [part for part in self.variables.get(AIR, []) if part.order.grid.matches(self.places)]
         self.air = Stack(air, log, unit=unit) if air and name != AIR else None
 
+    def _quietly(self, key: str) -> tuple[Stack, np.datetime64]:
+        """A variable that may not be used, and the last day that counts."""
+        stack = Stack(self.variables[key], Log(), unit=self._unit)
+        return stack, stack.days[-1] if self._until is None else self._until
+
+    def _serving(self, keys: list[str]) -> list[str]:
+        def gives(key: str) -> bool:
+            stack, until = self._quietly(key)
+            return stack.gives_extreme(self.statistic, until)
+
+        return serving(self.variables, keys, self.statistic, gives)
+
+    def _has_history(self, key: str) -> bool:
+        if np.isnat(self.variables[key][0].times).any():
+            return False
+        stack, until = self._quietly(key)
+        return (self._until is None or stack.has_values(until)) and stack.has_history(until)
+
     def quantity(self, issue: np.datetime64) -> Quantity:
-        found, schedule = describe(self.stack.name, self.stack.description), self.stack.schedule(issue)
-        # Daily means are stamped at midnight, so a lone midnight reading cannot be named as one.
-        hour = schedule[0] // 3600 if len(schedule) == 1 and schedule[0] else None
-        return Quantity(found.name, found.label, found.depth, hour)
+        found = describe(self.stack.name)
+        depth = found.depth if self.stack.name in ("skt", AIR) else self.stack.parts[0].depth
+        return Quantity(found.name, found.label, depth, self.stack.hour(issue), statistic=self.statistic)
 
     def regime(self, issue: np.datetime64) -> Hashable:
-        return self.stack.schedule(issue), self.air.schedule(issue) if self.air else None
+        stacks = filter(None, (self.stack, self.air))
+        return tuple((s.schedule(issue), hash(s.fills.until(issue).cells.tobytes())) for s in stacks)
 
     def issue_days(self) -> np.ndarray:
         return self.stack.days[self.stack.complete_as_they_came()]
 
-    def _has_values(self, day: np.datetime64) -> bool:
-        for strip in self.stack.strips():
-            values = next(self.stack.daily(np.array([day]), self.stack.schedule(day), strip, Log()))
-            if np.isfinite(values[0][self.land[strip.slices]]).any():
-                return True
-        return False
-
     def last_day(self) -> np.datetime64:
         self.stack.require_daily(self.stack.days[-1])
         for day in self.issue_days()[::-1]:
-            if self._has_values(day):
+            if self.stack.has_values(day, self.land):
                 return day
         raise InputError(
             f"Every cell of {self.stack.name} is empty: sea, missing, or no possible temperature in "
@@ -149,10 +115,12 @@ class GridSource:
         )
 
     def check_issue(self, issue: np.datetime64, log: Log) -> None:
+        if self.stack.parts[0].result in FORECASTS:
+            raise OwnResultError(self.stack.parts[0].path)
         self.stack.require_daily(issue)
         complete = self.stack.complete_days(self.stack.schedule(issue))
         complete = complete[complete <= issue]
-        if issue not in complete or not self._has_values(issue):
+        if issue not in complete or not self.stack.has_values(issue, self.land):
             raise InputError(
                 f"The input has no complete data for {issue}. It runs from {self.first_day} to "
                 f"{self.last_day()}; choose a complete day as the issue date."
@@ -169,53 +137,59 @@ class GridSource:
                 "incomplete and were left out."
             )
         seconds = np.array(self.stack.schedule(issue))
-        if len(seconds) > 1 and np.ptp(np.diff(seconds, append=seconds[0] + 86400)):
-            hours = ", ".join(f"{second // 3600:02d}" for second in seconds)
-            log.note(f"Each day is the mean of {hours} UTC, which do not cover it evenly.")
+        hours = ", ".join(f"{second // 3600:02d}" for second in seconds)
+        if self.statistic == "mean":
+            if len(seconds) > 1 and np.ptp(np.diff(seconds, append=seconds[0] + 86400)):
+                log.note(f"Each day is the mean of {hours} UTC, which do not cover it evenly.")
+        elif self.stack.statistic(issue) != self.statistic and self.stack.longest_step(issue) > 1:
+            log.note(
+                f"Each day's {EXTREMES[self.statistic]} is that of {hours} UTC, and milder than the true one."
+            )
 
     def load(
         self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log, *, air: bool = False
     ) -> History:
-        stacks = [self.stack, *([self.air] if air and self.air else [])]
-        require_room(self.scratch, len(days), window, len(stacks))
+        wanted = [(self.stack, self.statistic), *([(self.air, "mean")] if air and self.air else [])]
+        require_room(self.scratch, len(days), window, len(wanted))
 
-        def slabs(stack: Stack, log: Log) -> Iterator[np.ndarray]:
-            done, land = 0, self.land[window.slices]
-            for slab in stack.daily(days, stack.schedule(issue), window, log):
+        def slabs(stack: Stack, statistic: str, log: Log) -> Iterator[np.ndarray]:
+            done, land, hottest = 0, self.land[window.slices], HOTTEST[statistic]
+            for slab in stack.daily(days, stack.schedule(issue), window, log, statistic):
                 slab[:, ~land] = np.nan
+                stack.fills.blank(slab, window, issue)
                 past = slab[days[done : done + len(slab)] <= issue]
-                if (
-                    stack.unit_of(0) == "C"
-                    and (past > HOTTEST_DAILY_MEAN).sum() > 0.01 * np.isfinite(past).sum()
-                ):
+                if stack.unit_of(0) == "C" and (past > hottest).sum() > 0.01 * np.isfinite(past).sum():
                     raise InputError(
-                        f"{stack.name} passes {HOTTEST_DAILY_MEAN:.0f}, too hot for °C. State its "
-                        f"units{hint('units')}."
+                        f"{stack.name} passes {hottest:.0f}, too hot for °C. State its units{hint('units')}."
                     )
                 done += len(slab)
                 log.progress(done / len(days), f"Reading {stack.name}")
                 yield slab
+            stack.fills.note(issue, log)
 
         cubes = [
-            Cube(self.scratch, window, slabs(s, log.share(i, len(stacks)))) for i, s in enumerate(stacks)
+            Cube(self.scratch, window, slabs(*each, log.share(i, len(wanted))))
+            for i, each in enumerate(wanted)
         ]
         return History(days, *cubes)
 
     def levels(self) -> dict[float, Source]:
         found: dict[float, Source] = {}
-        for name in forecastable(self.variables):
-            depth = describe(name, self.variables[name][0].description).depth
-            if depth and name != "skt":
-                level = found[sum(depth) / 2] = copy(self)
-                level.stack = Stack(self.variables[name], Log(), unit=self._unit)
+        for key in self._serving(forecastable(self.variables)):
+            part = self.variables[key][0]
+            if part.depth and part.name != "skt" and part.order.grid.matches(self.places):
+                stack, until = self._quietly(key)
+                if sum(part.depth) / 2 not in found and stack.has_history(until):
+                    level = found[sum(part.depth) / 2] = copy(self)
+                    level.stack = stack
         return found
 
     def summary(self) -> dict[str, Any]:
         last = self.last_day()
         return {
             "kind": "grid",
-            "variable": self.stack.name,
-            "variables": forecastable(self.variables) or [self.stack.name],
+            "variable": self.key,
+            "variables": forecastable(self.variables) or [self.key],
             "title": self.quantity(last).title,
             "units": UNIT_LABELS[self.stack.unit_of(0)],
             "first_day": str(self.first_day),

@@ -1,26 +1,32 @@
-"""One variable over all of its files, read as daily means."""
+"""One variable over all of its files, read as daily values."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from ....common.errors import InputError
-from ....common.limits import MAX_CELLS, MAX_DAYS
+from ....common.limits import MAX_CELLS, MAX_DAYS, MIN_HISTORY_DAYS
 from ...core.progress import Log
 from ...core.units import impossible, looks_like_kelvin, telling, temperature_unit, to_celsius
 from ...core.window import Window
+from .fills import Fills
 from .part import Part
+from .schedule import Schedule, Timetable
 
-Timetable = tuple[int, ...]  # the seconds of the day at which a complete day has its readings
 SLAB_VALUES = 8_000_000
 SAME_READING = 0.05  # °C; packing and format changes stay below it
 OTHER_DATA = 1.0  # °C on average; ERA5's revisions stay below it
+_REDUCTIONS: dict[str, Callable[..., Any]] = {
+    "mean": partial(np.mean, dtype=np.float64),
+    "min": np.min,
+    "max": np.max,
+}
 
 
-class Stack:
+class Stack(Schedule):
     def __init__(
         self, parts: Sequence[Part], log: Log, *, unit: str | None = None, celsius: bool = True
     ) -> None:
@@ -35,55 +41,19 @@ class Stack:
                 raise InputError(
                     f"{parts[0].path} and {part.path} are on different grids. Run them one by one."
                 )
-        self.parts = sorted(parts, key=lambda part: (part.times.min(), part.path))
+        super().__init__(parts)
         self.name, self.description = parts[0].name, parts[0].description
         self.grid = self.parts[0].order.grid
         self._log, self._unit, self._celsius = log, unit, celsius
         self._units: dict[int, str] = {}
         self._set_aside = 0
-        self._spans = [(part.times.min(), part.times.max()) for part in self.parts]
-        self.times = np.unique(np.concatenate([part.times for part in parts]))
-        self.days, starts = np.unique(self.times.astype("datetime64[D]"), return_index=True)
-        seconds = (self.times - self.times.astype("datetime64[D]")).astype(int)
-        self._schedules = [tuple(day.tolist()) for day in np.split(seconds, starts[1:])]
+        self.fills = Fills(self)
+        for note in {note: None for part in parts for note in (*part.notes, *part.order.notes)}:
+            log.note(note)
         if np.prod(self.grid.shape) > MAX_CELLS or (self.days[-1] - self.days[0]).astype(int) > MAX_DAYS:
             raise InputError(
                 f"The input has {np.prod(self.grid.shape):,} cells from {self.days[0]} to {self.days[-1]}; "
                 f"the limits are {MAX_CELLS:,} cells and {MAX_DAYS // 366} years. Use a part of it."
-            )
-
-    def schedule(self, until: np.datetime64) -> Timetable:
-        """The usual readings of a day, judged by the days up to `until` alone."""
-        return self._usual[max(0, int(np.searchsorted(self.days, until, side="right")) - 1)]
-
-    @cached_property
-    def _usual(self) -> list[Timetable]:
-        counts: Counter[Timetable] = Counter()
-        usual = [self._schedules[0]]
-        for schedule in self._schedules:
-            counts[schedule] += 1
-            usual.append(max(usual[-1], schedule, key=lambda s: (counts[s], len(s))))
-        return usual[1:]
-
-    def complete_days(self, schedule: Timetable) -> np.ndarray:
-        return self.days[[set(schedule) <= set(found) for found in self._schedules]]
-
-    def complete_as_they_came(self) -> list[bool]:
-        return [set(usual) <= set(found) for usual, found in zip(self._usual, self._schedules, strict=True)]
-
-    def require_daily(self, until: np.datetime64) -> None:
-        days = self.days[self.days <= until]
-        gap = int(np.median(np.diff(days).astype(int))) if len(days) > 1 else 1
-        if gap > 1:
-            kind = "monthly data" if 28 <= gap <= 31 else f"one reading every {gap} days"
-            raise InputError(
-                f"{self.parts[0].path} holds {kind}, not a daily series. Use hourly or daily data."
-            )
-        # A daily mean is stamped 00:00, and so is the first hour of a day: they cannot be told apart.
-        kinds = Counter(self._schedules[: len(days)])
-        if self.schedule(until) == (0,) and len(kinds) > 1:
-            raise InputError(
-                "The input mixes daily values with readings at other hours. Use files of one kind."
             )
 
     def unit_of(self, index: int) -> str:
@@ -101,9 +71,28 @@ class Stack:
             self._units[index] = stated or "C"
         return self._units[index]
 
+    def unit_assumed(self, until: np.datetime64) -> bool:
+        """Whether any reading up to `until` is taken for °C though neither its file nor the user says so."""
+        return not self._unit and any(
+            temperature_unit(part.units) is None and self.unit_of(index) == "C"
+            for index, part in enumerate(self.parts_until(until))
+        )
+
     def strips(self) -> list[Window]:
         """To look for a first value without holding a whole layer of a large grid."""
         return Window.whole(self.grid.shape).pieces(SLAB_VALUES // 4)
+
+    def has_values(self, day: np.datetime64, land: np.ndarray | None = None) -> bool:
+        for strip in self.strips():
+            values = next(self.daily(np.array([day]), self.schedule(day), strip, Log()))[0]
+            if np.isfinite(values if land is None else values[land[strip.slices]]).any():
+                return True
+        return False
+
+    def has_history(self, until: np.datetime64) -> bool:
+        """Whether any of a few days has values, of those that are early enough to start a history."""
+        early = self.days[self.days <= max(until - MIN_HISTORY_DAYS + 1, self.days[0])][::-1]
+        return any(map(self.has_values, early[:: 1 + len(early) // 12]))
 
     def _first_values(self, part: Part) -> np.ndarray:
         for reading, strip in product(np.argsort(part.times), self.strips()):
@@ -112,17 +101,19 @@ class Stack:
                 break
         return values
 
-    def daily(self, days: np.ndarray, schedule: Timetable, window: Window, log: Log) -> Iterator[np.ndarray]:
+    def daily(
+        self, days: np.ndarray, schedule: Timetable, window: Window, log: Log, statistic: str = "mean"
+    ) -> Iterator[np.ndarray]:
         """Slabs of (day, row, column). A cell that lacks any scheduled reading of a day is NaN on it."""
         # A window that wraps round the globe is read at the file's full width.
-        width = np.ptp(self.parts[0].order.columns[window.slices[1]]) + 1
-        step = max(1, SLAB_VALUES // int(window.shape[0] * width * max(map(len, self._schedules))))
+        cells = max(window.size, self.parts[0].order.stored(window).size)
+        step = max(1, SLAB_VALUES // int(cells * max(map(len, self.timetables))))
         offsets = np.array(schedule, "timedelta64[s]")
         self._set_aside = 0
         for first in range(0, len(days), step):
             times = (days[first : first + step, None] + offsets).ravel()
             values = self.readings(times, window).reshape(-1, len(schedule), *window.shape)
-            yield values.mean(axis=1, dtype=np.float64).astype(np.float32)
+            yield _REDUCTIONS[statistic](values, axis=1).astype(np.float32)
         if self._set_aside:
             log.note(
                 f"{self._set_aside:,} readings of {self.name} cannot be temperatures and were set aside."
@@ -132,7 +123,7 @@ class Stack:
         """Values at rising `times`. Where files overlap, final data wins, then the file that starts later."""
         values = np.full((len(times), *window.shape), np.nan, np.float32)
         for preliminary in (True, False):
-            for index, (part, (start, end)) in enumerate(zip(self.parts, self._spans, strict=True)):
+            for index, (part, (start, end)) in enumerate(zip(self.parts, self.spans, strict=True)):
                 if end < times[0] or start > times[-1]:
                     continue
                 slots = np.searchsorted(times, part.times).clip(max=len(times) - 1)

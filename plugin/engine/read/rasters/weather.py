@@ -17,7 +17,8 @@ from ...core.scratch import Cube, require_room
 from ...core.weather import weather_summary
 from ...core.window import Window
 from .files import Variables
-from .source import land_cells
+from .land import land_cells
+from .names import EXTREMES
 from .stack import SLAB_VALUES, Stack
 
 _MOST_IN_AN_HOUR = 5.5e6  # J/m²
@@ -44,14 +45,18 @@ class RasterWeather:
         air.require_daily(air.days[-1])
         if not all(stack.grid.matches(air.grid) for stack in self._stacks.values()):
             raise InputError("The weather variables are on different grids. Download them for one area.")
-        self.places, self.land, self._scratch = air.grid, land_cells(variables, air), scratch
+        self.places, self.land, self._scratch = air.grid, land_cells(variables, air, log), scratch
+        self.land.flat[air.fills.until(air.days[-1]).cells] = False
+        air.fills.note(air.days[-1], log)
         self.synthetic = any(part.synthetic for part in air.parts)
         self._schedule = np.array(air.schedule(air.days[-1]), "timedelta64[s]")
-        if len(self._schedule) == 1 and self._schedule[0]:
+        if hour := air.hour(air.days[-1]):
             raise InputError(
-                f"The input has one reading a day, at {self._schedule[0] // _HOUR:02d} UTC, which is no "
-                "daily mean. Download all hours or daily means."
+                f"The input has one reading a day, at {hour:02d} UTC, which is no daily mean. Download all "
+                "hours or daily means."
             )
+        if hour == 0:
+            log.note("The air temperature is one reading a day, at 00 UTC, and stands in for the day's mean.")
         self.days = day_range(*air.complete_days(air.schedule(air.days[-1]))[[0, -1]])
 
     def load(self, window: Window, log: Log) -> dict[str, Cube]:
@@ -61,10 +66,12 @@ class RasterWeather:
         have = self._stacks.keys()
         makers: dict[str, Callable[[np.ndarray], np.ndarray]] = {}
         makers["tmean"] = lambda days: hours(AIR, days).mean(axis=1)
-        hourly = len(self._schedule) >= 8
-        if hourly or {"tmax", "tmin"} <= have:
-            makers["tmax"] = lambda days: hours(AIR if hourly else "tmax", days).max(axis=1)
-            makers["tmin"] = lambda days: hours(AIR if hourly else "tmin", days).min(axis=1)
+        extremes = {name: self._stacks.get(f"t{name}") for name in EXTREMES}
+        if len(self._schedule) >= 8:
+            makers["tmax"] = lambda days: hours(AIR, days).max(axis=1)
+            makers["tmin"] = lambda days: hours(AIR, days).min(axis=1)
+        elif all(stack and stack.gives_extreme(name, stack.days[-1]) for name, stack in extremes.items()):
+            makers |= {f"t{name}": partial(self._extreme, name, window=window) for name in ("max", "min")}
         if "d2m" in have:
             makers["rh"] = lambda days: radiation.relative_humidity(
                 hours(AIR, days), hours("d2m", days)
@@ -100,6 +107,12 @@ class RasterWeather:
         values = self._stacks[name].readings(times.ravel().astype("datetime64[s]"), window)
         return values.reshape(*times.shape, *window.shape)
 
+    def _extreme(self, statistic: str, days: np.ndarray, window: Window) -> np.ndarray:
+        stack = self._stacks[f"t{statistic}"]
+        return np.concatenate(
+            list(stack.daily(days, stack.schedule(stack.days[-1]), window, Log(), statistic))
+        )
+
     def _radiation(self, window: Window, log: Log) -> Callable[[np.ndarray], np.ndarray] | None:
         """Each day's J/m². ERA5 gives the past hour's, and ERA5-Land a total that runs to 00 UTC."""
         if "ssrd_sum" in self._stacks:
@@ -113,6 +126,7 @@ class RasterWeather:
         large = np.nanmax(sample, initial=0) > _MOST_IN_AN_HOUR
         never_falls = len(seconds) > 2 and not (np.diff(sample, axis=1) < -1000).any()
         running = large or never_falls if len(seconds) > 1 else self.places.degrees < 0.15
+        running &= stack.statistic(stack.days[-1]) != "mean"
         if running and closing[-1] == 24 * _HOUR:
             return lambda days: self._read("ssrd", days + 1, window)
         if not running and len(seconds) >= 4:

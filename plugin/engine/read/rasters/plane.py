@@ -1,0 +1,133 @@
+"""Where the cells of a NetCDF variable are."""
+
+from collections.abc import Hashable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+import xarray as xr
+from rasterio.crs import CRS
+
+from ...core.grid import WGS84
+from .cf import attribute, find
+from .curved import curved_order, is_rotated, rotated_order
+from .names import CENTIMETRES, length_unit
+from .order import CellOrder, cell_order
+
+Dims = tuple[Hashable, ...]
+
+
+class Plane(NamedTuple):
+    down: Dims  # empty where a lone row has no axis
+    across: Dims
+    order: CellOrder
+
+
+def plane_of(data: xr.Dataset, variable: xr.Variable, space: Dims, shown: str) -> Plane | None:
+    """`space` are the variable's dimensions other than time. None if nothing places it."""
+    lon, lat = _pair(data, ("longitude", "latitude"), space)
+    if lon is not None and _are_axes(lon, lat) and not attribute(variable, "grid_mapping"):
+        return _from_axes(lon, lat, None, variable, shown)
+    crs = _crs(data, variable)
+    if lon is not None and _are_axes(lon, lat):
+        own = crs is not None and (is_rotated(crs) or length_unit(attribute(lon, "units")))
+        return _from_axes(lon, lat, crs if own else None, variable, shown)
+    x, y = _pair(data, ("X", "Y"), space)
+    has_axes = x is not None and _are_axes(x, y)
+    if lon is None or lon.ndim != 2 or set(lon.dims) != set(lat.dims):
+        return _from_axes(x, y, crs, variable, shown, degrees_by_name=False) if has_axes else None
+    down, across = (*y.dims, *x.dims) if has_axes and {*y.dims, *x.dims} == set(lon.dims) else lon.dims
+    lon, lat = (each.transpose(down, across).to_numpy() for each in (lon, lat))
+    crs = crs if crs is not None and crs.is_projected else None
+    # The degrees are the check on a projection, whose attributes are often wrong or incomplete.
+    plane = _from_axes(x, y, crs, variable, shown) if has_axes and crs else None
+    if plane and _agrees(plane.order, lon, lat):
+        return plane
+    if np.ptp(lon[0]) < np.ptp(lon[:, 0]) and np.ptp(lat[0]) > np.ptp(lat[:, 0]):
+        down, across, lon, lat = across, down, lon.T, lat.T
+    return Plane((down,), (across,), curved_order(lon, lat, crs, shown))
+
+
+def _pair(data: xr.Dataset, roles: tuple[str, str], space: Dims) -> tuple[Any, Any]:
+    names = [find(data, role, space) for role in roles]
+    return (None, None) if None in names else (data[names[0]], data[names[1]])
+
+
+def _are_axes(x: xr.DataArray, y: xr.DataArray) -> bool:
+    return x.ndim <= 1 and y.ndim <= 1 and not set(x.dims) & set(y.dims)
+
+
+def _from_axes(
+    x: xr.DataArray,
+    y: xr.DataArray,
+    crs: CRS | None,
+    variable: xr.Variable,
+    shown: str,
+    *,
+    degrees_by_name: bool = True,
+) -> Plane | None:
+    across, down, unit = x.to_numpy(), y.to_numpy(), length_unit(attribute(x, "units"))
+    said = f"{x.name} {attribute(x, 'standard_name')}"
+    if crs is not None and is_rotated(crs):
+        return Plane(y.dims, x.dims, rotated_order(across, down, crs, shown))
+    if crs is not None and crs.is_projected:
+        if not unit and _count_cells(across, down, from_anywhere=False):
+            return None
+        scale = CENTIMETRES[unit] / 100 / crs.linear_units_factor[1] if unit else 1
+        return Plane(y.dims, x.dims, cell_order(across * scale, down * scale, crs, None, shown))
+    if unit or "rlon" in said or "grid_longitude" in said:
+        return None
+    stated = attribute(x, "units").startswith("degree") or attribute(x, "standard_name") == "longitude"
+    if not stated and _count_cells(across, down, from_anywhere=not degrees_by_name and crs is None):
+        return None
+    dx, dy = (variable.attrs.get(f"GRIB_{axis}DirectionIncrementInDegrees") for axis in "ij")
+    size = (float(dx), float(dy)) if dx and dy else None
+    return Plane(y.dims, x.dims, cell_order(across, down, WGS84, size, shown))
+
+
+def _count_cells(*axes: np.ndarray, from_anywhere: bool) -> bool:
+    """A part cut from such axes starts anywhere."""
+    return all(
+        (np.diff(np.sort(axis, axis=None)) == 1).all()
+        and (axis.min() in (0, 0.5, 1) or (from_anywhere and axis.min() >= 0 and axis.min() % 0.5 == 0))
+        for axis in axes
+    )
+
+
+def _agrees(order: CellOrder, lon: np.ndarray, lat: np.ndarray) -> bool:
+    corners = np.ix_([0, -1], [0, -1])
+    at = np.ix_(order.rows[[0, -1]], order.columns[[0, -1]])
+    found, given = order.grid.position(lon[at], lat[at]), np.broadcast_arrays(*corners)
+    misses = [
+        np.abs(each - 0.5 - ends % size) for each, ends, size in zip(found, given, lon.shape, strict=True)
+    ]
+    return not (np.array(misses) > 1).any()
+
+
+def _crs(data: xr.Dataset, variable: xr.Variable) -> CRS | None:
+    import pyproj
+
+    named = attribute(variable, "grid_mapping").split(":")[0]
+    mappings = [n for n, v in data.variables.items() if {"grid_mapping_name", "crs_wkt"} & v.attrs.keys()]
+    name = next((n for n in (named, "crs", "spatial_ref", *mappings) if n in data.variables), None)
+    facts = _grib_mapping(variable.attrs) if name is None else dict(data.variables[name].attrs)
+    x = find(data, "X", variable.dims)
+    if x is not None and (unit := length_unit(attribute(data[x], "units"))):
+        for key in {"false_easting", "false_northing"} & facts.keys():  # CF has them in the axes' unit
+            facts[key] = float(facts[key]) * CENTIMETRES[unit] / 100
+    with suppress(pyproj.exceptions.CRSError, KeyError):
+        return CRS.from_wkt(pyproj.CRS.from_cf(facts).to_wkt())
+    return None
+
+
+def _grib_mapping(facts: dict[Any, Any]) -> dict[str, Any]:
+    """cfgrib, and so the Climate Data Store, leaves a Lambert grid such as CERRA's in GRIB's own keys."""
+    if facts.get("GRIB_gridType") != "lambert":
+        return {}
+    return {
+        "grid_mapping_name": "lambert_conformal_conic",
+        "standard_parallel": [facts.get(f"GRIB_Latin{n}InDegrees") for n in (1, 2)],
+        "longitude_of_central_meridian": facts.get("GRIB_LoVInDegrees"),
+        "latitude_of_projection_origin": facts.get("GRIB_LaDInDegrees"),
+        "earth_radius": 6_371_229,
+    }

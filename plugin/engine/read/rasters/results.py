@@ -1,0 +1,70 @@
+"""Tells SoilCast's own results from observations."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from ....common.errors import InputError, name_some
+from ....jobs import JOBS
+from .names import UNNAMED, is_soil
+from .part import Part
+
+MARK = "soilcast_result"  # a tag or attribute, which names the kind of result
+DAILY, ESTIMATE = "stack", "estimate"  # the kinds that are inputs too
+FORECASTS = ("forecast", "lower", "upper")
+_KINDS = {Path(name).stem for job in JOBS for name in job.files() if name.endswith(".tif")} - {DAILY}
+
+
+class OwnResultError(InputError):
+    def __init__(self, shown: str) -> None:
+        super().__init__(
+            f"{shown} is a result of SoilCast, not observations. Pick the input that it came from."
+        )
+
+
+def raster_kind(raster: Any, stem: str) -> str | None:
+    """Release 0.1.0 marked nothing, so its GeoTIFFs are known by their storage, and their name or bands."""
+    tags = raster.tags()
+    if MARK in tags:
+        return tags[MARK]
+    storage = (raster.dtypes[0], str(raster.nodata), raster.tags(ns="IMAGE_STRUCTURE").get("PREDICTOR"))
+    if storage != ("float32", "nan", "3") or tags.keys() - {"AREA_OR_POINT"} or not all(raster.descriptions):
+        return None
+    named = [kind for kind in _KINDS if re.search(rf"(?<![a-z]){kind}(?![a-z])", stem.lower())]
+    dated = all(re.fullmatch(r"\d{4}-\d\d-\d\d", text) for text in raster.descriptions)
+    like_a_forecast = dated and 1 < raster.count <= 10 and raster.units[0] in ("degC", "degF")
+    return max(named, key=len, default="forecast" if like_a_forecast else None)
+
+
+def dataset_kind(data: xr.Dataset) -> str | None:
+    """hindcast.nc, components.nc, and what the Python functions give."""
+    if MARK in data.attrs:
+        return data.attrs[MARK]
+    if "components" in data and "component" in data.dims:
+        return "components"
+    ours = (
+        str(data.attrs.get("source")).startswith("SoilCast") or {"lead", "issue_date"} <= data.coords.keys()
+    )
+    kinds = sorted(_KINDS & data.data_vars.keys(), key=lambda kind: kind != ESTIMATE)
+    return kinds[0] if ours and kinds else None
+
+
+def observations(parts: list[Part], results: list[str]) -> list[Part]:
+    """`results` are the files that could not be inputs at all. A forecast counts when it is the only file,
+    and an estimate when there is no other soil temperature."""
+    left_out = set(FORECASTS) if results or len({part.path for part in parts}) > 1 else set()
+    if any(part.result in (None, DAILY) and _may_be_soil(part) for part in parts):
+        left_out.add(ESTIMATE)
+    results = sorted({*results, *(part.path for part in parts if part.result in left_out)})
+    parts = [part for part in parts if part.result not in left_out]
+    if results and not parts:
+        raise OwnResultError(results[0])
+    note = f"Left out, as results of SoilCast and not observations: {name_some(results)}."
+    return [replace(part, notes=(*part.notes, note)) for part in parts] if results else parts
+
+
+def _may_be_soil(part: Part) -> bool:
+    return part.name == UNNAMED or is_soil(part.name, part.description)

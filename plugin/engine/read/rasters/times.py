@@ -1,0 +1,120 @@
+"""The times of a NetCDF variable, and which statistic its values are."""
+
+import re
+from collections.abc import Collection, Hashable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from .cf import attribute, bounds_of, by_name, find
+from .names import statistic_in
+from .periods import NO_TIME, OF_A_PERIOD, Bounds, Timing, a_day_apart, timing
+
+_METHODS = {"maximum": "max", "minimum": "min", "mean": "mean", "point": "instant"}  # CF's
+_STEP_TYPES = {"max": "max", "min": "min", "avg": "mean", "instant": "instant"}  # cfgrib's
+_REDUCED = r"(?:daily_reduce\([^)]*how=|\bday)(mean|avg|min|max)\b"  # by the Climate Data Store, or by CDO
+
+
+def cell_methods(statistic: str) -> str:
+    return "time: " + next(method for method, ours in _METHODS.items() if ours == statistic)
+
+
+def stated_statistic(methods: str, time: str = "time") -> str | None:
+    """From CF's `cell_methods`. The mean of maxima is still no mean of the day."""
+    found = re.findall(rf"(?:time|{re.escape(time)}): (?:\w+: )*(\w+)", methods)
+    statistics = [_METHODS.get(method, method) for method in reversed(found)]
+    return min(statistics, key=lambda statistic: statistic not in ("min", "max"), default=None)
+
+
+def with_valid_time(data: xr.Dataset) -> xr.Dataset:
+    """A forecast may give only when it was made, and its steps."""
+    step = next((data[name] for name in ("step", "forecast_period") if name in data.variables), None)
+    made = next((data[name] for name in ("forecast_reference_time", "time") if name in data.variables), None)
+    if step is None or made is None or made.dtype.kind != "M" or "valid_time" in data.variables:
+        return data
+    if made.name != "time" and "time" in data.variables:
+        return data
+    if step.dtype.kind != "m":
+        if attribute(step, "units") not in ("days", "hours", "minutes", "seconds"):
+            return data
+        step = step * pd.Timedelta(1, step.units).to_timedelta64()
+    return data.assign_coords(valid_time=(made + step).variable)
+
+
+def time_of(data: xr.Dataset, within: Collection[Hashable]) -> Hashable | None:
+    dated = [
+        name
+        for name, each in data.variables.items()
+        if each.ndim == 1 and each.dims[0] in within and _holds_dates(each)
+    ]
+    named = by_name(data, "time", within)
+    if named is not None and (named in dated or not dated or data[named].ndim > 1):
+        return named
+    return next((name for name in dated if name in data.dims), dated[0] if dated else None) or find(
+        data, "time", within
+    )
+
+
+def _holds_dates(variable: xr.Variable) -> bool:
+    return variable.dtype.kind == "M" or (
+        variable.dtype == object and variable.size > 0 and hasattr(variable.values.flat[0], "calendar")
+    )
+
+
+def timing_of(data: xr.Dataset, name: Hashable, time: Hashable, shown: str) -> Timing:
+    """With a time for each element of `time`. A day that our calendar lacks, such as 30 February, is NaT."""
+    variable, stamps, bounds = data.variables[name], _dates(data[time]), None
+    if (ends := bounds_of(data, time)) is not None and _holds_dates(ends.variable):
+        first, last = ends.to_numpy().reshape(-1, 2).T
+        seconds = np.abs(np.nan_to_num(pd.to_timedelta(last - first).total_seconds()))
+        bounds = Bounds(_dates(xr.DataArray(first + (last - first) / 2)), seconds.round().astype(int))
+    stated = stated_statistic(attribute(variable, "cell_methods"), str(time))
+    own = [
+        stated,
+        statistic_in(f"{name} {attribute(variable, 'long_name')}"),
+        _STEP_TYPES.get(attribute(variable, "GRIB_stepType")),
+    ]
+    # A variable keeps its attributes when its hours are reduced to days, so then the file is heard too.
+    said = [*own, *(_of_the_file(data, variable, time, shown) if a_day_apart(stamps) else ())]
+    said += ["mean"] if bounds and bounds.daily and not stated else []
+    said += ["instant"] if "grib_to_netcdf" in str(data.attrs.get("history")) else []
+    ranked = [each for kinds in (("min", "max"), OF_A_PERIOD) for each in said if each in kinds]
+    if stated == "mean" and sum(time in each.dims for each in data.data_vars.values() if each.ndim > 2) > 1:
+        ranked = ["mean"]  # the file's extreme is another variable's
+    return timing(stamps, next(filter(None, [*ranked, *said]), None), bounds)
+
+
+def _of_the_file(data: xr.Dataset, variable: xr.Variable, time: Hashable, shown: str) -> list[str | None]:
+    reduced = {each.replace("avg", "mean") for each in re.findall(_REDUCED, str(data.attrs.get("history")))}
+    alone = sum(each.dims == variable.dims for each in data.data_vars.values()) == 1
+    file = Path(attribute(variable, "source") if "source" in variable.encoding else shown).stem
+    named = statistic_in(file)
+    return [
+        reduced.pop() if len(reduced) == 1 else None,
+        named if alone or re.search(r"da(y|ily)[ _-]?m", file, re.I) else None,
+        "mean" if "time_shift" in data[time].attrs else None,  # of the Climate Data Store's daily statistics
+    ]
+
+
+def _dates(time: xr.DataArray) -> np.ndarray:
+    if isinstance(time.dtype, pd.DatetimeTZDtype):
+        zoned = pd.DatetimeIndex(np.atleast_1d(time.data) if not time.ndim else time.to_index())
+        # Local midnights name days; other times are moments.
+        values = (zoned if zoned.is_normalized else zoned.tz_convert("UTC")).tz_localize(None).to_numpy()
+    elif (values := time.to_numpy().ravel()).dtype.kind != "M":
+        # An integer such as 20240131, text, or another calendar's dates.
+        text = pd.Series(values.astype(str))
+        if hasattr(values[0] if len(values) else None, "calendar"):
+            return np.array([_in_our_calendar(each) for each in text])
+        parsed = pd.to_datetime(text.where(text.str.len() >= 8), errors="coerce", format="ISO8601", utc=True)
+        values = parsed.dt.tz_localize(None).to_numpy()
+    return (values + np.timedelta64(500, "ms")).astype("datetime64[s]")
+
+
+def _in_our_calendar(text: str) -> np.datetime64:
+    try:
+        return (np.datetime64(text) + np.timedelta64(500, "ms")).astype("datetime64[s]")
+    except ValueError:
+        return NO_TIME
