@@ -25,6 +25,8 @@ from .times import stated_statistic
 
 _KEPT_OPEN = 2
 _GDAL = {"GRIB_NORMALIZE_UNITS": "NO", "GDAL_CACHEMAX": 64, "GDAL_MAX_BAND_COUNT": 2_000_000}
+# An .idx file often lists more than the GRIB file that was cut from it. The @ lets other drivers pass it by.
+_OPENING = {"@USE_IDX": "NO"}
 
 
 class OpenRasters:
@@ -44,7 +46,7 @@ class OpenRasters:
             if path not in self._open:
                 if len(self._open) == _KEPT_OPEN:
                     self._open.pop(next(iter(self._open))).close()
-                self._open[path] = rasterio.open(path)
+                self._open[path] = rasterio.open(path, **_OPENING)
             raster, bands = self._open[path], numbers[at]
             raw = raster.read(bands.tolist(), window=((rows.start, rows.stop), (columns.start, columns.stop)))
             scale, offset = (
@@ -55,7 +57,7 @@ class OpenRasters:
 
 def open_bands(path: Path, shown: str, rasters: OpenRasters) -> list[Part]:
     try:
-        with rasterio.Env(**_GDAL), rasterio.open(path) as raster:
+        with rasterio.Env(**_GDAL), rasterio.open(path, **_OPENING) as raster:
             if raster.driver == "GRIB":
                 check_end(path, shown)
             return _parts(raster, path, shown, rasters)
@@ -94,14 +96,15 @@ def _parts(raster: rasterio.DatasetReader, path: Path, shown: str, rasters: Open
     fields: dict[Field, list[tuple[int, np.datetime64, np.datetime64]]] = defaultdict(list)
     for number, (field, time, issued) in enumerate(found, 1):
         fields[field].append((number, time, issued))
-    parts = []
+    parts, instants = [], {field.name for field in fields if field.statistic == "instant"}
     for field, bands in fields.items():
         numbers, ends, runs = map(np.array, zip(*bands, strict=True))
         bounds = Bounds(ends - field.seconds // 2, np.full(len(ends), field.seconds))
         times, statistic, period = timing(ends, field.statistic, bounds)
         part = Part(
             path=shown,
-            name=field.name,
+            # GRIB gives a parameter's instants and its means one name.
+            name=field.name + ("_mean" if statistic == "mean" and field.name in instants else ""),
             description=field.description,
             units=field.units,
             times=times,

@@ -43,10 +43,8 @@ def open_variables(sources: Sequence[Any], workspace: Workspace) -> Variables:
         names = ", ".join(map(source_name, sources))
         raise InputError(f"{names} holds no raster variables. Pick an ERA5 download or a dated stack.")
     variables = defaultdict(list)
-    instants = {(part.path, part.key) for part in parts if part.statistic == "instant"}
-    for part in parts:  # GRIB gives a parameter's instants and its means one name
-        beside_instants = part.statistic == "mean" and (part.path, part.key) in instants
-        variables[f"{part.key}_mean" if beside_instants else part.key].append(part)
+    for part in parts:
+        variables[part.key].append(part)
     return dict(variables)
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .stack import Stack
 
 _APART = 2.0  # °C beyond every cell that varies
+_FREEZING = 1.0  # °C about zero, where soil rests as it freezes or thaws
 _NO_THAW_DAYS = 330  # soil may sit at its freezing point for months, but not for this long
 _FEWEST_LOOKS = 3
 
@@ -27,7 +28,7 @@ _NONE = Filled(np.empty(0, int), np.empty(0, np.float32))
 
 class Fills:
     """Looks at a few days, ever further apart, for as long as any cell has not changed. Such a cell is a
-    fill if it lies in the sea, stands apart from all that vary, or stays so for nearly a year."""
+    fill if it has the sea's constant, stands apart from all that vary, or stays so for nearly a year."""
 
     def __init__(self, stack: "Stack") -> None:
         self._stack, self._found = stack, [_NONE]
@@ -88,7 +89,8 @@ class Fills:
             if len(varying) and looks >= _FEWEST_LOOKS:
                 if share is None:
                     share = self._shares(cells, varying)
-                at_sea = (share[cells] < 1) & np.isin(values, values[share[cells] <= 0.5])
+                could_be_soil = (share[cells] == 1) & (np.abs(values) < _FREEZING)
+                at_sea = ~could_be_soil & np.isin(values, values[share[cells] <= 0.5])
                 apart = (values < np.nanmin(layer) - _APART) | (values > np.nanmax(layer) + _APART)
                 sure[cells] |= at_sea | apart | long
             yield Filled(cells[sure[cells]], values[sure[cells]])

@@ -36,7 +36,7 @@ _DEPTH = re.compile(
     # A small number before an underscore counts layers or sensors, as in tsoil_1_5cm.
     rf"(?<![\d.])(?:(?P<top>{_NUMBER})(?: ?c?m)?[ _]?(?:-|–|to)[ _]?"
     r"|(?P<joined>0+|[5-9]|\d\d\d?)_|(?P<all>top ))?"
-    rf"(?P<bottom>{_NUMBER})[ _]?(?P<unit>[cm]?m|in)(?:ch(?:es)?)?(?![a-z]|[ _]?(?:res|grid))",
+    rf"(?P<bottom>{_NUMBER})[ _]?(?P<unit>[cm]?m|(?<! )in|in(?=ch))(?:ch(?:es)?)?(?![a-z]|[ _]?(?:res|grid))",
     re.I,
 )
 
