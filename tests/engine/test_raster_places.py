@@ -187,7 +187,6 @@ def test_wrf_files_in_a_folder(tmp_path):
             tmp_path / f"wrfout_d01_{times[first]:%F_%H_00_00}"
         )
     (tmp_path / "namelist.input").write_text("&time_control")
-    (tmp_path / "notes.txt").write_text("A synthetic run")
     found = assert_placed(tmp_path, lon, lat, np.where(data.LANDMASK, celsius()[0] - 1, np.nan))
     assert (found.soil.long_name, found.soil.shape) == ("Soil temperature 4 cm", (40, 3, 4))
 

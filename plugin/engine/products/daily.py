@@ -16,8 +16,8 @@ from ..core.scratch import Cube
 from ..core.weather import WEATHER
 from ..core.window import Area
 from ..read.inputs import Inputs
-from ..read.rasters.cf import HOUR, ORIGIN
-from ..read.rasters.results import DAILY, MARK
+from ..read.rasters.cf import HOUR, MARK, ORIGIN
+from ..read.rasters.results import DAILY
 from ..read.rasters.times import cell_methods
 from ..read.rasters.weather import DAILY_MARKS
 from .result import Map, Result, labelled, marked

@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from ...common.errors import InputError
-from ...common.sources import GRID_SUFFIXES, is_table, is_zarr
+from ...common.sources import is_table, is_zarr
 from ..core.workspace import readable
 from .rasters.cf import FILE, HOUR, ORIGIN, by_name
 from .rasters.formats import is_netcdf, rasters_in
@@ -24,30 +24,27 @@ def source_name(source: Any) -> str:
 
 
 def are_grids(sources: Sequence[Any]) -> bool:
-    if len(kinds := set(map(is_grid, sources))) > 1:
+    """Of many NetCDF files only the first is opened."""
+    netcdf = [source for source in sources if isinstance(source, str) and is_netcdf(Path(source))]
+    later = set(netcdf) - set(netcdf[:1])
+    if len(kinds := {is_grid(each) for each in sources if not (isinstance(each, str) and each in later)}) > 1:
         raise InputError("The input mixes rasters and station tables. Run them one by one.")
     return kinds.pop()
 
 
 def is_grid(source: Any) -> bool:
     if isinstance(source, str):
-        path = Path(source)
-        # A folder of GFS's files may hold a text file too, and nothing with a raster's suffix.
-        suffixless = path.is_dir() and any(
-            each.suffix.lower() not in GRID_SUFFIXES for each in rasters_in(path)
-        )
-        return (suffixless or not is_table(path)) and not _station_files(path)
+        return not is_table(Path(source)) and not _station_files(Path(source))
     if not isinstance(source, xr.Dataset | xr.DataArray | pd.DataFrame | pd.Series):
         raise InputError(f"A {type(source).__name__} is no input. Give a path, or xarray or pandas data.")
     if isinstance(source, pd.DataFrame | pd.Series) or "station_id" in source.coords:
         return False
     data = as_dataset(source, "soil")
-    if is_time_series(data):
-        return False
     x, y = (by_name(data, one, data.dims) or by_name(data, other, data.dims) for one, other in _AXES)
     if x is None or y is None:
-        return len(source.sizes) > 2
-    return data[x].ndim != 1 or data[x].dims != data[y].dims
+        return len(source.sizes) > 2 and not is_time_series(data)
+    dims = {*data[x].dims, *data[y].dims}
+    return len(dims) > 1 or not (is_time_series(data) or (dims and data[x].dims == data[y].dims))
 
 
 def _station_files(path: Path) -> list[Path]:

@@ -7,7 +7,7 @@ import xarray as xr
 
 from ...jobs.description import Job
 from ..products.result import Result
-from ..read.rasters.results import MARK
+from ..read.rasters.cf import MARK
 from .output import Output
 from .staging import growing
 

@@ -11,7 +11,7 @@ from rasterio.io import MemoryFile
 from ...jobs.description import Job
 from ..core.grid import Grid
 from ..products.result import Result
-from ..read.rasters.results import MARK
+from ..read.rasters.cf import MARK
 from .output import Output
 
 

@@ -13,9 +13,10 @@ from rasterio.errors import RasterioIOError
 from ....common.errors import InputError
 from ....common.quantities import name_within
 from ...core.grid import WGS84
+from .cf import MARK
 from .curved import is_rotated, rotated_order
 from .grib import Field, check_end, grib_fields
-from .names import UNNAMED, depth_of, known_name, name_in_file_name, statistic_in
+from .names import UNNAMED, depth_of, is_soil, known_name, name_in_file_name, statistic_in
 from .order import CellOrder, cell_order, not_placed
 from .part import Part, damaged
 from .periods import NO_TIME, Bounds, timing
@@ -130,7 +131,9 @@ def _fields(
         _name_and_time(text or "", tags, file_tags, stem, raster.count == 1)
         for text, tags in zip(raster.descriptions, bands, strict=True)
     ]
-    of_the_file = statistic_in(stem) if len({name for name, _ in dated}) == 1 else None
+    of_the_file = (
+        statistic_in(stem) if len({name for name, _ in dated}) == 1 and MARK not in file_tags else None
+    )
 
     @cache
     def field(given: str, description: str, units: str, methods: str) -> Field:
@@ -154,7 +157,7 @@ def _name_and_time(
     if np.isnat(time) and (alone or description):
         time = split_stamp(stem)[0]
         name = name or description
-        if not alone and not name_within(known_name(name)):
+        if not alone and not (name_within(known_name(name)) or is_soil(name, "")):
             return UNNAMED, NO_TIME  # a stack whose file name gives its first day at best
     telling = re.search(r"[a-z]\w*[a-z]|[uv]10", name, re.I) and not re.fullmatch(r"band[ _]?\d*", name, re.I)
     return name if telling else "", time

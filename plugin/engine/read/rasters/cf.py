@@ -7,6 +7,7 @@ import xarray as xr
 
 # On a variable of `soilcast.read`: what its input called it, and the hour of a lone reading a day.
 ORIGIN, HOUR = "soilcast_origin", "soilcast_hour"
+MARK = "soilcast_result"  # on what SoilCast writes: the kind of result
 FILE = "soilcast_file"  # on a Dataset that stands for a file: the name to show
 NAMES = {
     "longitude": ("longitude", "lon", "long", "lons", "nav_lon", "xlong"),

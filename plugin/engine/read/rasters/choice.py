@@ -9,6 +9,7 @@ from ...core.units import temperature_unit
 from .files import Variables
 from .names import EXTREMES, UNNAMED, is_soil, known_name, statistic_in
 from .part import Part
+from .periods import OF_A_PERIOD
 from .results import DAILY
 
 USUAL_CM = 5
@@ -29,7 +30,8 @@ def forecastable(variables: Variables) -> list[str]:
     firsts = {
         key: part
         for key, (part, *_) in variables.items()
-        if part.units.strip() in ("", "1") or temperature_unit(part.units)
+        if (part.units.strip() in ("", "1") or temperature_unit(part.units))
+        and part.statistic in (None, "instant", *OF_A_PERIOD)
     }
     soil = [
         key for key, part in firsts.items() if part.name != "skt" and is_soil(part.name, part.description)
@@ -100,11 +102,12 @@ def nearest_usual(variables: Variables, keys: list[str], has_data: Callable[[str
     """`keys` are in order of preference."""
     if len(keys) == 1:
         return keys[0]
-    key = next(filter(has_data, keys), keys[0])
+    usable = next(filter(has_data, keys), None)
+    key = usable or keys[0]
     part, later = variables[key][0], keys[keys.index(key) + 1 :]
     rank, ranks = _rank(part), {other: _rank(variables[other][0]) for other in later}
     far = part.depth is not None and rank[1] > _NEAR_CM
-    rivals = [o for o in later if (ranks[o] == rank or (far and ranks[o][0])) and has_data(o)]
+    rivals = [o for o in later if (ranks[o] == rank or (far and ranks[o][0])) and (not usable or has_data(o))]
     if rivals:
         options = [key, *rivals]
         raise ChoiceError(

@@ -11,7 +11,7 @@ from ....common.limits import MAX_CELLS
 from ...core.grid import METRES_PER_DEGREE, WGS84, Grid
 from ...core.sphere import on_sphere
 from ...core.window import Window
-from .order import CellOrder, cell_order, not_placed
+from .order import LONE_CELL_DEGREES, CellOrder, cell_order, not_placed
 
 _STRAIGHT = 0.02  # of a cell: how far a row or column may stray and still count as one
 
@@ -108,12 +108,12 @@ def _on_lattice(cells: np.ndarray, lon: np.ndarray, lat: np.ndarray) -> CellOrde
     steps = []
     for values in (lon, lat):
         lines = np.unique(values.round(4))
-        if len(lines) < 2 or (least := np.diff(lines).min()) < 0.005:
+        if (least := np.diff(lines).min(initial=360)) < 0.005:
             return None
-        steps.append(np.ptp(lines) / np.round(np.diff(lines) / least).sum())
-        if np.abs(((lines - lines[0]) / steps[-1] + 0.5) % 1 - 0.5).max() > _STRAIGHT:
+        steps.append(np.ptp(lines) / max(1, np.round(np.diff(lines) / least).sum()))
+        if steps[-1] and np.abs(((lines - lines[0]) / steps[-1] + 0.5) % 1 - 0.5).max() > _STRAIGHT:
             return None
-    grid = _grid(lon, lat, *steps)
+    grid = _grid(lon, lat, *(step or max(steps) or LONE_CELL_DEGREES for step in steps))
     found = np.full((*grid.shape, 2), -1)
     found[grid.cells_at(lon, lat)[1:]] = cells
     return ScatteredOrder(grid, found[..., 0], found[..., 1], resampled=False)

@@ -1,7 +1,8 @@
-"""The depths of a NetCDF variable, from an axis or from one coordinate."""
+"""The layers of a NetCDF variable, and their depths."""
 
 import re
 from collections.abc import Hashable
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -12,6 +13,41 @@ from .names import in_centimetres, length_unit
 
 _VERTICAL = r"depth|soil|lev|layer|^z"
 _NO_DEPTH = r"thick|^dz|height|altitude|elevation|snow|root|water|bedrock"
+
+
+class Layer(NamedTuple):
+    """A position on the axes other than time and space."""
+
+    at: dict[Hashable, int]
+    suffix: str  # to its variable's name
+    depth: Depth | None
+    number: int | None  # from the top, where the axis counts layers of the soil
+    ecmwf_level: str | None  # ECMWF's `sot` has the four layers of ERA5, by their numbers
+
+
+def layers_of(data: xr.Dataset, extra: list[Hashable], timed: tuple[Hashable, ...]) -> list[Layer]:
+    """Halves of `expver` and runs of a forecast join up again; depths and members are variables."""
+    apart = [dim for dim in extra if data.sizes[dim] > 1 and dim != "expver" and dim not in timed]
+    undated = [dim for dim in apart if not timed and dim not in data.coords]  # one is enough to refuse
+    vertical = next(filter(None, (depth_coordinate(data, dims) for dims in (*zip(extra), ()))), None)
+    depths = depths_of(data, vertical) if vertical else [None]
+    counted = len(apart) == 1 and _counts_layers(data[apart[0]])
+    by_ecmwf = data.attrs.get("GRIB_centre") == "ecmf" and "soilLayer" in data.coords
+    layers = []
+    for position in np.ndindex(*(1 if dim in undated else data.sizes[dim] for dim in extra)):
+        at = dict(zip(extra, position, strict=True))
+        suffix = "".join(f"[{dim}={data[dim].values[at[dim]]!s}]" for dim in apart if dim not in undated)
+        depth = depths[at[data[vertical].dims[0]] if len(depths) > 1 else 0]
+        level = f"stl{data.soilLayer.values.flat[at.get('soilLayer', 0)]:g}" if by_ecmwf else None
+        level = level if level in ERA5_LEVELS and set(apart) <= {"soilLayer"} else None
+        layers.append(Layer(at, suffix, depth, at[apart[0]] + 1 if counted else None, level))
+    return layers
+
+
+def _counts_layers(axis: xr.DataArray) -> bool:
+    values = axis.to_numpy()
+    counts = values.dtype.kind in "fiu" and values[0] in (0, 1) and (np.diff(values) == 1).all()
+    return bool(counts and re.search(_VERTICAL, str(axis.name), re.I))
 
 
 def depth_coordinate(data: xr.Dataset, dims: tuple[Hashable, ...]) -> Hashable | None:
@@ -38,17 +74,3 @@ def depths_of(data: xr.Dataset, name: Hashable) -> list[Depth | None]:
     else:
         ends = np.stack([values, values], axis=1)
     return [in_centimetres(one, other, unit) if np.isfinite(one + other) else None for one, other in ends]
-
-
-def layer_numbers(data: xr.Dataset, dim: Hashable) -> list[int] | None:
-    """From 1, if the axis counts the layers of the soil."""
-    values = data[dim].to_numpy()
-    counts = values.dtype.kind in "fiu" and values[0] in (0, 1) and (np.diff(values) == 1).all()
-    return list(range(1, len(values) + 1)) if counts and re.search(_VERTICAL, str(dim), re.I) else None
-
-
-def ecmwf_level(piece: xr.DataArray, centre: object) -> str | None:
-    """ECMWF's `sot` has the four layers of ERA5, by their numbers."""
-    if piece.name != "sot" or "soilLayer" not in piece.coords or centre != "ecmf":
-        return None
-    return name if (name := f"stl{int(piece.soilLayer)}") in ERA5_LEVELS else None

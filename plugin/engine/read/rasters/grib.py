@@ -60,7 +60,7 @@ def grib_fields(
         name = _ELEMENTS.get(element) or _ELEMENTS.get(f"{element} {level}") or f"{element} {level}"
         units = tags.get("GRIB_UNIT", "").strip("[]")
         # GDAL labels GRIB temperatures [C] even where it leaves them in kelvin.
-        field = Field(name, tags.get("GRIB_COMMENT", ""), "K" if units == "C" else units, None)
+        field = Field(name, tags.get("GRIB_COMMENT", ""), "K" if units == "C" and path else units, None)
         if "GRIB_PDS_PDTN" in tags:
             yield _second_edition(field, tags), end, issued
             continue
@@ -94,7 +94,7 @@ def _second_edition(field: Field, tags: dict[str, str]) -> Field:
     top = values[11] / 10 ** max(values[10], 0)
     bottom = top if values[12] == _MISSING else values[14] / 10 ** max(values[13], 0)
     by_ecmwf = tags.get("GRIB_IDS", "").startswith("CENTER=98(")
-    soil = field._replace(description="Soil temperature", units="K")
+    soil = field._replace(description="Soil temperature", units="C" if field.units == "C" else "K")
     if parameter in _SOIL and surface == _SOIL_LEVEL:
         level = f"stl{bottom:g}"
         if by_ecmwf and level in ERA5_LEVELS:

@@ -1,6 +1,7 @@
 """What the names and descriptions of raster variables say: quantity, depth and statistic."""
 
 import re
+from functools import lru_cache
 
 from ....common.quantities import (
     AIR,
@@ -41,6 +42,7 @@ _DEPTH = re.compile(
 )
 
 
+@lru_cache(maxsize=1024)  # every file of a folder has the same names
 def known_name(name: str) -> str:
     """ERA5's short name for a variable, whichever statistic of it this is; else the name itself."""
     for each in (name, re.sub(r"_?(max|min|mean)(imum)?$", "", name, flags=re.I)):
@@ -75,6 +77,7 @@ def depth_in(text: str) -> Depth | None:
     return in_centimetres(float(top), float(found["bottom"]), found["unit"].lower())
 
 
+@lru_cache(maxsize=1024)
 def depth_of(name: str, description: str) -> Depth | None:
     return ERA5_LEVELS.get(name) or depth_in(description) or depth_in(name)
 
@@ -100,6 +103,7 @@ def length_unit(text: object) -> str | None:
     return unit if unit in CENTIMETRES else None
 
 
+@lru_cache(maxsize=1024)
 def statistic_in(text: str) -> str | None:
     """Over time. A bare "mean" may be one over a layer or an ensemble, so it does not count."""
     text = re.sub(_MINUTES, "", text.lower())

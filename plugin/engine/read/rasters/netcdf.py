@@ -1,40 +1,43 @@
 """NetCDF files, Zarr stores and Datasets, in CF's and the Climate Data Store's forms."""
 
 import re
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
 from ....common.errors import InputError
+from ....common.quantities import ERA5_LEVELS
 from ...core.workspace import Workspace
-from .cf import HOUR, ORIGIN, attribute, bounds_of
-from .depths import depth_coordinate, depths_of, ecmwf_level, layer_numbers
+from .cf import HOUR, MARK, ORIGIN, attribute, bounds_of
+from .depths import layers_of
+from .formats import signature
 from .names import depth_of, known_name
 from .order import not_placed
 from .part import Part, damaged
 from .periods import NO_TIME, Timing
-from .plane import Dims, Plane, plane_of
-from .results import ESTIMATE, MARK, OwnResultError, dataset_kind
-from .times import time_of, timing_of, with_valid_time
+from .plane import Dims, plane_of
+from .results import ESTIMATE, OwnResultError, dataset_kind
+from .times import Clock, time_of, with_valid_time
 from .wrf import is_wrf, wrf_as_cf
 
 
 def open_dataset(path: Path, shown: str) -> xr.Dataset:
     try:
         engine = "zarr" if path.is_dir() else "netcdf4"
-        # WRF's count of minutes is not always a valid time, and its `Times` says the same.
-        data = xr.open_dataset(
-            path, engine=engine, cache=False, decode_timedelta=False, drop_variables="XTIME"
+        # WRF's count of minutes does not always start from a date.
+        return xr.open_dataset(
+            path, engine=engine, cache=False, decode_timedelta=False, decode_times={"XTIME": False}
         )
     except OSError as error:
         raise damaged(shown, error.strerror or error) from error
     except ValueError as error:
         raise InputError(f"The dates in {shown} cannot be read: {error}") from error
-    return data
 
 
 def open_netcdf(path: Path, shown: str, workspace: Workspace) -> list[Part]:
@@ -45,18 +48,15 @@ def open_netcdf(path: Path, shown: str, workspace: Workspace) -> list[Part]:
 
 def check_length(path: Path, data: xr.Dataset, shown: str) -> None:
     """The NetCDF library reads zeros past the end of a classic file, and says nothing."""
-    from scipy.io import netcdf_file
+    start = signature(path)[:4] if path.is_file() else b""
+    if start in (b"CDF\x01", b"CDF\x02"):
+        from scipy.io import netcdf_file
 
-    if path.is_dir():
-        return
-    with path.open("rb") as file:
-        signature = file.read(4)
-    if signature in (b"CDF\x01", b"CDF\x02"):
         try:
             netcdf_file(path, mmap=True).close()
         except (ValueError, IndexError, TypeError) as error:
             raise damaged(shown, "it is shorter than its header says") from error
-    elif signature == b"CDF\x05":
+    elif start == b"CDF\x05":
         stored = sum(v.size * np.dtype(v.encoding["dtype"]).itemsize for v in data.variables.values())
         if path.stat().st_size < stored:
             raise damaged(shown, "it is shorter than its header says")
@@ -65,55 +65,41 @@ def check_length(path: Path, data: xr.Dataset, shown: str) -> None:
 def parts_of(data: xr.Dataset, shown: str) -> list[Part]:
     if (kind := dataset_kind(data)) not in (None, ESTIMATE):
         raise OwnResultError(shown)
-    data = data[[ESTIMATE]] if kind else wrf_as_cf(data, shown) if is_wrf(data) else with_valid_time(data)
+    data = data.drop_vars(["error", "outside"], errors="ignore") if kind else data
+    data = wrf_as_cf(data, shown) if is_wrf(data) else with_valid_time(data)
     bounds = {ends.name for name in data.coords if (ends := bounds_of(data, name)) is not None}
-    planes: dict[tuple[Dims, str], Plane | None] = {}
-    parts: list[Part] = []
+    alike: dict[tuple[Dims, str], list[Hashable]] = defaultdict(list)
     for name, variable in data.data_vars.variables.items():
-        if variable.dtype.kind not in "fiu" or not variable.ndim or name in bounds:
-            continue
-        time = time_of(data, variable.dims)
-        space = tuple(dim for dim in variable.dims if time is None or dim not in data[time].dims)
-        if (key := (space, attribute(variable, "grid_mapping"))) not in planes:
-            planes[key] = plane_of(data, variable, space, shown)
-        if plane := planes[key]:
-            parts += _parts(data, name, time, plane, shown)
-    if not any(planes.values()):
+        if variable.dtype.kind in "fiu" and variable.ndim and name not in bounds:
+            alike[variable.dims, attribute(variable, "grid_mapping")].append(name)
+    parts = [part for names in alike.values() for part in _parts(data, names, kind, shown)]
+    if not parts:
         raise not_placed(shown)
+    return parts
+
+
+def _parts(data: xr.Dataset, names: list[Hashable], kind: str | None, shown: str) -> Iterator[Part]:
+    """Of variables with the same axes: a part for each position on those other than time and space."""
+    dims = data.variables[names[0]].dims
+    clock = None if (time := time_of(data, dims)) is None else Clock(data, time, shown)
+    timed = clock.dims if clock else ()
+    if not (
+        plane := plane_of(data, data.variables[names[0]], tuple(d for d in dims if d not in timed), shown)
+    ):
+        return
+    kept = (timed[-1:], plane.down, plane.across)
+    layers = layers_of(data, [dim for dim in dims if dim not in sum(kept, ())], timed)
+    expver = data.variables.get("expver")
     synthetic = "synthetic" in str(data.attrs.get("source", "")).lower()
-    return [replace(part, synthetic=synthetic, result=part.result or kind) for part in parts]
-
-
-def _parts(
-    data: xr.Dataset, name: Hashable, time: Hashable | None, plane: Plane, shown: str
-) -> Iterator[Part]:
-    """One part for each position on the axes other than time and space."""
-    variable, stamps = data[name], xr.Variable((), NO_TIME)
-    timing = Timing(stamps.values)
-    if time is not None:
-        timing = timing_of(data, name, time, shown)
-        stamps = xr.Variable(data[time].dims, timing.times.reshape(data[time].shape))
-    along = stamps.dims[-1:]
-    extra = [dim for dim in variable.dims if dim not in (*along, *plane.down, *plane.across)]
-    facts = [attribute(variable, key) for key in ("long_name", "standard_name", "description", "level")]
-    description = " ".join(dict.fromkeys(fact for fact in facts if fact not in ("", "unknown")))
-    # Halves of `expver` and runs of a forecast join up again; depths and members are variables.
-    apart = [dim for dim in extra if variable.sizes[dim] > 1 and dim != "expver" and dim not in stamps.dims]
-    undated = [dim for dim in apart if time is None and dim not in variable.coords]
-    vertical = next(filter(None, (depth_coordinate(data, dims) for dims in (*zip(extra), ()))), None)
-    depths = depths_of(data, vertical) if vertical else [None]
-    layers = layer_numbers(data, apart[0]) if len(apart) == 1 else None
-    for position in np.ndindex(*(1 if dim in undated else variable.sizes[dim] for dim in extra)):
-        at = dict(zip(extra, position, strict=True))
-        piece = variable.isel(at)
+    for name, layer in product(names, layers):
+        variable, timing = data.variables[name], clock.timing(name) if clock else Timing(np.array(NO_TIME))
+        facts = [attribute(variable, key) for key in ("long_name", "standard_name", "description", "level")]
+        description = " ".join(dict.fromkeys(fact for fact in facts if fact not in ("", "unknown")))
         own = known_name(str(variable.attrs.get(ORIGIN, name)))
-        label = ecmwf_level(piece, data.attrs.get("GRIB_centre")) or own + "".join(
-            f"[{dim}={data[dim].values[at[dim]]!s}]" for dim in apart if dim not in undated
-        )
-        depth = depths[at[data[vertical].dims[0]] if len(depths) > 1 else 0]
+        label = layer.ecmwf_level if own == "sot" and layer.ecmwf_level else own + layer.suffix
         numbered = re.search(r"(?:layer|level)[ _]?(\d+)", description, re.I)
-        times = np.atleast_1d(stamps.isel(at, missing_dims="ignore").values).astype("datetime64[s]")
-        expver = np.resize(piece.coords.get("expver", 1), len(times))
+        times = np.atleast_1d(timing.times[tuple(layer.at[dim] for dim in timed[:-1])])
+        versions = 1 if expver is None else expver.isel(layer.at, missing_dims="ignore").values
         part = Part(
             path=shown,
             name=label,
@@ -123,11 +109,12 @@ def _parts(
             statistic=timing.statistic,
             period=timing.period,
             order=plane.order,
-            fetch=partial(_fetch, piece.variable, (along, plane.down, plane.across)),
-            depth=depth_of(label, "") if label.startswith("stl") else depth or depth_of(own, description),
-            layer=layers[at[apart[0]]] if layers else numbered and int(numbered[1]),
-            preliminary=np.isin(expver.astype(str), ("5", "0005")),
-            result=variable.attrs.get(MARK),
+            fetch=partial(_fetch, variable, kept, layer=layer.at),
+            depth=ERA5_LEVELS.get(label.split("[")[0]) or layer.depth or depth_of(own, description),
+            layer=layer.number or (int(numbered[1]) if numbered else None),
+            preliminary=np.isin(np.resize(versions, len(times)).astype(str), ("5", "0005")),
+            synthetic=synthetic,
+            result=variable.attrs.get(MARK, kind),
         )
         yield _dated(part)
 
@@ -143,10 +130,16 @@ def _dated(part: Part) -> Part:
 
 
 def _fetch(
-    variable: xr.Variable, dims: tuple[Dims, ...], at: np.ndarray, rows: slice, columns: slice
+    variable: xr.Variable,
+    dims: tuple[Dims, ...],
+    at: np.ndarray,
+    rows: slice,
+    columns: slice,
+    *,
+    layer: dict[Hashable, int],
 ) -> np.ndarray:
     span = slice(at[0], at[-1] + 1)  # one long read is far quicker than many picks
     picks = {dim[0]: pick for dim, pick in zip(dims, (span, rows, columns), strict=True) if dim}
-    values = variable.isel(picks).transpose(*picks).values
+    values = variable.isel(layer | picks).transpose(*picks).values
     values = values.reshape(-1, rows.stop - rows.start, columns.stop - columns.start)
     return values if len(values) == len(at) else values[at - at[0]]

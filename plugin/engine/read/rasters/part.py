@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ....common.errors import InputError
-from ....common.quantities import AIR, Depth
+from ....common.quantities import AIR, LAND_MASK, Depth
 from ...core.window import Window
 from .names import EXTREMES, statistic_in
 from .order import CellOrder
@@ -34,7 +34,11 @@ class Part:
     @property
     def key(self) -> str:
         """Its name, which an extreme never shares with the readings that it was taken from."""
-        if self.statistic not in EXTREMES or statistic_in(self.name) == self.statistic:
+        if (
+            self.statistic not in EXTREMES
+            or self.name == LAND_MASK
+            or statistic_in(self.name) == self.statistic
+        ):
             return self.name
         return f"t{self.statistic}" if self.name == AIR else f"{self.name}_{self.statistic}"
 

@@ -9,10 +9,10 @@ import xarray as xr
 
 from ....common.errors import InputError, name_some
 from ....jobs import JOBS
+from .cf import MARK
 from .names import UNNAMED, is_soil
 from .part import Part
 
-MARK = "soilcast_result"  # a tag or attribute, which names the kind of result
 DAILY, ESTIMATE = "stack", "estimate"  # the kinds that are inputs too
 FORECASTS = ("forecast", "lower", "upper")
 _KINDS = {Path(name).stem for job in JOBS for name in job.files() if name.endswith(".tif")} - {DAILY}

@@ -89,7 +89,8 @@ class GridSource:
         if np.isnat(self.variables[key][0].times).any():
             return False
         stack, until = self._quietly(key)
-        return (self._until is None or stack.has_values(until)) and stack.has_history(until)
+        current = self._until is None or stack.has_values(until)
+        return current and stack.has_values_by(until - MIN_HISTORY_DAYS + 1)
 
     def quantity(self, issue: np.datetime64) -> Quantity:
         found = describe(self.stack.name)
@@ -179,7 +180,7 @@ class GridSource:
             part = self.variables[key][0]
             if part.depth and part.name != "skt" and part.order.grid.matches(self.places):
                 stack, until = self._quietly(key)
-                if sum(part.depth) / 2 not in found and stack.has_history(until):
+                if sum(part.depth) / 2 not in found and stack.has_values_by(until):
                     level = found[sum(part.depth) / 2] = copy(self)
                     level.stack = stack
         return found

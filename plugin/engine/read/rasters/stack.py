@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ....common.errors import InputError
-from ....common.limits import MAX_CELLS, MAX_DAYS, MIN_HISTORY_DAYS
+from ....common.limits import MAX_CELLS, MAX_DAYS
 from ...core.progress import Log
 from ...core.units import impossible, looks_like_kelvin, telling, temperature_unit, to_celsius
 from ...core.window import Window
@@ -89,9 +89,9 @@ class Stack(Schedule):
                 return True
         return False
 
-    def has_history(self, until: np.datetime64) -> bool:
-        """Whether any of a few days has values, of those that are early enough to start a history."""
-        early = self.days[self.days <= max(until - MIN_HISTORY_DAYS + 1, self.days[0])][::-1]
+    def has_values_by(self, day: np.datetime64) -> bool:
+        """On any of a few days up to it."""
+        early = self.days[self.days <= day][::-1]
         return any(map(self.has_values, early[:: 1 + len(early) // 12]))
 
     def _first_values(self, part: Part) -> np.ndarray:

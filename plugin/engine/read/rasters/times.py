@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from .cf import attribute, bounds_of, by_name, find
-from .names import statistic_in
+from .cf import MARK, attribute, bounds_of, by_name, find
+from .names import EXTREMES, statistic_in
 from .periods import NO_TIME, OF_A_PERIOD, Bounds, Timing, a_day_apart, timing
 
 _METHODS = {"maximum": "max", "minimum": "min", "mean": "mean", "point": "instant"}  # CF's
@@ -31,10 +31,11 @@ def stated_statistic(methods: str, time: str = "time") -> str | None:
 def with_valid_time(data: xr.Dataset) -> xr.Dataset:
     """A forecast may give only when it was made, and its steps."""
     step = next((data[name] for name in ("step", "forecast_period") if name in data.variables), None)
-    made = next((data[name] for name in ("forecast_reference_time", "time") if name in data.variables), None)
+    made = next((data[name] for name in ("time", "forecast_reference_time") if name in data.variables), None)
     if step is None or made is None or made.dtype.kind != "M" or "valid_time" in data.variables:
         return data
-    if made.name != "time" and "time" in data.variables:
+    is_run = "forecast_reference_time" in (made.name, attribute(made, "standard_name"))
+    if not is_run and set(step.dims) <= set(made.dims):
         return data
     if step.dtype.kind != "m":
         if attribute(step, "units") not in ("days", "hours", "minutes", "seconds"):
@@ -52,9 +53,7 @@ def time_of(data: xr.Dataset, within: Collection[Hashable]) -> Hashable | None:
     named = by_name(data, "time", within)
     if named is not None and (named in dated or not dated or data[named].ndim > 1):
         return named
-    return next((name for name in dated if name in data.dims), dated[0] if dated else None) or find(
-        data, "time", within
-    )
+    return min(dated, key=lambda name: name not in data.dims) if dated else find(data, "time", within)
 
 
 def _holds_dates(variable: xr.Variable) -> bool:
@@ -63,38 +62,47 @@ def _holds_dates(variable: xr.Variable) -> bool:
     )
 
 
-def timing_of(data: xr.Dataset, name: Hashable, time: Hashable, shown: str) -> Timing:
-    """With a time for each element of `time`. A day that our calendar lacks, such as 30 February, is NaT."""
-    variable, stamps, bounds = data.variables[name], _dates(data[time]), None
-    if (ends := bounds_of(data, time)) is not None and _holds_dates(ends.variable):
-        first, last = ends.to_numpy().reshape(-1, 2).T
-        seconds = np.abs(np.nan_to_num(pd.to_timedelta(last - first).total_seconds()))
-        bounds = Bounds(_dates(xr.DataArray(first + (last - first) / 2)), seconds.round().astype(int))
-    stated = stated_statistic(attribute(variable, "cell_methods"), str(time))
-    own = [
-        stated,
+class Clock:
+    """A time coordinate. Days that our calendar lacks, such as 30 February, are NaT."""
+
+    def __init__(self, data: xr.Dataset, name: Hashable, shown: str) -> None:
+        time = data[name]
+        self.dims, self._shape, self._stamps, self._bounds = time.dims, time.shape, _dates(time), None
+        if (ends := bounds_of(data, name)) is not None and _holds_dates(ends.variable):
+            first, last = ends.to_numpy().reshape(-1, 2).T
+            seconds = np.abs(np.nan_to_num(pd.to_timedelta(last - first).total_seconds())).round()
+            self._bounds = Bounds(_dates(xr.DataArray(first + (last - first) / 2)), seconds.astype(int))
+        self._variables, history = data.data_vars.variables, str(data.attrs.get("history"))
+        self._said = {key: _said_by(key, each, str(name)) for key, each in self._variables.items()}
+        self._converted = "grib_to_netcdf" in history  # as ERA5's hours once were, with no other trace
+        # A variable keeps its attributes when its hours are reduced to days, so then the file is heard too.
+        self._of_the_file: list[str | None] = []
+        if a_day_apart(self._stamps):
+            reduced = {each.replace("avg", "mean") for each in re.findall(_REDUCED, history)}
+            sources = (each.encoding.get("source") for each in self._variables.values())
+            named = statistic_in(Path(next(filter(None, sources), shown)).stem)
+            # An extreme that one variable claims says nothing of the others.
+            claimed = {each for said in self._said.values() for each in said if each in EXTREMES}
+            self._of_the_file = [each for each in (*sorted(reduced), named) if each not in claimed]
+            self._of_the_file += ["mean"] if "time_shift" in time.attrs else []  # the Climate Data Store's
+
+    def timing(self, name: Hashable) -> Timing:
+        """Of a variable, with times in the coordinate's shape."""
+        stated, *_ = said = list(self._said[name])
+        if MARK not in self._variables[name].attrs:
+            said += self._of_the_file
+            said += ["mean"] if self._bounds and self._bounds.daily and not stated else []
+            said += ["instant"] if self._converted else []
+        ranked = [each for kinds in (EXTREMES, OF_A_PERIOD) for each in said if each in kinds]
+        found = timing(self._stamps, next(filter(None, [*ranked, *said]), None), self._bounds)
+        return found._replace(times=found.times.reshape(self._shape))
+
+
+def _said_by(name: Hashable, variable: xr.Variable, time: str) -> list[str | None]:
+    return [
+        stated_statistic(attribute(variable, "cell_methods"), time),
         statistic_in(f"{name} {attribute(variable, 'long_name')}"),
         _STEP_TYPES.get(attribute(variable, "GRIB_stepType")),
-    ]
-    # A variable keeps its attributes when its hours are reduced to days, so then the file is heard too.
-    said = [*own, *(_of_the_file(data, variable, time, shown) if a_day_apart(stamps) else ())]
-    said += ["mean"] if bounds and bounds.daily and not stated else []
-    said += ["instant"] if "grib_to_netcdf" in str(data.attrs.get("history")) else []
-    ranked = [each for kinds in (("min", "max"), OF_A_PERIOD) for each in said if each in kinds]
-    if stated == "mean" and sum(time in each.dims for each in data.data_vars.values() if each.ndim > 2) > 1:
-        ranked = ["mean"]  # the file's extreme is another variable's
-    return timing(stamps, next(filter(None, [*ranked, *said]), None), bounds)
-
-
-def _of_the_file(data: xr.Dataset, variable: xr.Variable, time: Hashable, shown: str) -> list[str | None]:
-    reduced = {each.replace("avg", "mean") for each in re.findall(_REDUCED, str(data.attrs.get("history")))}
-    alone = sum(each.dims == variable.dims for each in data.data_vars.values()) == 1
-    file = Path(attribute(variable, "source") if "source" in variable.encoding else shown).stem
-    named = statistic_in(file)
-    return [
-        reduced.pop() if len(reduced) == 1 else None,
-        named if alone or re.search(r"da(y|ily)[ _-]?m", file, re.I) else None,
-        "mean" if "time_shift" in data[time].attrs else None,  # of the Climate Data Store's daily statistics
     ]
 
 

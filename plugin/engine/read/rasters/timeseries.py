@@ -16,8 +16,8 @@ from .depths import depth_coordinate, depths_of
 from .names import CENTIMETRES, EXTREMES, depth_of, is_soil, known_name, length_unit
 from .netcdf import check_length, open_dataset
 from .part import damaged
-from .results import OwnResultError, dataset_kind
-from .times import time_of, timing_of
+from .results import ESTIMATE, OwnResultError, dataset_kind
+from .times import Clock, time_of
 
 _IDS = ("station_id", "station_name", "station", "stations", "site_id", "site", "id", "name")
 _HEIGHTS = ("elevation", "surface_altitude", "altitude", "height_above_mean_sea_level", "alt", "elev")
@@ -54,11 +54,11 @@ def open_stations(path: Path) -> xr.Dataset:
     shown = readable(path.name)
     with open_dataset(openable(path), shown) as data:
         check_length(path, data, shown)
-        if dataset_kind(data):
+        if (kind := dataset_kind(data)) not in (None, ESTIMATE):
             raise OwnResultError(shown)
         if sum(each.size for each in data.values()) > MAX_STATION_DAYS:
             raise InputError(f"{shown} holds over {MAX_STATION_DAYS:,} values. Split it by station.")
-        ours = any(ORIGIN in each.attrs for each in data.values())  # `soilcast.read` made it
+        ours = kind or any(ORIGIN in each.attrs for each in data.values())  # in a table's terms already
         return (data.load() if ours else readings_of(data, shown)).assign_attrs({FILE: shown})
 
 
@@ -89,10 +89,10 @@ def readings_of(data: xr.Dataset, shown: str) -> xr.Dataset:
     columns: dict[str, Any] = {
         name: ("time", flat(each)) for name, each in (places | _height(data, rows)).items()
     }
-    timings = {}
+    clock, timings = Clock(data, time, shown), {}
     for name, each in data.data_vars.variables.items():
         if each.dtype.kind in "fiu" and rows.keys() <= set(each.dims) and name not in (time, *known.values()):
-            timing = timing_of(data, name, time, shown)
+            timing = clock.timing(name)
             for column, values, facts in _columns(data, name, rows, timing.statistic):
                 column += f" {name}" if column in columns else ""
                 columns[column], timings[column] = ("time", flat(values), facts), timing
@@ -101,7 +101,7 @@ def readings_of(data: xr.Dataset, shown: str) -> xr.Dataset:
     leading = timings[
         next((name for name in timings if name.startswith(("soil", "stl"))), next(iter(timings)))
     ]
-    times = flat(xr.Variable(data[time].dims, leading.times.reshape(data[time].shape)))
+    times = flat(xr.Variable(clock.dims, leading.times))
     return xr.Dataset(columns, {"time": times}).isel(time=~np.isnat(times))  # incomplete arrays are padded
 
 

@@ -1,5 +1,6 @@
 """WRF's output, restated in CF's terms."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ _NAMES = {"T2": AIR, "TSK": "skt", "LANDMASK": LAND_MASK, "TSLB": "TSLB"}
 
 
 def is_wrf(data: xr.Dataset) -> bool:
-    return {"Times", "XLAT", "XLONG"} <= data.variables.keys() and "Time" in data.dims
+    names = data.variables.keys()
+    return {"XLAT", "XLONG"} <= names and bool({"Times", "XTIME"} & names) and "Time" in data.dims
 
 
 def wrf_as_cf(data: xr.Dataset, shown: str) -> xr.Dataset:
@@ -22,7 +24,13 @@ def wrf_as_cf(data: xr.Dataset, shown: str) -> xr.Dataset:
 
     if not all(fixed(name).equals(fixed(name, -1)) for name in ("XLAT", "XLONG")):
         raise InputError(f"{shown} is a WRF nest that moves. Use a domain that stays in place.")
-    times = pd.to_datetime(data.Times.to_numpy().astype(str), format="%Y-%m-%d_%H:%M:%S", errors="coerce")
+    if "Times" in data:
+        times = pd.to_datetime(data.Times.to_numpy().astype(str), format="%Y-%m-%d_%H:%M:%S", errors="coerce")
+    elif "Time" in data.coords:
+        times = data.Time.to_numpy()
+    else:
+        dated = re.match(r"\w+ since \d", str(data.XTIME.attrs.get("units")))
+        times = xr.decode_cf(xr.Dataset({"t": data.XTIME.variable}), decode_times=bool(dated)).t.to_numpy()
     coords: dict[str, Any] = {"time": ("Time", times), "lon": fixed("XLONG"), "lat": fixed("XLAT")}
     coords["crs"] = ((), 0, _mapping(data.attrs))
     if "ZS" in data:
