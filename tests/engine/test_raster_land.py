@@ -14,6 +14,7 @@ import xarray as xr
 from real_data import real
 from released import HERE
 from soilcast.plugin.common.errors import InputError
+from soilcast.plugin.engine.read.rasters import stack
 from synthetic_rasters import DAYS, celsius, grid, persistence, write_day
 
 
@@ -81,6 +82,12 @@ def test_soil_at_its_freezing_point_survives_and_later_days_have_no_say():
             found = persistence(given, issue_date=days[issue]).forecast[0, 0, :2]
             np.testing.assert_allclose(found, expected, atol=1.5)
     assert soilcast.read(data).soil[:, 0, 0].count() == 400
+
+
+def test_a_strip_of_nothing_but_sea_follows_the_others(hawaii, monkeypatch):
+    monkeypatch.setattr(stack, "SLAB_VALUES", 4 * 30)
+    data = hawaii.isel(valid_time=slice(-40, None))
+    np.testing.assert_array_equal(known(data.fillna(273.15)), data.stl1[-1].notnull())
 
 
 def test_a_constant_far_from_the_other_cells_is_no_data():

@@ -48,10 +48,15 @@ def is_rotated(crs: Any) -> bool:
 
 def rotated_order(x: np.ndarray, y: np.ndarray, crs: Any, path: str) -> CellOrder:
     """A GeoTIFF cannot hold a rotated pole, so such a grid is resampled."""
+    to_degrees = _to_degrees(crs.to_wkt(version="WKT2_2019"))
+    return curved_order(*to_degrees.transform(*np.meshgrid(x, y)), None, path)
+
+
+@lru_cache(maxsize=2)
+def _to_degrees(wkt: str) -> Any:
     from pyproj import Transformer
 
-    to_degrees = Transformer.from_crs(crs.to_wkt(version="WKT2_2019"), "OGC:CRS84", always_xy=True)
-    return curved_order(*to_degrees.transform(*np.meshgrid(x, y)), None, path)
+    return Transformer.from_crs(wkt, "OGC:CRS84", always_xy=True)
 
 
 def curved_order(lon: np.ndarray, lat: np.ndarray, crs: Any, path: str) -> CellOrder:

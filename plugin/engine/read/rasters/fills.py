@@ -1,21 +1,20 @@
 """Cells that hold one constant in place of no data, as when the sea is stored as 0 °C."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from ...core.grid import Grid
 from ...core.progress import Log
 from ...core.window import Window
 from .coast import land_share
 
-if TYPE_CHECKING:
-    from .stack import Stack
-
 _APART = 2.0  # °C beyond every cell that varies
 _FREEZING = 1.0  # °C about zero, where soil rests as it freezes or thaws
-_NO_THAW_DAYS = 330  # soil may sit at its freezing point for months, but not for this long
-_FEWEST_LOOKS = 3
+_NO_THAW_DAYS = 330  # soil may rest there for months, but not for this long
+_FEWEST_LOOKS, _SAMPLE = 3, 2000
 
 
 class Filled(NamedTuple):
@@ -26,14 +25,47 @@ class Filled(NamedTuple):
 _NONE = Filled(np.empty(0, int), np.empty(0, np.float32))
 
 
+@dataclass
+class _Unchanged:
+    """The cells of a strip that still have their first value, and which of them are surely fills."""
+
+    strip: Window
+    cells: np.ndarray
+    values: np.ndarray
+    sure: np.ndarray
+    asked: bool = False  # of the land mask
+
+    def look(self, grid: Grid, layer: np.ndarray, *, judge: bool, long: bool) -> None:
+        offset = self.strip.top * grid.shape[1] + self.strip.left
+        now = layer[self.cells - offset]
+        kept = (now == self.values) | np.isnan(now)
+        self.cells, self.values, self.sure = self.cells[kept], self.values[kept], self.sure[kept]
+        layer[self.cells - offset] = np.nan
+        if not judge or self.sure.all() or not len(varying := np.flatnonzero(np.isfinite(layer))):
+            return
+        low, high = layer[varying].min() - _APART, layer[varying].max() + _APART
+        self.sure |= long | (self.values < low) | (self.values > high)
+        # The mask is not asked about an island that it does not know.
+        if not self.asked and land_share(grid, varying[:: 1 + len(varying) // _SAMPLE] + offset).mean() > 0.5:
+            share, self.asked = land_share(grid, self.cells), True
+            could_be_soil = (share == 1) & (np.abs(self.values) < _FREEZING)
+            self.sure |= ~could_be_soil & np.isin(self.values, self.values[share <= 0.5])
+
+
 class Fills:
     """Looks at a few days, ever further apart, for as long as any cell has not changed. Such a cell is a
     fill if it has the sea's constant, stands apart from all that vary, or stays so for nearly a year."""
 
-    def __init__(self, stack: "Stack") -> None:
-        self._stack, self._found = stack, [_NONE]
-        count = len(stack.days)
-        self._days = stack.days[[at for at in (0, 1, 3, 7, 15, 29, *range(60, count, 30)) if at < count]]
+    def __init__(
+        self,
+        grid: Grid,
+        strips: list[Window],
+        days: np.ndarray,
+        read: Callable[[np.datetime64, Window], np.ndarray],
+    ) -> None:
+        """`read` gives one reading of a day."""
+        self._grid, self._strips, self._read, self._found = grid, strips, read, [_NONE]
+        self._days = days[[at for at in (0, 1, 3, 7, 15, 29, *range(60, len(days), 30)) if at < len(days)]]
         self._looks = self._look()
         self.empty: np.ndarray | None = None  # on the first day that has values, once it has been looked at
 
@@ -48,59 +80,50 @@ class Fills:
         """In values over (..., row, column). Only the constant goes, so a cell that comes to life is kept."""
         filled = self.until(until)
         if len(filled.cells):
-            rows, columns = np.divmod(filled.cells, self._stack.grid.shape[1])
+            rows, columns = np.divmod(filled.cells, self._grid.shape[1])
             inside = (rows >= window.top) & (rows < window.bottom)
             inside &= (columns >= window.left) & (columns < window.right)
             constant = np.full(window.shape, np.nan, np.float32)
             constant[rows[inside] - window.top, columns[inside] - window.left] = filled.values[inside]
             values[np.abs(values - constant) < 1e-4] = np.nan
 
-    def note(self, until: np.datetime64, log: Log) -> None:
+    def note(self, name: str, until: np.datetime64, log: Log) -> None:
         if len((filled := self.until(until)).cells):
             log.note(
-                f"{len(filled.cells):,} cell(s) of {self._stack.name} never change, most of them from "
+                f"{len(filled.cells):,} cell(s) of {name} never change, most of them from "
                 f"{np.median(filled.values):.1f} °C. They were taken for sea or no data, and left empty."
             )
 
-    def _layer(self, day: np.datetime64) -> np.ndarray:
-        time = self._stack.times[[np.searchsorted(self._stack.times, day)]]
-        return np.concatenate([self._stack.readings(time, strip).ravel() for strip in self._stack.strips()])
-
     def _look(self) -> Iterator[Filled]:
-        days = iter(self._days)
+        """What is known after each of the days. A large grid is judged strip by strip."""
+        strips, days = self._strips, iter(self._days)
         for start in days:
-            if np.isfinite(first := self._layer(start)).any():
-                self.empty = np.isnan(first)
-                break
             yield _NONE
+            if any(np.isfinite(self._read(start, strip)).any() for strip in strips):
+                break
         else:
             return
-        yield _NONE
-        cells, sure, share = np.flatnonzero(~self.empty), np.zeros(len(first), bool), None
+        self.empty = empty = np.ones(self._grid.shape, bool)
+        pending: Iterable[_Unchanged] = (self._first(start, strip, empty) for strip in strips)
         for looks, day in enumerate(days, 2):
-            layer = self._layer(day)
-            cells = cells[(layer[cells] == first[cells]) | np.isnan(layer[cells])]
-            layer[cells] = np.nan
-            varying, values = np.flatnonzero(np.isfinite(layer)), first[cells]
-            if not len(cells):
-                yield _NONE
-                return
-            long = day - start >= _NO_THAW_DAYS
-            if len(varying) and looks >= _FEWEST_LOOKS:
-                if share is None:
-                    share = self._shares(cells, varying)
-                could_be_soil = (share[cells] == 1) & (np.abs(values) < _FREEZING)
-                at_sea = ~could_be_soil & np.isin(values, values[share[cells] <= 0.5])
-                apart = (values < np.nanmin(layer) - _APART) | (values > np.nanmax(layer) + _APART)
-                sure[cells] |= at_sea | apart | long
-            yield Filled(cells[sure[cells]], values[sure[cells]])
-            if long:
+            left, long = [], bool(day - start >= _NO_THAW_DAYS)
+            for each in filter(lambda each: len(each.cells), pending):
+                each.look(
+                    self._grid, self._read(day, each.strip).ravel(), judge=looks >= _FEWEST_LOOKS, long=long
+                )
+                left.append(each)
+            # A strip of open sea has no cells that vary, and follows the others.
+            constants = np.unique(np.concatenate([_NONE.values, *(each.values[each.sure] for each in left)]))
+            for each in left:
+                each.sure |= len(each.cells) == each.strip.size and np.isin(each.values, constants)
+            found = [_NONE, *((each.cells[each.sure], each.values[each.sure]) for each in left)]
+            yield Filled(*map(np.concatenate, zip(*found, strict=True)))
+            if long or not (pending := left):
                 return
 
-    def _shares(self, cells: np.ndarray, varying: np.ndarray) -> np.ndarray:
-        """Of land. The mask is not asked about an island that it does not know."""
-        grid = self._stack.grid
-        share = np.ones(grid.shape[0] * grid.shape[1], np.float32)
-        if land_share(grid, varying[:: 1 + len(varying) // 2000]).mean() > 0.5:
-            share[cells] = land_share(grid, cells)
-        return share
+    def _first(self, day: np.datetime64, strip: Window, empty: np.ndarray) -> _Unchanged:
+        layer = self._read(day, strip)
+        empty[strip.slices] = np.isnan(layer)
+        at = np.flatnonzero(np.isfinite(layer))
+        offset = strip.top * self._grid.shape[1] + strip.left
+        return _Unchanged(strip, at + offset, layer.ravel()[at], np.zeros(len(at), bool))

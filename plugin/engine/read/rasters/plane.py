@@ -1,7 +1,9 @@
 """Where the cells of a NetCDF variable are."""
 
+import json
 from collections.abc import Hashable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -105,8 +107,6 @@ def _agrees(order: CellOrder, lon: np.ndarray, lat: np.ndarray) -> bool:
 
 
 def _crs(data: xr.Dataset, variable: xr.Variable) -> CRS | None:
-    import pyproj
-
     named = attribute(variable, "grid_mapping").split(":")[0]
     mappings = [n for n, v in data.variables.items() if {"grid_mapping_name", "crs_wkt"} & v.attrs.keys()]
     name = next((n for n in (named, "crs", "spatial_ref", *mappings) if n in data.variables), None)
@@ -115,8 +115,17 @@ def _crs(data: xr.Dataset, variable: xr.Variable) -> CRS | None:
     if x is not None and (unit := length_unit(attribute(data[x], "units"))):
         for key in {"false_easting", "false_northing"} & facts.keys():  # CF has them in the axes' unit
             facts[key] = float(facts[key]) * CENTIMETRES[unit] / 100
+    return _from_cf(
+        json.dumps(facts, default=lambda each: each.tolist() if hasattr(each, "tolist") else str(each))
+    )
+
+
+@lru_cache(maxsize=8)  # pyproj takes up to half a second, and every file of a folder has the same
+def _from_cf(facts: str) -> CRS | None:
+    import pyproj
+
     with suppress(pyproj.exceptions.CRSError, KeyError):
-        return CRS.from_wkt(pyproj.CRS.from_cf(facts).to_wkt())
+        return CRS.from_wkt(pyproj.CRS.from_cf(json.loads(facts)).to_wkt())
     return None
 
 

@@ -24,8 +24,6 @@ from .results import FORECASTS, OwnResultError
 from .schedule import LONGEST_STEP_HOURS
 from .stack import Stack
 
-__all__ = ["SYNTHETIC_NOTE", "GridSource", "forecastable"]
-
 SYNTHETIC_NOTE = "The input is synthetic: it describes no real place."
 HOTTEST = {"mean": 60.0, "min": 60.0, "max": 80.0}  # °C; a grid whose days pass it is not in °C
 
@@ -166,7 +164,7 @@ class GridSource:
                 done += len(slab)
                 log.progress(done / len(days), f"Reading {stack.name}")
                 yield slab
-            stack.fills.note(issue, log)
+            stack.fills.note(stack.name, issue, log)
 
         cubes = [
             Cube(self.scratch, window, slabs(*each, log.share(i, len(wanted))))

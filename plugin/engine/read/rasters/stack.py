@@ -47,7 +47,6 @@ class Stack(Schedule):
         self._log, self._unit, self._celsius = log, unit, celsius
         self._units: dict[int, str] = {}
         self._set_aside = 0
-        self.fills = Fills(self)
         for note in {note: None for part in parts for note in (*part.notes, *part.order.notes)}:
             log.note(note)
         if np.prod(self.grid.shape) > MAX_CELLS or (self.days[-1] - self.days[0]).astype(int) > MAX_DAYS:
@@ -55,6 +54,7 @@ class Stack(Schedule):
                 f"The input has {np.prod(self.grid.shape):,} cells from {self.days[0]} to {self.days[-1]}; "
                 f"the limits are {MAX_CELLS:,} cells and {MAX_DAYS // 366} years. Use a part of it."
             )
+        self.fills = Fills(self.grid, self.strips(), self.days, self._first_reading)
 
     def unit_of(self, index: int) -> str:
         """What a part's temperatures are in. Files often carry no unit, or a wrong one."""
@@ -93,6 +93,9 @@ class Stack(Schedule):
         """On any of a few days up to it."""
         early = self.days[self.days <= day][::-1]
         return any(map(self.has_values, early[:: 1 + len(early) // 12]))
+
+    def _first_reading(self, day: np.datetime64, window: Window) -> np.ndarray:
+        return self.readings(self.times[[np.searchsorted(self.times, day)]], window)[0]
 
     def _first_values(self, part: Part) -> np.ndarray:
         for reading, strip in product(np.argsort(part.times), self.strips()):

@@ -47,7 +47,7 @@ class RasterWeather:
             raise InputError("The weather variables are on different grids. Download them for one area.")
         self.places, self.land, self._scratch = air.grid, land_cells(variables, air, log), scratch
         self.land.flat[air.fills.until(air.days[-1]).cells] = False
-        air.fills.note(air.days[-1], log)
+        air.fills.note(AIR, air.days[-1], log)
         self.synthetic = any(part.synthetic for part in air.parts)
         self._schedule = np.array(air.schedule(air.days[-1]), "timedelta64[s]")
         if hour := air.hour(air.days[-1]):
