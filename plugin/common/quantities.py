@@ -7,7 +7,7 @@ Depth = tuple[float, float]  # top and bottom, cm
 
 ERA5_LEVELS: dict[str, Depth] = {"stl1": (0, 7), "stl2": (7, 28), "stl3": (28, 100), "stl4": (100, 289)}
 AIR, LAND_MASK = "t2m", "lsm"
-_SPELLINGS = {
+SPELLINGS = {
     **{f"stl{n}": rf"stl{n}|soil_temperature_level_{n}" for n in range(1, 5)},
     "skt": r"skt|skin_temperature",
     "d2m": r"d2m|dewpoint_temperature_2m|2m_dewpoint_temperature",
@@ -45,12 +45,12 @@ def depth_text(depth: Depth) -> str:
 
 def standard_name(name: str) -> str:
     """ERA5's short name for a variable that has one, else the name itself."""
-    return next((short for short, text in _SPELLINGS.items() if re.fullmatch(text, name, re.I)), name)
+    return next((short for short, text in SPELLINGS.items() if re.fullmatch(text, name, re.I)), name)
 
 
 def name_within(text: str) -> str | None:
     """The ERA5 variable that a file name mentions."""
-    for short, spelling in _SPELLINGS.items():
+    for short, spelling in SPELLINGS.items():
         if re.search(rf"(?<![a-z])({spelling})(?![a-z0-9]|_m(in|ax))", text, re.I):
             return short
     return None

@@ -83,7 +83,10 @@ def as_frame(data: Any) -> tuple[pd.DataFrame, str]:
             data = data.assign_coords(time=data.time + pd.Timedelta(hours=data.soil.attrs[HOUR]))
         data = data.rename({n: "skt" for n, v in data.data_vars.items() if v.attrs.get(ORIGIN) == "skt"})
         for name, values in data.data_vars.items():
-            legend.append(f"{name}: {values.attrs.get('long_name', '')} ({values.attrs.get('units', '')})")
+            instant = ", instant" if values.attrs.get(HOUR) == 0 else ""
+            legend.append(
+                f"{name}: {values.attrs.get('long_name', '')}{instant} ({values.attrs.get('units', '')})"
+            )
         data = data.to_dataframe()
     frame = data.to_frame(data.name or "soil") if isinstance(data, pd.Series) else data
     if frame.columns.nlevels > 1:

@@ -19,7 +19,7 @@ from .grib import Field, check_end, grib_fields
 from .names import UNNAMED, depth_of, is_soil, known_name, name_in_file_name, statistic_in
 from .order import CellOrder, cell_order, not_placed
 from .part import Part, damaged
-from .periods import NO_TIME, Bounds, timing
+from .periods import NO_TIME, Bounds, likeliest, timing
 from .results import DAILY, ESTIMATE, FORECASTS, OwnResultError, raster_kind
 from .stamps import split_stamp
 from .times import stated_statistic
@@ -138,7 +138,9 @@ def _fields(
     @cache
     def field(given: str, description: str, units: str, methods: str) -> Field:
         name = known_name(given) if given else name_in_file_name(split_stamp(stem)[1])
-        statistic = statistic_in(f"{given} {description}") or stated_statistic(methods) or of_the_file
+        statistic = likeliest(
+            [stated_statistic(methods), statistic_in(f"{given} {description}"), of_the_file]
+        )
         return Field(name, description, units, statistic, depth=depth_of(name, description))
 
     for (name, time), unit, tags in zip(dated, raster.units, bands, strict=True):

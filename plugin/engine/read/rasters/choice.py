@@ -30,17 +30,18 @@ def forecastable(variables: Variables) -> list[str]:
     firsts = {
         key: part
         for key, (part, *_) in variables.items()
-        if (part.units.strip() in ("", "1") or temperature_unit(part.units))
-        and part.statistic in (None, "instant", *OF_A_PERIOD)
+        if part.statistic in (None, "instant", *OF_A_PERIOD)
     }
+    degrees = [key for key, part in firsts.items() if not part.units or temperature_unit(part.units)]
     soil = [
         key for key, part in firsts.items() if part.name != "skt" and is_soil(part.name, part.description)
     ]
+    soil = [key for key in soil if key in degrees] or soil
     skin = [key for key, part in firsts.items() if part.name == "skt"]
     unlabelled = [
         key
         for key, part in firsts.items()
-        if part.name not in _WEATHER and (part.name == UNNAMED or not part.description)
+        if part.name not in _WEATHER and (part.name == UNNAMED or (key in degrees and not part.description))
     ]
     return sorted(soil, key=lambda key: (_rank(firsts[key]), key)) + skin or unlabelled
 
@@ -50,9 +51,9 @@ def candidates(variables: Variables, wanted: str | None) -> list[str]:
     listed = name_some(list(variables), 12)
     if wanted:
         name, statistic = known_name(wanted).lower(), statistic_in(wanted)
-        found = [
-            key for key in variables if key.lower() == wanted.lower() != variables[key][0].name.lower()
-        ] or [
+        # stl1_max is one statistic of stl1, while stl1 is all of them.
+        derived = [key for key, (part, *_) in variables.items() if key != part.name]
+        found = [key for key in derived if key.lower() == wanted.lower()] or [
             key
             for key, (part, *_) in variables.items()
             if name in (part.name.lower(), part.name.lower().split("[")[0])

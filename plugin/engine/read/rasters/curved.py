@@ -49,7 +49,8 @@ def is_rotated(crs: Any) -> bool:
 def rotated_order(x: np.ndarray, y: np.ndarray, crs: Any, path: str) -> CellOrder:
     """A GeoTIFF cannot hold a rotated pole, so such a grid is resampled."""
     to_degrees = _to_degrees(crs.to_wkt(version="WKT2_2019"))
-    return curved_order(*to_degrees.transform(*np.meshgrid(x, y)), None, path)
+    lon, lat = to_degrees.transform(*np.meshgrid(x, y))
+    return curved_order(lon, lat, None, path)
 
 
 @lru_cache(maxsize=2)

@@ -7,10 +7,10 @@ from ....common.quantities import (
     AIR,
     ERA5_LEVELS,
     LAND_MASK,
+    SPELLINGS,
     Depth,
     is_soil_temperature,
     name_within,
-    standard_name,
 )
 
 UNNAMED = "values"
@@ -46,9 +46,9 @@ _DEPTH = re.compile(
 def known_name(name: str) -> str:
     """ERA5's short name for a variable, whichever statistic of it this is; else the name itself."""
     for each in (name, re.sub(r"_?(max|min|mean)(imum)?$", "", name, flags=re.I)):
-        short = next((n for n, text in _MODEL_NAMES.items() if re.fullmatch(text, each, re.I)), None)
-        if short := short or (standard_name(each) if name_within(each) == standard_name(each) else None):
-            return short
+        for short, spelling in (*_MODEL_NAMES.items(), *SPELLINGS.items()):
+            if re.fullmatch(spelling, each, re.I):
+                return short
     return name
 
 

@@ -1,5 +1,6 @@
 """Which stretch of time each value stands for."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,13 @@ class Bounds(NamedTuple):
     def daily(self) -> bool:
         """CDO bounds a day by its first and last reading, which may be 18 hours apart."""
         return 18 * HOUR_SECONDS <= self.seconds.max() <= 25 * HOUR_SECONDS
+
+
+def likeliest(said: Sequence[str | None]) -> str | None:
+    """Of all that is said of a variable. Its labels outlive a reduction to days, so an extreme beats a
+    mean, and a mean an instant."""
+    ranked = [each for kinds in (("min", "max"), OF_A_PERIOD) for each in said if each in kinds]
+    return next(filter(None, [*ranked, *said]), None)
 
 
 def a_day_apart(times: np.ndarray) -> bool:

@@ -28,12 +28,13 @@ class Plane(NamedTuple):
 def plane_of(data: xr.Dataset, variable: xr.Variable, space: Dims, shown: str) -> Plane | None:
     """`space` are the variable's dimensions other than time. None if nothing places it."""
     lon, lat = _pair(data, ("longitude", "latitude"), space)
-    if lon is not None and _are_axes(lon, lat) and not attribute(variable, "grid_mapping"):
-        return _from_axes(lon, lat, None, variable, shown)
-    crs = _crs(data, variable)
     if lon is not None and _are_axes(lon, lat):
-        own = crs is not None and (is_rotated(crs) or length_unit(attribute(lon, "units")))
-        return _from_axes(lon, lat, crs if own else None, variable, shown)
+        # Axes of a rotated pole or a projection are sometimes named as if they were plain degrees.
+        mapping = data.variables.get(attribute(variable, "grid_mapping"))
+        rotated = mapping is not None and "rotated" in attribute(mapping, "grid_mapping_name")
+        crs = _crs(data, variable) if rotated or length_unit(attribute(lon, "units")) else None
+        return _from_axes(lon, lat, crs, variable, shown)
+    crs = _crs(data, variable)
     x, y = _pair(data, ("X", "Y"), space)
     has_axes = x is not None and _are_axes(x, y)
     if lon is None or lon.ndim != 2 or set(lon.dims) != set(lat.dims):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from ....common.errors import InputError, name_some
@@ -12,6 +13,7 @@ from ....jobs import JOBS
 from .cf import MARK
 from .names import UNNAMED, is_soil
 from .part import Part
+from .stamps import split_stamp
 
 DAILY, ESTIMATE = "stack", "estimate"  # the kinds that are inputs too
 FORECASTS = ("forecast", "lower", "upper")
@@ -33,7 +35,11 @@ def raster_kind(raster: Any, stem: str) -> str | None:
     storage = (raster.dtypes[0], str(raster.nodata), raster.tags(ns="IMAGE_STRUCTURE").get("PREDICTOR"))
     if storage != ("float32", "nan", "3") or tags.keys() - {"AREA_OR_POINT"} or not all(raster.descriptions):
         return None
-    named = [kind for kind in _KINDS if re.search(rf"(?<![a-z]){kind}(?![a-z])", stem.lower())]
+    if re.match(r"[\d-]+T\d\d_", raster.descriptions[0]):
+        return None  # a clipped stack
+    # With a date in its name, "upper" or "period" is more likely said of observations.
+    kinds = _KINDS if np.isnat(split_stamp(stem)[0]) else ("forecast", "error", ESTIMATE)
+    named = [kind for kind in kinds if re.search(rf"(?<![a-z]){kind}(?![a-z])", stem.lower())]
     dated = all(re.fullmatch(r"\d{4}-\d\d-\d\d", text) for text in raster.descriptions)
     like_a_forecast = dated and 1 < raster.count <= 10 and raster.units[0] in ("degC", "degF")
     return max(named, key=len, default="forecast" if like_a_forecast else None)
@@ -55,7 +61,7 @@ def dataset_kind(data: xr.Dataset) -> str | None:
 def observations(parts: list[Part], results: list[str]) -> list[Part]:
     """`results` are the files that could not be inputs at all. A forecast counts when it is the only file,
     and an estimate when there is no other soil temperature."""
-    left_out = set(FORECASTS) if results or len({part.path for part in parts}) > 1 else set()
+    left_out = set(FORECASTS) if results or len({(part.path, part.result) for part in parts}) > 1 else set()
     if any(part.result in (None, DAILY) and _may_be_soil(part) for part in parts):
         left_out.add(ESTIMATE)
     results = sorted({*results, *(part.path for part in parts if part.result in left_out)})

@@ -10,7 +10,7 @@ import xarray as xr
 
 from .cf import MARK, attribute, bounds_of, by_name, find
 from .names import EXTREMES, statistic_in
-from .periods import NO_TIME, OF_A_PERIOD, Bounds, Timing, a_day_apart, timing
+from .periods import NO_TIME, Bounds, Timing, a_day_apart, likeliest, timing
 
 _METHODS = {"maximum": "max", "minimum": "min", "mean": "mean", "point": "instant"}  # CF's
 _STEP_TYPES = {"max": "max", "min": "min", "avg": "mean", "instant": "instant"}  # cfgrib's
@@ -93,8 +93,7 @@ class Clock:
             said += self._of_the_file
             said += ["mean"] if self._bounds and self._bounds.daily and not stated else []
             said += ["instant"] if self._converted else []
-        ranked = [each for kinds in (EXTREMES, OF_A_PERIOD) for each in said if each in kinds]
-        found = timing(self._stamps, next(filter(None, [*ranked, *said]), None), self._bounds)
+        found = timing(self._stamps, likeliest(said), self._bounds)
         return found._replace(times=found.times.reshape(self._shape))
 
 

@@ -32,7 +32,7 @@ def is_time_series(data: xr.Dataset) -> bool:
 
 
 def holds_stations(path: Path) -> bool:
-    """From the header alone, since every file of a grid is asked too."""
+    """From the header alone."""
     import netCDF4
 
     try:
