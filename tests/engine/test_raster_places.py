@@ -112,9 +112,9 @@ def test_axes_that_are_no_degrees_are_refused(data):
         soilcast.read(data)
 
 
-def layered(name, axis, count):
+def layered(name, axis, count, times=DAYS):
     """Each layer is 1 °C colder than the one above."""
-    data = grid(name)
+    data = grid(name, times)
     return data.assign(
         {name: (data[name] - xr.DataArray(np.arange(count), dims=axis)).assign_attrs(units="K")}
     )
@@ -154,8 +154,10 @@ def test_layers_with_no_depths_give_the_first_and_members_are_asked_about():
 
 
 def test_the_depth_is_chosen_from_the_days_up_to_the_issue_date():
-    data = layered("tsl", "depth", 2).assign_coords(depth=("depth", [5, 20], {"units": "cm"}))
-    data = data.where((data.depth == 20) | (data.time > DAYS[32]))
+    data = layered("tsl", "depth", 2, pd.date_range(DAYS[0], periods=80))
+    data = data.assign_coords(depth=("depth", [5, 20], {"units": "cm"}))
+    data = data.where((data.depth == 20) | (data.time > DAYS[28]))
+    assert persistence(data).forecast.long_name == "Soil temperature 5 cm"
     for given in (data, data.sel(time=slice(DAYS[31]))):
         found = persistence(given, issue_date=DAYS[31])
         assert found.forecast.long_name == "Soil temperature 20 cm"
