@@ -1,0 +1,127 @@
+"""The times of a NetCDF variable, and which statistic its values are."""
+
+import re
+from collections.abc import Collection, Hashable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from .cf import MARK, attribute, bounds_of, by_name, find
+from .names import EXTREMES, statistic_in
+from .periods import NO_TIME, Bounds, Timing, a_day_apart, likeliest, timing
+
+_METHODS = {"maximum": "max", "minimum": "min", "mean": "mean", "point": "instant"}  # CF's
+_STEP_TYPES = {"max": "max", "min": "min", "avg": "mean", "instant": "instant"}  # cfgrib's
+_REDUCED = r"(?:daily_reduce\([^)]*how=|\bday)(mean|avg|min|max)\b"  # by the Climate Data Store, or by CDO
+
+
+def cell_methods(statistic: str) -> str:
+    return "time: " + next(method for method, ours in _METHODS.items() if ours == statistic)
+
+
+def stated_statistic(methods: str, time: str = "time") -> str | None:
+    """From CF's `cell_methods`. The mean of maxima is still no mean of the day."""
+    found = re.findall(rf"(?:time|{re.escape(time)}): (?:\w+: )*(\w+)", methods)
+    statistics = [_METHODS.get(method, method) for method in reversed(found)]
+    return min(statistics, key=lambda statistic: statistic not in ("min", "max"), default=None)
+
+
+def with_valid_time(data: xr.Dataset) -> xr.Dataset:
+    """A forecast may give only when it was made, and its steps."""
+    step = next((data[name] for name in ("step", "forecast_period") if name in data.variables), None)
+    made = next((data[name] for name in ("time", "forecast_reference_time") if name in data.variables), None)
+    if step is None or made is None or made.dtype.kind != "M" or "valid_time" in data.variables:
+        return data
+    is_run = "forecast_reference_time" in (made.name, attribute(made, "standard_name"))
+    if not is_run and set(step.dims) <= set(made.dims):
+        return data
+    if step.dtype.kind != "m":
+        if attribute(step, "units") not in ("days", "hours", "minutes", "seconds"):
+            return data
+        step = step * pd.Timedelta(1, step.units).to_timedelta64()
+    return data.assign_coords(valid_time=(made + step).variable)
+
+
+def time_of(data: xr.Dataset, within: Collection[Hashable]) -> Hashable | None:
+    dated = [
+        name
+        for name, each in data.variables.items()
+        if each.ndim == 1 and each.dims[0] in within and _holds_dates(each)
+    ]
+    named = by_name(data, "time", within)
+    if named is not None and (named in dated or not dated or data[named].ndim > 1):
+        return named
+    return min(dated, key=lambda name: name not in data.dims) if dated else find(data, "time", within)
+
+
+def _holds_dates(variable: xr.Variable) -> bool:
+    return variable.dtype.kind == "M" or (
+        variable.dtype == object and variable.size > 0 and hasattr(variable.values.flat[0], "calendar")
+    )
+
+
+class Clock:
+    """A time coordinate. Days that our calendar lacks, such as 30 February, are NaT."""
+
+    def __init__(self, data: xr.Dataset, name: Hashable, shown: str) -> None:
+        time = data[name]
+        self.dims, self._shape, self._stamps, self._bounds = time.dims, time.shape, _dates(time), None
+        if (ends := bounds_of(data, name)) is not None and _holds_dates(ends.variable):
+            first, last = ends.to_numpy().reshape(-1, 2).T
+            seconds = np.abs(np.nan_to_num(pd.to_timedelta(last - first).total_seconds())).round()
+            self._bounds = Bounds(_dates(xr.DataArray(first + (last - first) / 2)), seconds.astype(int))
+        self._variables, history = data.data_vars.variables, str(data.attrs.get("history"))
+        self._said = {key: _said_by(key, each, str(name)) for key, each in self._variables.items()}
+        self._converted = "grib_to_netcdf" in history  # as ERA5's hours once were, with no other trace
+        # A variable keeps its attributes when its hours are reduced to days, so then the file is heard too.
+        self._of_the_file: list[str | None] = []
+        if a_day_apart(self._stamps):
+            reduced = {each.replace("avg", "mean") for each in re.findall(_REDUCED, history)}
+            sources = (each.encoding.get("source") for each in self._variables.values())
+            named = statistic_in(Path(next(filter(None, sources), shown)).stem)
+            # An extreme that one variable claims says nothing of the others.
+            claimed = {each for said in self._said.values() for each in said if each in EXTREMES}
+            self._of_the_file = [each for each in (*sorted(reduced), named) if each not in claimed]
+            self._of_the_file += ["mean"] if "time_shift" in time.attrs else []  # the Climate Data Store's
+
+    def timing(self, name: Hashable) -> Timing:
+        """Of a variable, with times in the coordinate's shape."""
+        stated, *_ = said = list(self._said[name])
+        if MARK not in self._variables[name].attrs:
+            said += self._of_the_file
+            said += ["mean"] if self._bounds and self._bounds.daily and not stated else []
+            said += ["instant"] if self._converted else []
+        found = timing(self._stamps, likeliest(said), self._bounds)
+        return found._replace(times=found.times.reshape(self._shape))
+
+
+def _said_by(name: Hashable, variable: xr.Variable, time: str) -> list[str | None]:
+    return [
+        stated_statistic(attribute(variable, "cell_methods"), time),
+        statistic_in(f"{name} {attribute(variable, 'long_name')}"),
+        _STEP_TYPES.get(attribute(variable, "GRIB_stepType")),
+    ]
+
+
+def _dates(time: xr.DataArray) -> np.ndarray:
+    if isinstance(time.dtype, pd.DatetimeTZDtype):
+        zoned = pd.DatetimeIndex(np.atleast_1d(time.data) if not time.ndim else time.to_index())
+        # Local midnights name days; other times are moments.
+        values = (zoned if zoned.is_normalized else zoned.tz_convert("UTC")).tz_localize(None).to_numpy()
+    elif (values := time.to_numpy().ravel()).dtype.kind != "M":
+        # An integer such as 20240131, text, or another calendar's dates.
+        text = pd.Series(values.astype(str))
+        if hasattr(values[0] if len(values) else None, "calendar"):
+            return np.array([_in_our_calendar(each) for each in text])
+        parsed = pd.to_datetime(text.where(text.str.len() >= 8), errors="coerce", format="ISO8601", utc=True)
+        values = parsed.dt.tz_localize(None).to_numpy()
+    return (values + np.timedelta64(500, "ms")).astype("datetime64[s]")
+
+
+def _in_our_calendar(text: str) -> np.datetime64:
+    try:
+        return (np.datetime64(text) + np.timedelta64(500, "ms")).astype("datetime64[s]")
+    except ValueError:
+        return NO_TIME
