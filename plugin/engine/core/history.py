@@ -48,6 +48,9 @@ class Source(Protocol):
     def last_day(self) -> np.datetime64:
         """The last complete day."""
 
+    def usual_issue(self) -> np.datetime64:
+        """The last day that came in whole, be it sound or not."""
+
     def issue_days(self) -> np.ndarray:
         """The days that were complete as they came in."""
 

@@ -81,11 +81,12 @@ def _daily_maps(outlook: Outlook, normal: np.ndarray, rule: Rule) -> dict[str, M
     above, thawed = (100 * chance_above(forecast, error, level) for level in (rule.threshold, 0))
     differences = (degree_days(forecast, error, rule.base), error, forecast - normal)
     sums, spread, departure = (from_celsius(values, rule.unit, difference=True) for values in differences)
+    caution = " (daily mean; nights are colder)" if outlook.quantity.statistic == "mean" else ""
     since = f"{rule.text(rule.base)} from {outlook.dates[0]}"
     return {
         "chance_above": Map(above, f"Chance above {rule.text(rule.threshold)}", "%"),
         "chance_below": Map(100 - above, f"Chance below {rule.text(rule.threshold)}", "%"),
-        "chance_frozen": Map(100 - thawed, "Chance of frozen soil (daily mean; nights are colder)", "%"),
+        "chance_frozen": Map(100 - thawed, f"Chance of frozen soil{caution}", "%"),
         "degree_days": Map(sums, f"Degree days above {since}", f"{degrees} days"),
         "departure": Map(departure, "Departure from normal", degrees),
         "forecast": Map(from_celsius(forecast, rule.unit), "Forecast", degrees),
@@ -116,7 +117,8 @@ def _note_cautions(job: Decide, outlook: Outlook, source: Source, log: Log) -> N
             f"The threshold for {crop.title.lower()} holds at {crop.depth:g} cm, and this input is at "
             f"{depth_text(depth)}."
         )
-    log.note(FROST_NOTE)
+    if outlook.quantity.statistic == "mean":
+        log.note(FROST_NOTE)
     late = (np.datetime64("today") - outlook.issue).astype(int)
     if job.issue_date is None and late > 1 and not source.synthetic:
         log.note(

@@ -120,9 +120,10 @@ def run(job: Frost, inputs: Inputs, log: Log) -> Result:
         )
     labels = [_season_label(year, sides, days) for year in years]
     _note_unknown(read & np.isnan(seasons["frozen_days"]), labels, places.ids, log)
-    log.note(
-        "These are daily means. Nights are colder, so the surface has more cycles than are counted here."
-    )
+    if (quantity := source.quantity(days[-1])).statistic == "mean":
+        log.note(
+            "These are daily means. Nights are colder, so the surface has more cycles than are counted here."
+        )
     if any("part" in label for label in labels):
         log.note(
             "Seasons marked “part” are cut by the input's first or last day. Their figures count only "
@@ -133,7 +134,7 @@ def run(job: Frost, inputs: Inputs, log: Log) -> Result:
             f"Where the deepest level is frozen too, frost depth reads {max(profile):g} cm, and the true "
             "one is greater."
         )
-    subject = marked(source.quantity(days[-1]).title, synthetic=source.synthetic)
+    subject = marked(quantity.title, synthetic=source.synthetic)
     by_season = {
         name: Map(seasons[name], title if "depth" in name else f"{title}, {subject}", units)
         for name, (title, units) in _BY_SEASON.items()

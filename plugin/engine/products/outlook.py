@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...common.errors import InputError
+from ...common.errors import InputError, hint
 from ...common.quantities import Quantity
 from ...jobs.shared import Issuing
 from ..core.faults import latest_faults
@@ -16,7 +16,6 @@ from ..models.forecasters import load_model, note_depth
 from ..models.tile import RECORD_FIELDS, Record
 from ..models.uncertainty import ENOUGH_DAYS, Z90
 from ..read.inputs import Inputs
-from ..read.stations.source import StationSource
 from .probes import match_to_probes
 from .rollout import Rollout
 
@@ -70,8 +69,7 @@ def plan_outlook(job: Issuing, inputs: Inputs, point: tuple[float, float] | None
         area = Area.of(
             source.places.at(*point), "That point lies outside the input. Click on a coloured cell."
         )
-    newest = source.usual_issue if isinstance(source, StationSource) else source.last_day
-    issue = newest() if job.issue_date is None else np.datetime64(job.issue_date)
+    issue = source.usual_issue() if job.issue_date is None else np.datetime64(job.issue_date)
     source.check_issue(issue, inputs.log)
     return Rollout.of(job, inputs, Opened(source, area), [model], np.array([issue]))
 
@@ -104,6 +102,10 @@ def make_outlook(rollout: Rollout, inputs: Inputs, log: Log) -> Outlook:
             raise InputError(
                 f"The history is too short: {model.card.title} needs readings in all twelve months. "
                 "Choose another model."
+            )
+        if causes := [note for note in log.notes if note.endswith(f"the latest on {issue}.")]:
+            raise InputError(
+                f"No forecast can be issued. {causes[0]} Choose an earlier day{hint('issue_date')}."
             )
         raise InputError(
             f"No place in the area has a reading on {issue} and 30 days before it. Choose an area with "

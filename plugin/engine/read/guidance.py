@@ -1,6 +1,7 @@
 """From the guidance that a job names to air temperatures, and whether they are a forecast or a bound."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -60,8 +61,8 @@ class _Reader:
         sources, source = guidance_sources(self.job), self.opened.source
         stated = Corrections.parse(self.job.column, None, None).units.get("guidance")
         if not isinstance(source, StationSource) or (not self.is_column and are_grids(sources)):
-            values, end = raster_guidance(sources, self.opened.places, self.days, self.workspace, log)
-            return _Read(values, end, False)
+            places, units = self.opened.places, {"unit": stated, "unstated": unstated}
+            return _Read(*raster_guidance(sources, places, self.days, self.workspace, log, **units))
         tables, at = (source.tables, slice(-1)) if self.is_column else self._table(source.tables, stated, log)
         days = StationDays(tables, log, self.days[-1], serves="guidance")
         days.unstated_unit = unstated
@@ -105,14 +106,18 @@ def _in_its_unit(reader: _Reader, recent: np.ndarray, issue: np.datetime64, log:
         gaps = found.values[(reader.days > issue) & (reader.days <= issue + reader.job.leads)] - recent
         return float(np.nanmedian(gaps)) if found.assumed and np.isfinite(gaps).any() else 0.0
 
-    if reader.job.units == "F":  # as the input is, unless that makes it far too cold
-        found = reader.read("F", trial := Log(naming=log.naming))
-        if above(found) > -_FAR_APART / 1.5:
-            log.take(trial)
-            return found
-    if above(found := reader.read(None, log)) > _FAR_APART:
+    tried, trials = [], [Log(naming=log.naming) for _ in range(2)]
+    if reader.job.units == "F":  # it may be in the input's unit, and may not
+        tried.append(reader.read("F", trials[0]))
+        with suppress(InputError):
+            tried += [reader.read(None, trials[1])] if tried[0].assumed else []
+    else:
+        tried.append(reader.read(None, trials[0]))
+    found, said = min(zip(tried, trials, strict=False), key=lambda pair: abs(above(pair[0])))
+    if above(found) > _FAR_APART:
         message, answers = unit_question("The guidance", "guidance")
         raise ChoiceError(message, {}, answers)
+    log.take(said)
     return found
 
 

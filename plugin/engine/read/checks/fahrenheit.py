@@ -6,6 +6,8 @@ from ....common.errors import Answer, hint
 from ...core.units import from_celsius, to_celsius
 from .climate import ceiling
 
+HOTTEST = 60  # °C; more than a few daily means above it are in another unit, whatever their file says
+ABOVE_THE_MEAN = 20  # °C that a day's maximum may be
 _FIRST_DAYS = 30  # of a station. No forecast is issued within them, so they may be judged together.
 _LAST_DAYS = 7
 _UNPLACED, _COOL = 32.5, 15.0  # °C: a place must be known to be warmer, unless it has also been this cool

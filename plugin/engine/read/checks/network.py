@@ -7,11 +7,8 @@ import numpy as np
 from ...core.faults import Fault
 from ...core.sphere import on_sphere
 from .climate import ANYWHERE, ceiling
-from .fahrenheit import mostly, other_unit, too_warm, unlike_the_others
+from .fahrenheit import ABOVE_THE_MEAN, HOTTEST, mostly, other_unit, too_warm, unlike_the_others
 from .series import Daily, Limits, judge
-
-_HOTTEST = 60  # °C; more than a few days above it mean another unit, whatever the table says
-_ABOVE_THE_MEAN = 20  # °C that a day's maximum may be
 
 
 class UnclearUnitError(Exception):
@@ -30,10 +27,10 @@ class Network:
 
     def check(self, values: np.ndarray, faults: np.ndarray, air: np.ndarray | None) -> np.ndarray:
         """Empties or converts `values` and marks `faults`, in place. Gives each day's doubt."""
-        stated, lift = "F" if self.unit == "F" else "C", _ABOVE_THE_MEAN * self.maxima
+        stated, lift = "F" if self.unit == "F" else "C", ABOVE_THE_MEAN * self.maxima
         past = values[: self.past]
         warm = too_warm(past, self.days, self.lat, lift=lift, latest=False)
-        if mostly(warm) and (self.unit is None or self._often_above(past, _HOTTEST + lift)):
+        if mostly(warm) and (self.unit is None or self._often_above(past, HOTTEST + lift)):
             raise UnclearUnitError
         suspects = warm == 1 if stated == "C" else ~np.isnan(warm)
         converted = unlike_the_others(past, suspects, on_sphere(self.lon, self.lat), stated)
@@ -46,7 +43,7 @@ class Network:
             daily = Daily(*map(np.ascontiguousarray, arrays))
             own[:], found, doubts[:, station] = judge(daily, self.limits, bool(converted[station]))
             faults[:, station] += found
-        if self._often_above(past, (_HOTTEST if self.unit else ANYWHERE) + lift) or (
+        if self._often_above(past, (HOTTEST if self.unit else ANYWHERE) + lift) or (
             self.unit is None and mostly(too_warm(past, self.days, self.lat, lift=lift, latest=True))
         ):
             raise UnclearUnitError

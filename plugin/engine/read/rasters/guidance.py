@@ -28,9 +28,10 @@ def raster_guidance(
     log: Log,
     *,
     unit: str | None = None,
-) -> tuple[np.ndarray, np.datetime64]:
-    """Daily means over (day, row, column) of `places`, from a raster on any grid, and its last day.
-    `unit` overrides what the files say."""
+    unstated: str | None = None,
+) -> tuple[np.ndarray, np.datetime64, bool]:
+    """Daily means over (day, row, column) of `places`, from a raster on any grid; its last day; and
+    whether its files give no unit. `unit` overrides what they say, and `unstated` stands in for none."""
     variables = open_variables(sources, workspace)
     named = named_variable(sources[0]) or ""
     name = next((n for n in (named, known_name(named), AIR, UNNAMED) if n in variables), None)
@@ -46,6 +47,8 @@ def raster_guidance(
             f"The guidance holds {EXTREMES[first.statistic]} values. Pick one of mean air temperature."
         )
     stack = Stack(_newest_runs(variables[name]), log, unit=unit)
+    if (assumed := stack.unit_assumed(days[-1])) and unstated:
+        stack = Stack(stack.parts, log, unit=unstated)
     Schedule(variables[name]).require_one_kind(stack.days[-1])
     if (hour := stack.hour(stack.days[-1])) is not None and len(stack.times) == len(stack.days):
         log.note(f"The guidance is one reading a day, at {hour:02d} UTC, and stands in for the day's mean.")
@@ -65,7 +68,7 @@ def raster_guidance(
             stack.fills.blank(readings, part, days[-1])
             mean = np.tensordot(weights, readings, 1)
             out[i][inside] = bilinear(mean, rows[inside] - part.top, columns[inside] - part.left)
-    return out, stack.days[-1]
+    return out, stack.days[-1], assumed
 
 
 def _newest_runs(parts: list[Part]) -> list[Part]:

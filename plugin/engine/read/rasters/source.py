@@ -16,6 +16,7 @@ from ...core.history import History, Source
 from ...core.progress import Log
 from ...core.scratch import Cube, require_room
 from ...core.window import Window
+from .checking import checked
 from .choice import candidates, forecastable, nearest_usual, serving, settle_statistic
 from .files import Variables
 from .land import land_cells
@@ -25,7 +26,6 @@ from .schedule import LONGEST_STEP_HOURS
 from .stack import Stack
 
 SYNTHETIC_NOTE = "The input is synthetic: it describes no real place."
-HOTTEST = {"mean": 60.0, "min": 60.0, "max": 80.0}  # °C; a grid whose days pass it is not in °C
 
 
 class GridSource:
@@ -113,6 +113,9 @@ class GridSource:
             f"units{hint('units')}."
         )
 
+    def usual_issue(self) -> np.datetime64:
+        return self.last_day()
+
     def check_issue(self, issue: np.datetime64, log: Log) -> None:
         if self.stack.parts[0].result in FORECASTS:
             raise OwnResultError(self.stack.parts[0].path)
@@ -152,24 +155,22 @@ class GridSource:
         require_room(self.scratch, len(days), window, len(wanted))
 
         def slabs(stack: Stack, statistic: str, log: Log) -> Iterator[np.ndarray]:
-            done, land, hottest = 0, self.land[window.slices], HOTTEST[statistic]
+            done, land = 0, self.land[window.slices]
             for slab in stack.daily(days, stack.schedule(issue), window, log, statistic):
                 slab[:, ~land] = np.nan
                 stack.fills.blank(slab, window, issue)
-                past = slab[days[done : done + len(slab)] <= issue]
-                if stack.unit_of(0) == "C" and (past > hottest).sum() > 0.01 * np.isfinite(past).sum():
-                    raise InputError(
-                        f"{stack.name} passes {hottest:.0f}, too hot for °C. State its units{hint('units')}."
-                    )
                 done += len(slab)
                 log.progress(done / len(days), f"Reading {stack.name}")
                 yield slab
             stack.fills.note(stack.name, issue, log)
 
-        cubes = [
-            Cube(self.scratch, window, slabs(*each, log.share(i, len(wanted))))
-            for i, each in enumerate(wanted)
-        ]
+        cubes = []
+        for number, (stack, statistic) in enumerate(wanted):
+            own = log.share(number, len(wanted))
+            found = checked(
+                slabs(stack, statistic, own), stack, days, window, issue=issue, log=own, statistic=statistic
+            )
+            cubes.append(Cube(self.scratch, window, found))
         return History(days, *cubes)
 
     def levels(self) -> dict[float, Source]:
@@ -184,7 +185,9 @@ class GridSource:
         return found
 
     def summary(self) -> dict[str, Any]:
-        last = self.last_day()
+        last, strips = self.last_day(), self.stack.strips()
+        if self.stack.unit_assumed(last):  # for any question that a run would stop at
+            self.load(day_range(last - 6, last), last, strips[len(strips) // 2], Log())
         return {
             "kind": "grid",
             "variable": self.key,

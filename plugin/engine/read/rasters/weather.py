@@ -16,6 +16,7 @@ from ...core.progress import Log
 from ...core.scratch import Cube, require_room
 from ...core.weather import weather_summary
 from ...core.window import Window
+from .checking import checked
 from .files import Variables
 from .land import land_cells
 from .names import EXTREMES
@@ -95,10 +96,16 @@ class RasterWeather:
                 log.progress(first / len(self.days), "Reading the weather")
                 yield np.where(self.land[window.slices], make(self.days[first : first + step]), np.nan)
 
-        return {
-            name: Cube(self._scratch, window, slabs(make, log.share(i, len(makers))))
-            for i, (name, make) in enumerate(makers.items())
-        }
+        cubes = {}
+        for number, (name, make) in enumerate(makers.items()):
+            found = slabs(make, log.share(number, len(makers)))
+            if name in ("tmean", "tmax", "tmin"):
+                stack, statistic = self._stacks.get(name, self._stacks[AIR]), name[1:]
+                found = checked(
+                    found, stack, self.days, window, issue=self.days[-1], log=log, statistic=statistic
+                )
+            cubes[name] = Cube(self._scratch, window, found)
+        return cubes
 
     def summary(self) -> dict[str, Any]:
         return {"kind": "grid", "size": self.places.size_text} | weather_summary(self, self._stacks)
