@@ -1,6 +1,8 @@
 """Numbers and labels from cells, however they were typed."""
 
 import re
+import unicodedata
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,21 +14,35 @@ MISSING_CODES = (
     *(999.9, 9999, 9999.9, 99999),
 )
 _NUMBER = re.compile(r"([-+]?[\d.,]*\d[.,]?(?:e[-+]?\d+)?)\s*(?:%|°\s?[cf]?|[ck])?", re.I)
+_VALUE = re.compile(r"[-+−]?(?:[\d.,][\d.,:/ TZ+-]*)?\d[Z.]?", re.I)
+_DATE = re.compile(
+    r"(\d{1,4}([-/.])\d\d?\2\d{1,4}|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4}"
+    r"|(19|20)\d\d(0\d|1[0-2])[0-3]\d(\d\d){0,3})([T ,_]+\d[\d:.+ -]*[a-z. ]{0,6})?",
+    re.I,
+)
 _GROUPS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+
+
+def looks_like_date(cell: str) -> bool:
+    return bool(_DATE.fullmatch(cell))
 
 
 def looks_like_value(cell: str) -> bool:
     """A number or a date, as opposed to a name."""
-    return bool(re.fullmatch(r"[-+−]?[\d.,:/ TZ+-]*\d[Z.]?|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}", cell, re.I))
+    return bool(_VALUE.fullmatch(cell)) or looks_like_date(cell)
 
 
-def distinct(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
+def first_cells(column: pd.Series, count: int = 200) -> list[str]:
+    """What the first rows hold, each text once. Later rows must not change how a column is read."""
+    return [text for text in distinct(column.head(count))[1] if text]
+
+
+def distinct(column: pd.Series, form: Literal["NFC", "NFKC"] = "NFC") -> tuple[np.ndarray, pd.Series]:
     """Each row's code, and the text that codes stand for. Blank cells have the last code, and ''."""
     codes, values = pd.factorize(column)
     texts = [f"{value:.15g}" if isinstance(value, float) else str(value) for value in values]
-    return codes, pd.Series([*texts, ""], dtype=object).str.normalize("NFC").str.replace(
-        r"[\s\x00\u200b]+", " ", regex=True
-    ).str.strip(" '")
+    tidy = (unicodedata.normalize(form, text).replace("\0", " ").replace("\u200b", " ") for text in texts)
+    return codes, pd.Series([*(" ".join(text.split()).strip(" '") for text in tidy), ""], dtype=object)
 
 
 def labels(column: pd.Series) -> tuple[np.ndarray, list[str]]:
@@ -40,8 +56,7 @@ def numbers(column: pd.Series, table: str, separator: str = "") -> np.ndarray:
     """NaN for blanks and words, such as NA or *. Other unreadable cells count as missing codes."""
     if column.dtype.kind in "fiub":
         return column.to_numpy(np.float64, na_value=np.nan)
-    codes, texts = distinct(column)
-    texts = texts.str.normalize("NFKC")
+    codes, texts = distinct(column, "NFKC")
     meant = texts.str.contains(r"\d").to_numpy()
     texts = texts.str.replace("[−–]", "-", regex=True).str.replace(r"(?<=\d)[ '’](?=\d{3})", "", regex=True)
     texts = texts.str.replace(r"^\((.*)\)$|^(.*\d)-$", lambda found: f"-{found[1] or found[2]}", regex=True)

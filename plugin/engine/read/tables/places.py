@@ -1,13 +1,19 @@
 """Where stations are, and what else is known of each."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from ....common.errors import InputError
+from ....common.sources import TABLE_SUFFIXES
 from .cells import is_missing_code, labels
 from .columns import Columns
+from .head import degrees, head_places, metres_in
+
+_SUFFIXES = re.compile(f"({'|'.join(map(re.escape, TABLE_SUFFIXES))})+$", re.I)
+_HEIGHTS = (-450, 8850)
 
 
 def id_key(name: str) -> str:
@@ -15,17 +21,24 @@ def id_key(name: str) -> str:
     return re.sub(r"^0+(?=.)", "", name.casefold())
 
 
+def _point(facts: dict[str, str]) -> list[float]:
+    return [degrees(facts[name]) if name in facts else np.nan for name in ("lon", "lat")]
+
+
+def _height(facts: dict[str, str]) -> float:
+    found = re.match(
+        r"[-+]?\d+(\.\d+)?", re.sub(r",(?=\d{3}\b)", "", text := facts.get("elevation", "")).replace(",", ".")
+    )
+    return float(found[0]) * metres_in(text) if found else np.nan
+
+
 def coordinates(columns: Columns) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, from its columns or the title above them; NaN where there are none."""
+    """For each row, from its columns or the head above them; NaN where there are none."""
     table = columns.table
-    if not {"lon", "lat"} <= columns.roles.keys():
-        found = [
-            re.search(rf"\b{name}\w*\s*[:=]\s*(-?\d+\.\d+)(?! ?°? ?[SW]\b)", table.preamble, re.I)
-            for name in ("lon", "lat")
-        ]
-        lon, lat = (np.full(len(table.frame), float(value[1]) if value else np.nan) for value in found)
-    else:
+    if {"lon", "lat"} <= columns.roles.keys():
         lon, lat = (columns.numbers(columns.roles[role]) for role in ("lon", "lat"))
+    else:
+        lon, lat = (np.full(len(table.frame), value) for value in _point(table.facts))
     lon, lat = (
         np.where(is_missing_code(lat) | ~np.isfinite(lon + lat), np.nan, values) for values in (lon, lat)
     )
@@ -40,33 +53,54 @@ def coordinates(columns: Columns) -> tuple[np.ndarray, np.ndarray]:
     return np.where(lon > 180, lon - 360, lon), lat
 
 
-def row_stations(columns: Columns, role: str = "station") -> tuple[np.ndarray, list[str]]:
+def _elevations(columns: Columns) -> np.ndarray:
+    table = columns.table
+    if not (name := columns.roles.get("elevation")):
+        return np.full(len(table.frame), _height(table.facts))
+    values = columns.numbers(name)
+    metres = values * metres_in(columns.corrections.units.get("elevation") or table.described(name))
+    return np.where(
+        ~is_missing_code(values) & (metres > _HEIGHTS[0]) & (metres < _HEIGHTS[1]), metres, np.nan
+    )
+
+
+def row_stations(columns: Columns) -> tuple[np.ndarray, list[str]]:
     """Each row's station. Without an id column, a station is a point, or else the whole table."""
     table = columns.table
-    if role in columns.roles:
-        return labels(table.frame[columns.roles[role]])
+    if "station" in columns.roles:
+        return labels(table.frame[columns.roles["station"]])
     lon, lat = coordinates(columns)
     codes, points = pd.factorize(lon.round(5) + 1j * lat.round(5))
     if len(points) > 1:
         return codes, [f"{point.real:.5f} {point.imag:.5f}" for point in points]
-    titled = re.search(r"station(?: name| id)?\s*:\s*(.+)", table.preamble, re.I)
-    return np.zeros(len(table.frame), int), [titled[1].strip() if titled else table.name.split(".")[0]]
+    name = table.facts.get("station") or table.folder + _SUFFIXES.sub("", table.name)
+    return np.zeros(len(table.frame), int), [name]
 
 
-def places_in(columns: Columns) -> pd.DataFrame:
-    """By station: lon, lat and every other column that has one value a station."""
-    codes, names = row_stations(columns)
+def places_in(columns: Columns, stations: tuple[np.ndarray, Sequence[str]] | None = None) -> pd.DataFrame:
+    """By station: lon, lat, elevation in metres, and every other column that has one value a station."""
+    codes, names = stations or row_stations(columns)
     lon, lat = coordinates(columns)
     # Of a station that moved, the last position counts in a list of stations. In readings it is
     # the first, since later rows must not bear on a forecast.
-    points = pd.DataFrame({"lon": lon, "lat": lat}).groupby(codes)
-    places = points.first() if columns.has_dates else points.last()
+    points = pd.DataFrame({"lon": lon, "lat": lat})
+    if "elevation" in columns.roles or "elevation" in columns.table.facts:
+        points["elevation"] = _elevations(columns)
+    places = points.groupby(codes).first() if columns.has_dates else points.groupby(codes).last()
     for name in columns.others:
         values = columns.table.frame[name].groupby(codes, observed=True)
-        if name not in places and (not columns.has_dates or values.nunique().max() == 1):
+        if name.lower() not in points and (not columns.has_dates or values.nunique().max() == 1):
             places[name] = values.last().astype(object)
     places = places[places.index >= 0]
     return places.set_axis([names[code] for code in places.index])
+
+
+def places_above(columns: Columns) -> pd.DataFrame:
+    """From a list of stations in the head."""
+    listed = [place for place in head_places(columns.table.preamble) if "station" in place]
+    rows = [[*_point(place), _height(place)] for place in listed]
+    places = pd.DataFrame(rows, [place["station"] for place in listed], ["lon", "lat", "elevation"], float)
+    return places.dropna(axis=1, how="all")
 
 
 def locate(ids: list[str], known: list[pd.DataFrame]) -> pd.DataFrame:
@@ -76,4 +110,5 @@ def locate(ids: list[str], known: list[pd.DataFrame]) -> pd.DataFrame:
     loose = (
         facts.groupby([id_key(name) for name in facts.index], sort=False).first().reindex(map(id_key, ids))
     )
-    return exact.where(exact.notna(), loose.set_axis(ids)).astype({"lon": float, "lat": float})
+    numeric = facts.columns.intersection(["lon", "lat", "elevation"])
+    return exact.where(exact.notna(), loose.set_axis(ids)).astype(dict.fromkeys(numeric, float))

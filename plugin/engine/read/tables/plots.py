@@ -12,8 +12,9 @@ from ...core.plots import DAY_SECONDS, Plot, Plots
 from ...core.progress import Log
 from .cells import distinct, is_missing_code, labels
 from .columns import Columns
-from .dates import parse_dates, table_times
+from .dates import parse_dates
 from .places import coordinates
+from .times import row_times
 from .values import convert, possible
 
 _VALUE = r"(^|[\W_])(soc|toc|flux|resp\w*|co2|rs|carbon|value)($|[\W_])"
@@ -31,18 +32,19 @@ def _order(columns: Columns, name: str | None, valued: np.ndarray) -> tuple[str,
     if name:
         column = table.find(name)
         if column == columns.roles.get("date") or not np.isfinite(columns.numbers(column)).any():
-            return column, _seconds(parse_dates(table, table.frame[column], date_order)), True
+            return column, _seconds(parse_dates(table, table.frame[column], date_order, daily=False)), True
         return column, columns.numbers(column), False
     plain = [*([columns.roles["year"]] if "year" in columns.roles else []), *_matching(columns, _ORDER)]
     plain += [c for c in (columns.roles.get("time"), *_matching(columns, r"unnamed \d+")) if c]
     plain = [column for column in plain if np.isfinite(columns.numbers(column)).any()]
     if columns.has_dates and (
         {"month", "day"} <= columns.roles.keys()
+        or "doy" in columns.roles
         or not plain
         or columns.roles.get("date") not in (None, *plain)
     ):
         try:
-            times = table_times(table, columns.roles, date_order)
+            times = row_times(columns, daily=False)
         except InputError:
             if not plain:
                 raise

@@ -1,138 +1,215 @@
-"""What a column holds and in which unit, proposed from its name."""
+"""What a column holds, proposed from its name."""
 
 import re
-import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
 
-from ....common.quantities import ERA5_LEVELS, Depth, describe, standard_name
-from ...core.radiation import WIND_10_TO_2_M
-from ...core.units import temperature_unit
+from .depths import depth_of as depth_of
+from .depths import stated_depth, without_depth
+from .units import FACTORS, stated_unit
+from .words import normal, spaced, words
 
-# NOAA's daily USCRN files have no header; these are the fields of their README, in order.
-USCRN_COLUMNS = (
-    *("WBANNO", "LST_DATE", "CRX_VN", "LONGITUDE", "LATITUDE", "T_DAILY_MAX", "T_DAILY_MIN", "T_DAILY_MEAN"),
-    *("T_DAILY_AVG", "P_DAILY_CALC", "SOLARAD_DAILY", "SUR_TEMP_DAILY_TYPE", "SUR_TEMP_DAILY_MAX"),
-    *("SUR_TEMP_DAILY_MIN", "SUR_TEMP_DAILY_AVG", "RH_DAILY_MAX", "RH_DAILY_MIN", "RH_DAILY_AVG"),
-    *(f"SOIL_{what}_{depth}_DAILY" for what in ("MOISTURE", "TEMP") for depth in (5, 10, 20, 50, 100)),
-)
 TEMPERATURES = ("soil", "tmean", "tmax", "tmin", "guidance")
+MEASURED = (*TEMPERATURES, *FACTORS, "value")
+TIMING = ("date", "time", "minute", "year", "month", "day", "doy")
+SENSOR = r"(sensor|logger|probe|device|plot|replicate|rep|port)(id|no|nr|code|number|name)?"
 
 _AIR = r"(air)?(t|ta|temp|temperature)(air)?(daily)?"
+_STAMP = r"date(and)?(time)?|timestamps?"
+_OF_SITE = r"(station|stn|site)?(coordinateswgs84)?"
 # Matched against the whole name, in lower case, without its unit, spaces and punctuation. Earlier wins.
 _NAMES = {
     "station": (
-        r"(stations?|site|stn|sensor|logger|probe|point|location|plot)(id|no|nr|code|number)|wbanno|지점",
-        *(
-            "station|stn",
-            "site|location|plot|field",
-            "(station|site)?name",
-            "sensor|logger|probe|point",
-            "id",
-        ),
+        r"(stations?|site|stn|sensor|logger|probe|point|location|plot)(id|no|nr|code|number|abbr)|wbanno|지점",
+        r"station|stn|stid|(src|source|climate)id|numposte",
+        "site|location|plot|field",
+        "(station|stn|site)?name",
+        "sensor|logger|probe|point|device(id)?",
+        "id",
     ),
     "date": (
-        r"date(time)?(utc|local)?|timestamp|valid(time|date)|datum|fecha|일시|날짜",
-        r"(lst|obs|observation|sampl(e|ing)|local|mess)dat(e|um)",
+        rf"({_STAMP})(local|lst)?|valid(time|date)?|datum|fecha|일시|날짜",
+        r"(lst|obs?|observation|sampl(e|ing)|local|mess|measurement)dat(e|um)(time)?",
+        rf"({_STAMP})(utc|gmt)\d*|utcdate(time)?|reference(time|timestamp)|zeitstempel|createdat|lastchanged",
+        r"(yyyymmdd|aaaammjj)(hh(mm|mn)?)?|start(date)?time|timestampstart",
+        r"(ob)?end(date)?time|timestampend",
     ),
-    "time": ("time(utc|local)?|hour|hr|uhrzeit",),
-    "year": ("year|yr|jahr",),
+    "time": (
+        "(local|lst)?time(local|lst)?|hour|hr|uhrzeit",
+        "(utc)?time(utc)?|timeofday|hh(mm)?|hourminute|hrmin|zeit|tid|heure|hora",
+    ),
+    "minute": ("minute|min|mi",),
+    "year": ("year|yr|jahr|yyyy",),
     "month": ("month|mon|mo|monat",),
     "day": ("day|dy|tag",),
-    "lon": ("lon|long|longitude|lng|geogrlaenge|경도", "x"),
-    "lat": ("lat|latitude|geogrbreite|위도", "y"),
+    "doy": ("doy|dayofyear|julian(day)?|jday|yday",),
+    "lon": (f"{_OF_SITE}(lon|long|longitude?|lng)|geogrlaenge|경도", "x"),
+    "lat": (f"{_OF_SITE}(lat|latitude?)|geogrbreite|위도", "y"),
+    "elevation": (
+        f"{_OF_SITE}(elevation|elev|altitude|alti?)(masl)?|stationheight(masl)?|stationshoehe|höjd",
+    ),
+    "depth": (
+        "(soil|sensor|probe|measurement)?depth(from|top|upper)?|(top|upper)depth|(mess)?tiefe|profondeur",
+    ),
+    "depth_to": ("depth(to|bottom|lower)|(bottom|lower)depth",),
+    "parameter": ("(parameter|param|variable|element|entity)(id|name|code)?|datatype|quantity|metric",),
+    "unit": ("units?|uom|unitofmeasure(ment)?",),
     "soil": (
         r"(daily)?(mean|avg|average)?(soil|ground)(temp|temperature|t)?(level|at|mean|avg)?[\d.]*([cm]?m|in|inch)?"
         r"(daily|mean|avg|average)*",
-        r"(ts|tsoil|st|tsl|sto|stl|bodentemperatur)[\d.]*([cm]?m|in)?|t(emp)?[\d.]+cm|vte\d{3}m?|skt",
-        r"평균지면온도|(평균)?[\d.]+c?m지중온도",
+        r"(ts|tsoil|st|tsl|sto|stl)[\d.]*([cm]?m|in)?(mean|avg|max|min)?|skt",
+        r"평균지면온도|지면온도|(평균)?[\d.]+c?m지중온도",
     ),
     "tmean": (
         f"{_AIR}(avg|average)",
-        f"{_AIR}mean|(mean|avg|average){_AIR}|tmk|tg|평균기온",
-        "tair|ta|air(t|temp|temperature)|t2m",
+        f"{_AIR}mean|(mean|avg|average){_AIR}|tmk|tg|(평균)?기온",
+        "tair|ta|air(t|temp|temperature)|t2m|tempout",
     ),
     "tmax": (f"{_AIR}max(imum)?|max(imum)?{_AIR}|maxtp|txk?|최고기온",),
     "tmin": (f"{_AIR}min(imum)?|min(imum)?{_AIR}|mintp|tnk?|최저기온",),
-    "rh": ("(mean|avg)?(rh|rhum|relhum|(relative)?humidity)(daily)?(avg|mean)?|upm|평균상대습도",),
+    "rh": ("(mean|avg)?(rh|rhum|relhum|(relative)?humidity)(2m)?(daily)?(avg|mean)?|upm|평균상대습도",),
     "rs": ("rs|srad|glorad|solarad(daily)?|(solar|global)(rad|radiation)?|radiation|합계일사",),
     "wind": (r"(mean|avg)?(wind(speed)?|ws|wspd|wdsp|u)(\d+m?)?|평균풍속",),
     "sunshine": ("sun(shine)?(h|hours|duration)?|sdk|합계일조시간",),
-    "value": (
-        "forecast|estimate",
-        "temp|temperature|t|value|reading",
-    ),
+    "value": ("forecast|estimate", "temp|temperature|t|value|reading"),
 }
-ROLES = (*(role for role in _NAMES if role != "value"), "guidance")
+ROLES = (*_NAMES, "guidance")
+BY_WORDS = 9  # the rank of a name that is no usual spelling, but has the right words
 
-# How much one of each is in the unit that the models take: %, MJ/m²/day, m/s at 2 m, hours.
-_SPEEDS = {"m/s": 1, "km/h": 1 / 3.6, "kt": 0.514444, "mph": 0.44704}
-FACTORS: dict[str, dict[str, float]] = {
-    "rh": {"%": 1, "fraction": 100},
-    "rs": {"MJ/m2": 1, "W/m2": 0.0864, "J/cm2": 0.01, "kWh/m2": 3.6, "J/m2": 1e-6},
-    "wind": {**_SPEEDS, **{f"{unit} at 10 m": factor * WIND_10_TO_2_M for unit, factor in _SPEEDS.items()}},
-    "sunshine": {"h": 1, "min": 1 / 60},
-}
-_UNIT_SIGNS = {
-    "rs": {"kWh/m2": "kwh", "MJ/m2": "mj", "W/m2": r"w.?m", "J/cm2": r"j.?cm", "J/m2": r"j.?m"},
-    "wind": {"km/h": "km.?h|kph", "kt": r"\bkts?\b|knot", "mph": "mph"},
-    "sunshine": {"min": r"\bmin"},
-}
 _UNIT_SUFFIX = (
     r"[\s_,]+(in[\s_])?((°|deg(rees?)?)?[\s_]?([cfk]|celsius|fahrenheit|kelvin)"
     r"|%|pct|mj\S*|w.?m.?2|m.?s|km.?h|kts?|mph|deg)$"
 )
 
 
-def _bare(name: str) -> str:
-    name = re.sub(
-        r"[(\[](?![\d.]+ ?[cm]?m[)\]]).*?[)\]]| #\d+$", "", unicodedata.normalize("NFKC", name).lower()
-    ).strip()
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Words of what tells of a reading, of other quantities, and of other things that have a temperature.
+_ABOUT = _set(
+    "flag flags qc qf qa quality attributes status std stdev stddev sd se var variance uncert unc error count "
+    "num pts samples days sum source anomaly diff difference delta range tmx tmn alarm"
+)
+_OTHER = _set(
+    "moisture moist vwc swc sm content pct percent flux ec conductivity salinity permittivity potential tension "
+    "kpa hpa mbar cb pressure battery batt bat vbat vcc volt volts voltage mv ohm ohms rssi signal rain rainfall "
+    "precip precipitation prcp ph lux light par carbon respiration record counter index direction gust"
+)
+_ELSEWHERE = _set(
+    "dew dewpoint wet bulb chill heat feels apparent panel logger internal board cpu box enclosure inside indoor "
+    "room water sea snow leaf canopy grass skin sur surface road concrete sky body reference"
+)
+_FILLER = _set(
+    "temp soil air t ts st mean max min daily hourly depth deep at of the in and values value observed start day "
+    "deg degree degrees c f k celsius fahrenheit kelvin smp sample instant"
+)
+_WEATHER = {
+    "rh": r"\b(rh|hum|humidity)\b",
+    "rs": r"\b(solar|sol|global|shortwave) rad",
+    "wind": r"\b(wind (speed|spd)|wspd|ws)\b",
+}
+
+
+class Meaning(NamedTuple):
+    role: str | None
+    rank: int = BY_WORDS
+
+
+def bare(name: str) -> str:
+    name = re.sub(r"[(\[](?![\d.]+ ?[cm]?m[)\]]).*?[)\]]| #\d+$", "", normal(name).lower()).strip()
     return re.sub(r"[\W_](?<!\d\.)|°[cf]", "", re.sub(_UNIT_SUFFIX, "", name))
 
 
-def rank_of(name: str) -> tuple[str, int] | None:
+def statistic_of(text: str) -> str | None:
+    found = set(words(text))
+    if "mean" in found and (re.search(r"\d ?-? ?min", spaced(text)) or {"max", "min"} <= found):
+        return "mean"  # of ten minutes, or of the extremes
+    if len(extremes := found & {"max", "min"}) == 1:
+        return extremes.pop()
+    if "mean" in found:
+        return "mean"
+    return "instant" if re.search(r"\b(smp|instant\w*|start of day)\b", spaced(text)) else None
+
+
+def label_of(text: str) -> tuple[str, ...]:
+    """What tells a sensor from another at its depth."""
+    return tuple(word for word in words(without_depth(text)) if word not in _FILLER)
+
+
+def is_other(text: str) -> bool:
+    """Whether it speaks of something that is no temperature."""
+    found = words(text)
+    timed = "time" in found and bool({"max", "min"} & set(found))
+    return bool(set(found) & (_ABOUT | _OTHER)) or timed or (len(found) > 2 and found[-1] in ("q", "j"))
+
+
+def is_elsewhere(text: str) -> bool:
+    return bool(set(words(text)) & _ELSEWHERE)
+
+
+def _temperature(text: str) -> Meaning:
+    found, depth, label = set(words(text)), stated_depth(text), label_of(text)
+    worded = "temp" in found or ("t" in found and (len(found) > 1 and not any(map(str.isalpha, label))))
+    is_temperature = worded or bool(stated_unit("soil", text))
+    below = "above" not in found and "air" not in found
+    if below and found & {"soil", "ts", "st"} and "skin" not in found:
+        plain = bool(depth or "soil" in found) and not any(map(str.isalpha, label))
+        in_soil = (is_temperature or "t" in found) and ("soil" in found or bool(depth))
+        if (plain or in_soil) and ("temp" in found or not is_elsewhere(text)):
+            return Meaning("soil")
+    if is_elsewhere(text):
+        return Meaning(None)
+    aloft = bool(depth and depth[0] >= 150 and re.search(r"(?<![-\d.])\d[\d.]* m", spaced(text)))
+    aloft = aloft and not found & {"depth", "deep"}
+    if depth and below and (not label or is_temperature) and not (aloft and worded):
+        return Meaning("soil")
+    if not is_temperature or (depth and depth[0] < 100):
+        return Meaning(None)
+    if "air" in found or aloft or (worded and not label and statistic_of(text) in ("max", "min")):
+        role = {"max": "tmax", "min": "tmin"}.get(statistic_of(text) or "", "tmean")
+        return Meaning(role, BY_WORDS + bool(depth and depth[0] > 300))
+    return Meaning("value" if worded else None)
+
+
+def _weather(text: str) -> str | None:
+    """Radiation and wind come in too many units to be taken without one."""
+    found = set(words(text))
+    if found & (_ABOUT | _ELSEWHERE | {"max", "min", "soil", "temp", "gust", "specific", "absolute"}):
+        return None
+    role = next((role for role, pattern in _WEATHER.items() if re.search(pattern, spaced(text))), None)
+    return role if role == "rh" or (role and stated_unit(role, text)) else None
+
+
+@lru_cache(maxsize=4096)
+def meaning_of(name: str) -> Meaning:
     """The role that a name suggests, and how far down that role's spellings it comes."""
-    bare = _bare(name)
+    plain = bare(name)
     for role, patterns in _NAMES.items():
+        sized = re.sub(r"(in)?(cm|mm|m|in|inch(es)?|ft|feet)$", "", plain)
+        spellings = (plain, sized) if role in ("elevation", "depth", "depth_to") else (plain,)
         for rank, pattern in enumerate(patterns):
-            if re.fullmatch(pattern, bare):
-                return role, rank
-    return None
+            if any(re.fullmatch(pattern, spelling) for spelling in spellings):
+                return Meaning(None if role in (*TEMPERATURES, "value") and is_other(name) else role, rank)
+    if role_by_words := _weather(name):
+        return Meaning(role_by_words)
+    return Meaning(None) if is_other(name) else _temperature(name)
+
+
+def meaning_with(name: str, legend: str) -> Meaning:
+    """A legend explains a code, and may show that TS is the skin or RH the rain. A plain name stands."""
+    own = meaning_of(name)
+    if not legend or own.role not in (None, *MEASURED) or name == "skt":
+        return own
+    if own.role in (None, "value") and own.rank != 0:
+        both = meaning_of(f"{name} {legend}")
+        return both if both.role in MEASURED or is_other(legend) or is_elsewhere(legend) else own
+    if "temp" in words(name) or meaning_of(legend).role == own.role:
+        return own
+    if own.role in TEMPERATURES and (is_other(legend) or "skin" in words(legend)):
+        return Meaning(None)
+    return Meaning(None) if own.role == "rh" and {"precipitation", "rain"} & set(words(legend)) else own
 
 
 def role_of(name: str) -> str | None:
-    return (rank_of(name) or (None,))[0]
-
-
-def depth_of(name: str, described: str) -> Depth | None:
-    """`described` is the name with its legend."""
-    bare = _bare(name)
-    if standard_name(bare) in (*ERA5_LEVELS, "skt") or standard_name(name) in ERA5_LEVELS:
-        return describe(standard_name(name) if standard_name(name) in ERA5_LEVELS else bare).depth
-    if "지면" in name:
-        return 0, 0
-    if depth := describe("", described).depth:
-        return depth
-    # A bare number is a depth only in DWD's and NOAA's names; elsewhere it may count sensors.
-    found = re.search(r"vte(\d{3})()|soiltemp(\d+)()daily|(\d+\.?\d*)(mm|m|in)", bare)
-    if not found:
-        return None
-    size, unit = (group for group in found.groups() if group is not None)
-    return (round(float(size) * {"": 1, "mm": 0.1, "m": 100, "in": 2.54}[unit], 1),) * 2
-
-
-def unit_of(role: str, described: str) -> str | None:
-    """None for a temperature whose name does not say."""
-    text = unicodedata.normalize("NFKC", described).lower()
-    if role in TEMPERATURES:
-        words = [
-            *re.findall(r"[(\[](.*?)[)\]]", text),
-            *re.findall(r"(?:[\s_,]+|°)((?:deg)?[a-z]+)\W*$", text),
-        ]
-        return next((unit for word in words if (unit := temperature_unit(word))), None)
-    unit = next(
-        (unit for unit, sign in _UNIT_SIGNS.get(role, {}).items() if re.search(sign, text.replace("_", " "))),
-        None,
-    )
-    unit = unit or next(iter(FACTORS[role]))
-    # Met Éireann and KMA measure wind at 10 m.
-    return f"{unit} at 10 m" if role == "wind" and re.search("10|wdsp|풍속", text) else unit
+    return meaning_of(name).role

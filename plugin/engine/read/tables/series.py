@@ -10,10 +10,11 @@ from ....common.errors import InputError, name_some
 from ....jobs.carbon import Sampled
 from ...core.plots import Plot, Plots
 from ...core.progress import Log
-from .columns import Columns, Corrections, assign_roles
+from .columns import Columns, assign_roles
+from .corrections import Corrections
+from .gathering import is_list, read_columns
 from .places import locate, places_in
 from .plots import plots_in
-from .stations import read_columns
 
 
 def _joined(found: list[Columns]) -> Columns:
@@ -38,9 +39,11 @@ def _place(plots: list[Plot], sites: Columns) -> None:
 def read_series(job: Sampled, log: Log) -> Plots:
     log.progress(0, "Opening the input")
     corrections = Corrections.parse(job.column, None, job.date_order)
-    found, lists = read_columns(job.inputs, corrections), read_columns(job.stations, corrections)
+    found, lists = (
+        [each for each, _ in read_columns(given, corrections, log)] for given in (job.inputs, job.stations)
+    )
     if len(found) > 1:  # a folder may hold the list of sites too
-        lists += [columns for columns in found if "lat" in columns.roles and not columns.has_dates]
+        lists += filter(is_list, found)
         found = [columns for columns in found if not any(columns is other for other in lists)] or found
     plots = plots_in(found[0] if len(found) == 1 else _joined(found), job, log)
     if job.series:

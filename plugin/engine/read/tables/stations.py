@@ -1,26 +1,30 @@
 """Stations and their readings, from any number of tables."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ....common.errors import Answer, ChoiceError, InputError, hint, name_some
 from ....common.limits import MAX_DAYS, MAX_STATION_DAYS
-from ....common.manifest import own_files
 from ....common.quantities import Depth
-from ....common.sources import TABLE_SUFFIXES
 from ...core.calendar import day_range
 from ...core.progress import Log
-from .columns import Columns, Corrections, assign_roles, units_for
-from .dates import table_times
-from .places import id_key, locate, places_in, row_stations
-from .roles import ROLES, depth_of
-from .strays import without_strays
-from .table import Table, memory_table, read_table
+from .cells import distinct, is_missing_code
+from .columns import Columns
+from .corrections import Corrections, units_for
+from .gathering import is_list, read_columns, without_bystanders
+from .lining import Source, soil_sources
+from .measures import measured
+from .places import id_key, locate, places_above, places_in
+from .roles import MEASURED, ROLES, TEMPERATURES
+from .sensors import column_statistic
+from .sheets import make_sheet, undated
+
+_SHOWN_ROWS = 8
 
 
 class Written(NamedTuple):
@@ -33,30 +37,6 @@ class Written(NamedTuple):
     statistic: str | None = None  # "mean", "min" or "max" of a period, or "instant", where the table says
 
 
-@dataclass
-class Sheet:
-    """A table of readings. With one column a station, `wide` gives each column's station."""
-
-    columns: Columns
-    times: np.ndarray
-    stations: np.ndarray
-    wide: dict[str, int]
-
-
-def read_columns(sources: Sequence[Any], corrections: Corrections) -> list[Columns]:
-    """Of each file, each table in a folder and each object in memory."""
-    tables = [memory_table(source) for source in sources if not isinstance(source, str)]
-    for path in dict.fromkeys(Path(source) for source in sources if isinstance(source, str)):
-        skipped = (*own_files(path), ".", "~$", "README", "readme")
-        paths = [
-            p for p in path.glob("*") if p.suffix.lower() in TABLE_SUFFIXES and not p.name.startswith(skipped)
-        ]
-        tables += map(read_table, sorted(paths) if path.is_dir() else [path])
-    if sources and not tables:
-        raise InputError(f"{sources[0]} holds no tables. Pick a CSV, Excel or GeoPackage file.")
-    return [assign_roles(table, corrections) for table in tables]
-
-
 class StationTables:
     def __init__(
         self,
@@ -66,95 +46,95 @@ class StationTables:
         log: Log,
         variable: str | None = None,
     ) -> None:
-        self._log = log
-        self._variable = (variable or "").casefold()
-        found, lists = read_columns(inputs, corrections), read_columns(station_files, corrections)
-        self._first = next((columns for columns in found if columns.has_dates), found[0])
-        for name in filter(None, corrections.columns.values()):
-            if not any(
-                name.casefold() in map(str.casefold, columns.table.frame) for columns in found + lists
-            ):
-                self._first.table.find(name)
-        lists += [columns for columns in found if not columns.has_dates and "lat" in columns.roles]
-        for columns in found:
-            if not columns.has_dates and ("lat" not in columns.roles or not self._first.has_dates):
-                raise self._undated(columns.table)
+        self._log, self._variable = log, (variable or "").casefold()
+        self._ids: dict[str, tuple[int, str]] = {}
+        found = read_columns(inputs, corrections, log)
+        if not found:
+            raise InputError(f"The input is missing{hint('inputs')}.")
+        lists = [
+            each
+            for each, named in read_columns(station_files, corrections, log)
+            if named or "lat" in each.roles
+        ]
+        placed = {"lon", "lat", "station"}
         for columns in lists:
-            if not {"lon", "lat", "station"} <= columns.roles.keys():
+            if not placed <= columns.roles.keys():
                 advice = f"Name them so, or correct them{hint('column')}."
                 raise InputError(f"{columns.table.name} needs columns station_id, lon and lat. {advice}")
+        lists += [each for each, _ in found if is_list(each) and placed <= each.roles.keys()]
         known = [places_in(columns) for columns in lists]
         listed = {id_key(name) for frame in known for name in frame.index}
-        self._ids: dict[str, tuple[int, str]] = {}
-        self.sheets = [self._sheet(columns, listed) for columns in found if columns.has_dates]
+        tables = without_bystanders(found, {*listed, id_key(self._variable)}, log)
+        dated = [columns for columns in tables if columns.has_dates]
+        self._first = next((columns for columns in dated if columns.soil), (dated or tables)[0])
+        for columns in tables:
+            if not columns.has_dates and not (dated and any(columns is each for each in lists)):
+                with self._asking(columns):
+                    raise undated(columns)
+        self.sheets = []
+        for columns in dated:
+            with self._asking(columns):
+                self.sheets.append(make_sheet(columns, listed, self._variable, self._number, log))
+        self._check_named(corrections, [*tables, *lists, *(sheet.columns for sheet in self.sheets)])
         self.ids = [name for _, name in self._ids.values()]
-        self.places = locate(
-            self.ids, known + [places_in(sheet.columns) for sheet in self.sheets if not sheet.wide]
-        )
-        ends = [end(sheet.times[~np.isnat(sheet.times)]) for sheet in self.sheets for end in (np.min, np.max)]
-        self.days = day_range(*np.array([min(ends), max(ends)], "datetime64[D]"))
-        if len(self.days) > MAX_DAYS or len(self.days) * len(self.ids) > MAX_STATION_DAYS:
-            raise InputError(
-                f"{len(self.ids):,} stations from {self.days[0]} to {self.days[-1]} pass the limits of "
-                f"{MAX_DAYS // 366} years and {MAX_STATION_DAYS:,} station-days. Check the station column "
-                "and the dates."
-            )
+        known += [places_in(each.columns, (each.stations, self.ids)) for each in self.sheets if not each.wide]
+        self.places = locate(self.ids, known + [places_above(columns) for columns in dated])
+        self.sheets.sort(key=lambda sheet: not sheet.sensors)
+        self.days = self._days()
 
-    def _undated(self, table: Table) -> ChoiceError:
-        advice = f"Name the column that holds them{hint('column', 'date=NAME')}."
-        return self.ask(f"{table.name} has no dates. {advice}")
+    @contextmanager
+    def _asking(self, columns: Columns) -> Iterator[None]:
+        """What goes wrong in a table is shown with that table."""
+        try:
+            yield
+        except InputError as error:
+            self._first = columns
+            raise ChoiceError(error.args[0], self.proposal() | getattr(error, "found", {})) from error
+
+    def _check_named(self, corrections: Corrections, tables: list[Columns]) -> None:
+        present = {name.casefold() for columns in tables for name in columns.table.frame}
+        for name in filter(None, corrections.columns.values()):
+            if name.casefold() not in present:
+                with self._asking(self._first):
+                    self._first.table.find(name)
 
     def _number(self, name: str) -> int:
         return self._ids.setdefault(name.casefold(), (len(self._ids), name))[0]
 
-    def _sheet(self, columns: Columns, listed: set[str]) -> Sheet:
-        table = columns.table
-        try:
-            times = table_times(table, columns.roles, columns.corrections.date_order)
-        except InputError as error:
-            raise self.ask(error.args[0]) from error
-        if times is None or np.isnat(times).all():
-            raise self._undated(table)
-        times = without_strays(times, table, self._log)
-        for role in {"lon", "lat"} & columns.roles.keys():  # a row of totals has no place
-            table.frame[columns.roles[role]] = table.frame[columns.roles[role]].mask(np.isnat(times))
-        if "station" not in columns.roles:
-            timing = {columns.roles.get(role) for role in ("date", "time", "year", "month", "day")}
-            wide = [name for name in table.frame if id_key(name) in listed and name not in timing]
-            named = self._variable in map(str.casefold, table.frame)  # then columns are variables
-            if wide or not (
-                named or columns.soil or columns.roles.keys() & {"value", "tmean", "tmax", "lon"}
-            ):
-                wide = list(dict.fromkeys([*wide, *columns.numeric_others()]))
-            if wide:
-                self._log.info(f"{table.name} has a column for each station: {name_some(wide)}.")
-                return Sheet(columns, times, np.empty(0), {name: self._number(name) for name in wide})
-        codes, names = row_stations(columns)
-        dated = ~np.isnat(times)
-        if (nameless := dated & (codes < 0)).any():
+    def _days(self) -> np.ndarray:
+        ends = [end(sheet.times[~np.isnat(sheet.times)]) for sheet in self.sheets for end in (np.min, np.max)]
+        days = day_range(*np.array([min(ends), max(ends)], "datetime64[D]"))
+        if len(days) > MAX_DAYS or len(days) * len(self.ids) > MAX_STATION_DAYS:
             raise InputError(
-                f"The station is blank in {table.where(table.frame.index[nameless.argmax()])}. Fill it "
-                "in on every row."
+                f"{len(self.ids):,} stations from {days[0]} to {days[-1]} pass the limits of "
+                f"{MAX_DAYS // 366} years and {MAX_STATION_DAYS:,} station-days. Check the station column "
+                "and the dates."
             )
-        used = np.bincount(codes[dated], minlength=len(names)) > 0  # not a total's or a repeated header's
-        numbers = np.array(
-            [*(self._number(name) if use else -1 for name, use in zip(names, used, strict=True)), -1],
-            np.int32,
-        )
-        return Sheet(columns, times, numbers[codes], {})
+        return days
 
     def proposal(self) -> dict[str, Any]:
         """The first table's columns and what was made of them, for the user to correct."""
         columns = self._first
-        roles = {role: name for role, name in columns.roles.items() if role in ROLES}
-        units = {role: columns.unit(role, name) for role, name in roles.items() if units_for(role)}
-        choices = {role: units_for(role) for role in ROLES}
+        roles = {
+            role: name
+            for role, name in columns.roles.items()
+            if role != "value" or "parameter" in columns.roles
+        }
+        units = {
+            role: columns.unit(role, name)
+            for role, name in roles.items()
+            if role in MEASURED and units_for(role)
+        }
+        cells = [distinct(column) for _, column in columns.table.frame.head(_SHOWN_ROWS).items()]
         return {
             "kind": "stations",
             "columns": list(columns.table.frame),
+            "rows": [
+                list(row) for row in zip(*(texts.to_numpy()[codes] for codes, texts in cells), strict=True)
+            ],
             "roles": roles,
             "role_units": units,
-            "unit_choices": choices,
+            "unit_choices": {role: units_for(role) for role in ROLES},
         }
 
     def ask(self, message: str, *answers: Answer) -> ChoiceError:
@@ -162,31 +142,72 @@ class StationTables:
 
     @cached_property
     def soil_columns(self) -> dict[str, Depth | None]:
-        return {
-            name: depth_of(name, s.columns.table.described(name))
-            for s in self.sheets
-            for name in s.columns.soil
-        }
+        """Another table's name for a depth that is already here counts only if the user gave it."""
+        found: dict[str, Depth | None] = {}
+        for sheet in self.sheets:
+            earlier, own = set(found.values()), [sensor.depth for sensor in sheet.sensors]
+            for sensor in sheet.sensors:
+                if (
+                    sensor.depth not in earlier
+                    or own.count(sensor.depth) > 1
+                    or sensor.name.casefold() == self._variable
+                ):
+                    found.setdefault(sensor.name, sensor.depth)
+        return found
 
     def has(self, role: str) -> bool:
         return any(role in sheet.columns.roles for sheet in self.sheets if not sheet.wide)
 
-    def _columns(self, sheet: Sheet, role: str, name: str | None) -> list[tuple[str, np.ndarray]]:
-        columns = sheet.columns
-        if sheet.wide:
-            wide = sheet.wide if role == "soil" else {}
-            return [(column, np.full(len(sheet.times), n, np.int32)) for column, n in wide.items()]
-        if name is None:
-            return [(columns.roles[role], sheet.stations)] if role in columns.roles else []
-        depths = self.soil_columns  # another service's file has another name for the same depth
-        alike = [column for column in columns.soil if depths[column] and depths[column] == depths.get(name)]
-        found = [column for column in columns.table.frame if column.casefold() == name.casefold()] or alike
-        return [(column, sheet.stations) for column in found[:1]]
+    def _sources(self, role: str, name: str | None, statistic: str) -> list[Source]:
+        if role == "soil":
+            return soil_sources(self.sheets, name or next(iter(self.soil_columns), ""), statistic)
+        sources = []
+        for sheet in (sheet for sheet in self.sheets if not sheet.wide):
+            wanted = (name or sheet.columns.roles.get(role, "")).casefold()
+            found = [column for column in sheet.columns.table.frame if column.casefold() == wanted]
+            sources += [Source(sheet, sheet.stations, [column]) for column in found[:1]]
+        return sources
+
+    def _read(self, source: Source, role: str) -> Written:
+        columns, names = source.sheet.columns, source.columns
+        with self._asking(columns):
+            values, *other = (measured(columns, role, name) for name in names)
+        statistic = (
+            column_statistic(columns.table, names[0])
+            if role in TEMPERATURES and not source.sheet.wide
+            else None
+        )
+        if other:
+            values = np.where(
+                is_missing_code(values) | is_missing_code(other[0]), -np.inf, (values + other[0]) / 2
+            )
+        statistic = "mean" if other else {"tmax": "max", "tmin": "min"}.get(role, statistic)
+        return Written(source.stations, source.sheet.times, values, columns.unit(role, names[0]), statistic)
 
     def written(self, role: str, name: str | None = None, statistic: str = "mean") -> Iterator[Written]:
         """From each table, a role's column or the named one. Where a table has a column for each of a
         day's statistics, `statistic` chooses."""
-        for sheet in self.sheets:
-            for column, stations in self._columns(sheet, role, name):
-                unit = sheet.columns.unit(role, column)
-                yield Written(stations, sheet.times, sheet.columns.numbers(column), unit)
+        sources = self._sources(role, name, statistic)
+        rivals = role == "soil" and len({each.columns[0] for each in sources if not each.sheet.wide}) > 1
+        spans: dict[str, list[pd.DataFrame]] = {}
+        for source in sources:
+            found = self._read(source, role)
+            yield self._apart(found, source.columns[0], spans) if rivals else found
+
+    def _apart(self, found: Written, name: str, spans: dict[str, list[pd.DataFrame]]) -> Written:
+        """Two sensors at one station and depth are never averaged: while the first one runs, it counts."""
+        read, taken = (
+            np.isfinite(found.value) & ~is_missing_code(found.value),
+            np.zeros(len(found.value), bool),
+        )
+        here = set(np.unique(found.station))
+        for span in (span for other, each in spans.items() if other != name for span in each):
+            for station in here.intersection(span.index):
+                start, end = span.loc[station].to_numpy("datetime64[s]")
+                taken |= read & (found.station == station) & (found.time >= start) & (found.time <= end)
+        if taken.any():
+            stations = name_some([self.ids[station] for station in np.unique(found.station[taken])])
+            self._log.note(f"At {stations}, {name} was left out while another sensor ran at its depth.")
+        times = pd.Series(found.time[read]).groupby(found.station[read])
+        spans.setdefault(name, []).append(times.agg(["min", "max"]))
+        return found._replace(value=np.where(taken, np.nan, found.value))

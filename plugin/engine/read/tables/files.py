@@ -1,0 +1,135 @@
+"""The tables in what users name: files, folders, zips and objects in memory."""
+
+import re
+import tempfile
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ....common.errors import InputError, name_some
+from ....common.limits import MAX_FILES, MAX_UNPACKED_BYTES
+from ....common.sources import TABLE_SUFFIXES, is_table, visible_files
+from ...core.progress import Log
+from ...core.workspace import readable, require_space
+from ..rasters.part import damaged
+from .formats import memory_table, read_tables
+from .layouts import is_companion
+from .table import NoTableError, Table
+
+_PROSE = r"(?i)read.?me|licen[cs]e|copyright|citation|changelog|requirements"
+# Columns that only SoilCast's results have together.
+_RESULTS = (
+    *("lead forecast error", "lead actual_error", "observed forecast lower upper", "estimate error outside"),
+    *("rmse", "usual_date", "chance_above", "period frost_depth", "season frozen_days", "variance_share"),
+    "stack status",
+)
+
+
+class Found(NamedTuple):
+    table: Table
+    path: Path | None = None
+    named: bool = True  # by the user, as opposed to lying in a folder or zip
+
+
+def _is_result(table: Table) -> bool:
+    return any(set(names.split()) <= set(table.frame.columns) for names in _RESULTS)
+
+
+def _check_count(count: int, path: Path) -> None:
+    if count > MAX_FILES:
+        raise InputError(f"{path} holds {count:,} files; the limit is {MAX_FILES:,}. Use fewer stations.")
+
+
+def _zipped(path: Path, log: Log) -> list[Found]:
+    with tempfile.TemporaryDirectory(prefix="soilcast-", ignore_cleanup_errors=True) as scratch:
+        try:
+            with zipfile.ZipFile(path) as archive:
+                _check_count(len(archive.infolist()), path)
+                if (size := sum(member.file_size for member in archive.infolist())) > MAX_UNPACKED_BYTES:
+                    raise InputError(
+                        f"{path.name} would unpack to {size / 1e9:,.0f} GB; the limit is "
+                        f"{MAX_UNPACKED_BYTES / 1e9:.0f} GB. Use fewer stations or daily values."
+                    )
+                require_space(Path(scratch), size)
+                archive.extractall(scratch)
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+            raise damaged(path.name, error) from error
+        files = [file for file in visible_files(Path(scratch), deep=True) if file.suffix.lower() != ".zip"]
+        found = _among(files, log)
+    return [
+        each._replace(path=path.with_suffix("") / each.path.relative_to(scratch))
+        for each in found
+        if each.path
+    ]
+
+
+def _among(files: Sequence[Path], log: Log) -> list[Found]:
+    files = [file for file in files if file.suffix.lower() in (*TABLE_SUFFIXES, ".zip")]
+    files = [file for file in files if not re.match(_PROSE, file.name)]
+    found, unread = [], []
+    for file in [file for file in files if not is_companion(file.name)] or files:
+        if file.suffix.lower() == ".zip":
+            found += _zipped(file, log) if is_table(file) else []
+            continue
+        try:
+            found += [Found(table, file, named=False) for table in read_tables(file) if not _is_result(table)]
+        except NoTableError:
+            if len(files) == 1:
+                raise
+            unread.append(readable(file.name))
+    if unread:
+        log.note(f"Skipped, as they hold no table with a header: {name_some(unread)}.")
+    return found
+
+
+def _in_folder(path: Path, suffices: Callable[[Table], bool], log: Log) -> list[Found]:
+    """Folders within it often hold old copies, so they are read only where it has no readings itself."""
+    own = list(visible_files(path))
+    _check_count(len(own), path)
+    found = _among(own, log)
+    if any(suffices(each.table) for each in found):
+        return found
+    deeper = [file for file in visible_files(path, deep=True) if file.parent != path]
+    _check_count(len(deeper), path)
+    return found + _among(deeper, log)
+
+
+def _of(source: str, suffices: Callable[[Table], bool], log: Log) -> Iterator[Found]:
+    path = Path(source)
+    if path.is_dir():
+        yield from _in_folder(path, suffices, log)
+    elif path.suffix.lower() == ".zip" and path.is_file():
+        yield from _zipped(path, log)
+    else:
+        yield from (Found(table, path) for table in read_tables(path))
+
+
+def _tell_apart(found: Sequence[Found]) -> None:
+    """north/log.csv and south/log.csv are two stations; 2023/log.csv and 2024/log.csv are one."""
+    namesakes = defaultdict(list)
+    for table, path, _ in found:
+        if path:
+            folders = [
+                part
+                for part in path.absolute().parent.parts
+                if not re.fullmatch(r"(19|20)\d\d(\W?\d\d)*", part)
+            ]
+            namesakes[table.name].append((table, folders))
+    for group in namesakes.values():
+        shared = set.intersection(*(set(folders) for _, folders in group))
+        for table, folders in group:
+            table.folder = readable("".join(f"{part}/" for part in folders if part not in shared))
+
+
+def find_tables(sources: Sequence[Any], suffices: Callable[[Table], bool], log: Log) -> list[Found]:
+    """`suffices` tells a table that makes a look into subfolders needless."""
+    found = [Found(memory_table(source)) for source in sources if not isinstance(source, str)]
+    paths = dict.fromkeys(str(Path(source)) for source in sources if isinstance(source, str) and source)
+    found += [each for path in paths for each in _of(path, suffices, log)]
+    if paths and not found:
+        raise InputError(f"{next(iter(paths))} holds no tables. Pick a CSV, Excel or GeoPackage file.")
+    _tell_apart(found)
+    return found

@@ -1,0 +1,44 @@
+"""Which of the tables at hand are readings, which are lists of stations, and which are neither."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from ....common.errors import name_some
+from ...core.progress import Log
+from .columns import Columns, assign_roles
+from .corrections import Corrections
+from .files import find_tables
+from .places import id_key
+
+
+def read_columns(sources: Sequence[Any], corrections: Corrections, log: Log) -> list[tuple[Columns, bool]]:
+    """Of each table, with whether the user named its file."""
+    found = find_tables(sources, lambda table: assign_roles(table, corrections).has_dates, log)
+    return [(assign_roles(table, corrections), named) for table, _, named in found]
+
+
+def is_list(columns: Columns) -> bool:
+    return not columns.has_dates and "lat" in columns.roles
+
+
+def without_bystanders(found: list[tuple[Columns, bool]], wanted: Collection[str], log: Log) -> list[Columns]:
+    """A folder also holds legends, logs and other variables. `wanted` has the names of stations and columns."""
+
+    def tells(columns: Columns) -> bool:
+        return columns.has_readings or any(id_key(name) in wanted for name in columns.table.frame)
+
+    any_dated = any(columns.has_dates for columns, _ in found)
+    any_telling = any(columns.has_dates and tells(columns) for columns, _ in found)
+    kept, skipped = [], []
+    for columns, named in found:
+        if columns.has_dates:
+            idle = any_telling and not tells(columns)
+        else:
+            idle = any_dated and not columns.soil and not {"station", "lon", "lat"} <= columns.roles.keys()
+        if idle and not named:
+            skipped.append(columns.table.name)
+        else:
+            kept.append(columns)
+    if skipped:
+        log.note(f"Skipped, as they hold no dated temperatures or weather: {name_some(skipped)}.")
+    return kept

@@ -1,0 +1,102 @@
+"""What the lines above a header say: a legend of the columns, the station, its place and its depth."""
+
+import re
+from collections.abc import Sequence
+
+from .depths import length_unit, stated_depth
+from .roles import role_of
+from .units import spelled_unit
+
+_NUMBER = r"[-+]?\d+(?:[.,]\d+)?"
+_IS = r"\s*(\([^)]*\)|\[[^]]*\])?\s*[:=]?\s*"  # after a label, with any unit
+_ANGLE = rf"({_NUMBER}\s*(?:°\s*(?:[\d.]+\s*['′]\s*(?:[\d.]+\s*[\"″])?)?)?\s*(?:(?:[NSEW]|north|south|east|west)\b)?)"
+_START = r"(?:^|(?<=[,;:] )|(?<=  ))[#*\s]*"
+_LABELLED = {
+    "lon": rf"\blon(?:g|gitude)?{_IS}{_ANGLE}",
+    "lat": rf"\blat(?:itude)?{_IS}{_ANGLE}",
+    "elevation": rf"(?:\b(?:elevation|elev|altitude|station height)|{_START}height){_IS}({_NUMBER} ?(?:ft|feet)?)",
+    "depth": rf"{_START}(?:(?:soil|sensor|probe|measurement|installation)[ _])?depth{_IS}([-\d.,– ]*\d ?[a-z\"]*)",
+    "missing": r"\b(?:missing|no ?data|fill)\b()[^\n]*?[:=]\s*(-\d+(?:\.\d+)?)",
+}
+_STATION = (
+    r"station(?:[ _]name|[ _]id)?\s*:\s*(.+?)\s*(?:  |,? lat|$)",
+    r"^[#\s]*(?:station|site)(?:[ _]name|[ _]id)?(?:\s*[:=]|  )\s*(\S.*?)\s*(?:  |,? lat|$)",
+)
+_PLACE = ("station", "lon", "lat", "elevation")
+
+
+def _legend_line(column: str) -> str:
+    return rf"^[#\s]*(?:long_name  )?{re.escape(column)}(?:\s*[:=]| \s)[ \t]*-?[ \t]*(.+)"
+
+
+def head_legend(head: str, column: str) -> str:
+    found = re.search(_legend_line(column), head, re.M) if column in head else None
+    return found[1].strip() if found else ""
+
+
+def degrees(text: str) -> float:
+    """From -7.75, 7,75 W or 7°45'W."""
+    parts = [float(part.replace(",", ".")) for part in re.findall(r"\d+(?:[.,]\d+)?", text)]
+    negative = "-" in text or re.search(r"(?<![a-z])([sw]|south|west)\b", text, re.I)
+    return (-1 if negative else 1) * sum(part / 60**i for i, part in enumerate(parts))
+
+
+def metres_in(text: str) -> float:
+    """Of the unit of a height."""
+    return 0.3048 if re.search(r"(?<![a-z])(ft|feet)\b", text, re.I) else 1
+
+
+def _cells(line: str) -> list[str]:
+    return re.split(r"\s{2,}", line.strip("# \t"))
+
+
+def head_places(head: str) -> list[dict[str, str]]:
+    """The rows of a small table of places within the head."""
+    lines, places = head.splitlines(), []
+    for number, line in enumerate(lines):
+        names = _cells(line) if re.search("lat", line, re.I) else []
+        roles = [role_of(name) for name in names]
+        if not {"lon", "lat"} <= set(roles):
+            continue
+        at = {role: roles.index(role) for role in _PLACE if role in roles}
+        for cells in map(_cells, lines[number + 1 :]):
+            if len(cells) <= max(at.values()) or not re.fullmatch(_NUMBER, cells[at["lat"]]):
+                break
+            place = {role: cells[i].rstrip(":") for role, i in at.items()}
+            if "elevation" in place:
+                place["elevation"] += f" {names[at['elevation']]}"
+            places.append(place)
+    return places
+
+
+def _only(found: Sequence[str]) -> list[str]:
+    return list(found[:1]) if len(set(found)) == 1 else []
+
+
+def head_facts(head: str, columns: Sequence[str]) -> dict[str, str]:
+    legends = [_legend_line(column) for column in columns if column in head]
+    lines = [line for line in head.splitlines() if not any(re.match(each, line) for each in legends)]
+    facts, text = {}, "\n".join(lines)
+    # A title that names one unit or one depth of its temperatures speaks for all of them.
+    units = [
+        spelled_unit(re.sub(r"[:= ] *([CFK])$", r" (\1)", line))
+        for line in lines
+        if re.search("(?i)temp|unit", line)
+    ]
+    for unit in _only([unit for unit in units if unit]):
+        facts["unit"] = unit
+    titles = [line for line in lines if role_of(line) == "soil" and stated_depth(line)]
+    for title in _only(titles):
+        if len(re.findall(r"\d+(?:[.,]\d+)?", title)) == 1:
+            facts["depth"] = title
+    for name, pattern in _LABELLED.items():
+        for found in _only(re.findall(pattern, text, re.I | re.M)):
+            unit = (length_unit(found[0]) or "") if name == "depth" else re.sub(r"[\d-]", "", found[0])
+            facts[name] = f"{found[1]} {unit}".strip()
+    places = head_places(head)
+    if places and len({place.get("station") for place in places}) == 1:
+        facts |= places[-1]  # where a station has moved, the last position counts
+    for pattern in _STATION:
+        if not places and (named := re.search(pattern, text, re.I | re.M)) and not role_of(named[1]):
+            facts.setdefault("station", named[1])
+    return facts

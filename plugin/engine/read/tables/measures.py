@@ -1,0 +1,61 @@
+"""A column's numbers as its publisher meant them: scaled, and without those flagged as bad."""
+
+import re
+
+import numpy as np
+
+from ....common.errors import Answer, ChoiceError, hint
+from .cells import distinct
+from .columns import Columns
+from .roles import TEMPERATURES
+from .units import scale_of
+
+_FIRST_READINGS = 50
+
+
+def _flags(columns: Columns, column: str) -> str | None:
+    names, template = list(columns.table.frame), columns.table.layout.flag[0]
+    if template.startswith(">"):  # the next column, whose name is repeated
+        names, template = names[names.index(column) + 1 :][:1], template[1:]
+    pattern = re.compile(template.replace("{}", re.escape(column)), re.I)
+    return next((name for name in names if name != column and pattern.fullmatch(name)), None)
+
+
+def trusted(columns: Columns, column: str) -> np.ndarray:
+    """-inf where a flag, or the head's code for missing data, says that a number is no reading."""
+    table, values = columns.table, columns.numbers(column)
+    if "missing" in table.facts:
+        values = np.where(values == float(table.facts["missing"]), -np.inf, values)
+    if flags := _flags(columns, column):
+        codes, texts = distinct(table.frame[flags])
+        bad = np.array([bool(re.fullmatch(table.layout.flag[1], text)) for text in texts])[codes]
+        values = np.where(bad & ~np.isnan(values), -np.inf, values)
+    return values
+
+
+def _scale(columns: Columns, role: str, column: str, values: np.ndarray) -> float:
+    table, given = columns.table, columns.corrections
+    if role in given.scales:
+        return given.scales[role]
+    of_layout = table.layout.unit if role in TEMPERATURES else ""
+    scale = scale_of(f"{table.described(column)} {of_layout}")
+    if scale > 1 or (scale == 1 and of_layout != "?"):
+        return scale
+    if (values[np.isfinite(values)][:_FIRST_READINGS] % 1).any():  # someone has scaled them already
+        return 1
+    if of_layout == "?" and role not in given.units and not given.unit:
+        if "soil" in given.scales:
+            return given.scales["soil"]
+        raise ChoiceError(
+            f"{column} in {table.name} is in whole numbers, which its publisher gives as tenths of a °C or "
+            f"as °F. State the scale{hint('column', 'soil.scale=0.1')} or the unit{hint('units')}.",
+            {},
+            [Answer("Tenths of a °C", "column", "soil.scale=0.1"), Answer("°F", "units", "F")],
+        )
+    return scale
+
+
+def measured(columns: Columns, role: str, column: str) -> np.ndarray:
+    values = trusted(columns, column)
+    scale = _scale(columns, role, column, values)
+    return values if scale == 1 else (values * scale).round(6)

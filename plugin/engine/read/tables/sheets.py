@@ -1,0 +1,130 @@
+"""One table of readings: each row's time and station, and its soil sensors."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ....common.errors import Answer, ChoiceError, InputError, hint
+from ...core.progress import Log
+from .cells import distinct, labels
+from .columns import Columns
+from .places import row_stations
+from .roles import SENSOR, TIMING, bare, role_of
+from .sensors import Sensor, column_depths, find_sensors
+from .stacked import unstacked
+from .strays import without_strays
+from .times import row_times
+from .wide import station_columns
+
+WIDE_NAME = "soil temperature"
+_SHARED_DAYS = 2  # a sensor and the one that replaces it may share as many
+
+
+@dataclass
+class Sheet:
+    """With one column a station, `wide` gives each column's station."""
+
+    columns: Columns
+    times: np.ndarray
+    stations: np.ndarray
+    wide: dict[str, int]
+    sensors: list[Sensor]
+
+
+def undated(columns: Columns) -> ChoiceError:
+    dated = columns.dated_others()
+    cause = f"has dates in {', '.join(dated)}" if dated else "has no dates"
+    return ChoiceError(
+        f"{columns.table.name} {cause}. Name the column that holds them{hint('column', 'date=NAME')}.",
+        {},
+        [Answer(name, "column", f"date={name}") for name in dated],
+    )
+
+
+def _first_table(columns: Columns, log: Log) -> Columns:
+    """Below another header, columns mean other things."""
+    table = columns.table
+    name = next(columns.roles[role] for role in TIMING if role in columns.roles)
+    if table.frame[name].dtype.kind != "O":
+        return columns
+    again = table.frame[table.frame[name].isin([name, name.lower(), "date", "time"])]
+    for line, row in again.drop_duplicates().iterrows():
+        cells = [(" ".join(cell.split()), own) for own, cell in row.items() if isinstance(cell, str)]
+        if all(
+            own.startswith((cell, "unnamed")) or own.endswith(cell) or not role_of(cell)
+            for cell, own in cells
+        ):
+            continue
+        above = table.frame.loc[: line - 1]
+        if above.tail(1).notna().any(axis=None):
+            raise InputError(
+                f"The columns change in {table.where(line)}. Save each part as a file of its own."
+            )
+        log.note(f"A second table starts in {table.where(line)}, and was not read.")
+        return replace(columns, table=replace(table, frame=above))
+    return columns
+
+
+def _by_sensor(
+    columns: Columns, codes: np.ndarray, names: list[str], times: np.ndarray
+) -> tuple[np.ndarray, list[str]]:
+    """Sensors that run side by side at one station and depth are stations of their own."""
+    frame, roles = columns.table.frame, columns.roles
+    for column in (
+        name for name in columns.others if re.fullmatch(SENSOR, bare(name)) and name not in roles.values()
+    ):
+        sensor, texts = labels(frame[column])
+        keys = [distinct(frame[roles[role]])[0] for role in ("depth", "parameter") if role in roles]
+        counts = pd.Series(sensor).groupby([codes, times.astype("datetime64[D]"), *keys]).nunique()
+        shared = (counts > 1).groupby(level=[0, 1]).any().groupby(level=0).sum()
+        split = np.isin(codes, shared.index[shared > _SHARED_DAYS]) & (sensor >= 0) & (codes >= 0)
+        added, pairs = pd.factorize(codes[split] * len(texts) + sensor[split])
+        codes = codes.copy()
+        codes[split] = added + len(names)
+        names = [*names, *(f"{names[pair // len(texts)]} {texts[pair % len(texts)]}" for pair in pairs)]
+    return codes, names
+
+
+def _wide_sheet(columns: Columns, times: np.ndarray, wide: dict[str, int], log: Log) -> Sheet:
+    is_soil = all(columns.table.meaning(name).role == "soil" for name in wide)
+    depths = set(column_depths(columns, list(wide) if is_soil else [""], log).values())
+    depth = columns.corrections.depth or (depths.pop() if len(depths) == 1 else None)
+    roles = {role: name for role, name in columns.roles.items() if name not in wide}
+    sensors = [Sensor(depth, {None: WIDE_NAME})] if depth else []
+    times = without_strays(times, columns.table, log)
+    return Sheet(replace(columns, roles=roles, soil=[]), times, np.empty(0), wide, sensors)
+
+
+def make_sheet(
+    columns: Columns, listed: Collection[str], variable: str, number: Callable[[str], int], log: Log
+) -> Sheet:
+    """`number` gives a station's position among those of all tables."""
+    columns = _first_table(columns, log)
+    table, times = columns.table, row_times(columns)
+    dated = ~np.isnat(times)
+    if not dated.any():
+        raise undated(columns)
+    for role in {"lon", "lat"} & columns.roles.keys():  # a row of totals has no place
+        table.frame[columns.roles[role]] = table.frame[columns.roles[role]].mask(~dated)
+    has_ids = columns.roles.keys() & {"station", "parameter", "depth"} and not columns.corrections.wide
+    if not has_ids and (wide := station_columns(columns, listed, variable, log)):
+        return _wide_sheet(columns, times, {name: number(name) for name in wide}, log)
+    codes, names = row_stations(columns)
+    if (nameless := dated & (codes < 0)).any():
+        raise InputError(
+            f"The station is blank in {table.where(table.frame.index[nameless.argmax()])}. Fill it "
+            "in on every row."
+        )
+    codes, names = _by_sensor(columns, codes, names, times)
+    used = np.bincount(codes[dated], minlength=len(names)) > 0  # not a total's or a repeated header's
+    numbers = [number(name) if use else -1 for name, use in zip(names, used, strict=True)]
+    stations = np.array([*numbers, -1], np.int32)[codes]
+    if spread := unstacked(columns, stations, times, variable, log):
+        columns, rows = spread
+        stations, times = stations[rows], times[rows]
+    sensors = find_sensors(columns, variable, log)
+    columns = replace(columns, soil=[sensor.columns_for("mean")[0] for sensor in sensors])
+    return Sheet(columns, without_strays(times, columns.table, log), stations, {}, sensors)

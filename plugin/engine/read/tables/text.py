@@ -1,0 +1,80 @@
+"""Tables in text files."""
+
+import csv
+import gzip
+import re
+import zlib
+from collections import Counter
+from pathlib import Path
+
+import chardet
+import pandas as pd
+
+from ....common.errors import InputError
+from ..rasters.part import damaged
+from .header import HEAD_ROWS, find_header
+from .roles import TIMING, role_of
+from .table import NoTableError, Table
+
+_HEAD_BYTES = 2**20
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp949"]
+_SPACES = r"\s+"
+
+
+def read_text(path: Path) -> Table:
+    try:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+            head = file.read(_HEAD_BYTES)
+        encoding = chardet.detect(head, max_bytes=_HEAD_BYTES, include_encodings=_ENCODINGS)["encoding"]
+        if encoding is None:
+            raise NoTableError(f"{path.name} is not a text table. Save it as CSV in UTF-8.")
+        lines = re.split(r"\r\n|\r|\n", head.decode(encoding, "replace"), maxsplit=HEAD_ROWS)[:HEAD_ROWS]
+        separator = max((";", "\t", "|", ",", _SPACES), key=lambda mark: _regularity(lines, mark))
+        rows = [_split(line, separator) for line in lines]
+        header = find_header(rows, path.name, " " if separator == _SPACES else "  ")
+        names, data = header.names, rows[header.first :]
+        width = max(len(names), *map(len, data or [[]]))
+        # Decimals are parsed as they are read. All else stays text, which keeps an id's leading zeros.
+        decimals = {i for row in data for i, cell in enumerate(row) if re.fullmatch(r"\s*-?\d*\.\d+", cell)}
+        decimals -= {i for i, name in enumerate(names) if role_of(name) in ("station", *TIMING)}
+        frame = pd.read_csv(
+            path,
+            sep=separator,
+            names=range(width),
+            index_col=False,
+            skiprows=header.first,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            keep_default_na=False,
+            na_values=[""],
+            dtype={i: object for i in range(width) if i not in decimals},
+            encoding=encoding,
+            encoding_errors="replace",
+        )
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise damaged(path.name, error) from error
+    except (pd.errors.ParserError, csv.Error) as error:
+        raise InputError(
+            f"{path.name} is not a regular table: {str(error).split('error: ')[-1].strip()}. Mend that row."
+        ) from error
+    frame.index += header.first + 1
+    overflow = frame.iloc[:, len(names) :].notna().any(axis=1)
+    if header.written and overflow.any():
+        raise InputError(
+            f"Line {overflow.idxmax()} of {path.name} has more cells than the header. "
+            "Name every column, and quote values that hold the separator, such as decimal commas."
+        )
+    return header.table(path.name, frame, separator)
+
+
+def _split(line: str, separator: str) -> list[str]:
+    if separator == _SPACES:
+        return line.split()
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _regularity(lines: list[str], separator: str) -> float:
+    """How many lines split into one number of cells. Commas and spaces also occur inside cells."""
+    widths = Counter(len(_split(line, separator)) for line in lines)
+    most = max((count for width, count in widths.items() if width > 1), default=0)
+    return most * {",": 0.7, _SPACES: 0.4}.get(separator, 1)

@@ -1,0 +1,77 @@
+"""The unit and scale that a column's name or legend states."""
+
+import re
+
+from ...core.radiation import WIND_10_TO_2_M
+from ...core.units import temperature_unit
+from .words import normal, words
+
+# How much one of each is in the unit that the models take: %, MJ/m²/day, m/s at 2 m, hours.
+_SPEEDS = {"m/s": 1, "km/h": 1 / 3.6, "kt": 0.514444, "mph": 0.44704}
+FACTORS: dict[str, dict[str, float]] = {
+    "rh": {"%": 1, "fraction": 100},
+    "rs": {"MJ/m2": 1, "W/m2": 0.0864, "J/cm2": 0.01, "kWh/m2": 3.6, "J/m2": 1e-6},
+    "wind": {**_SPEEDS, **{f"{unit} at 10 m": factor * WIND_10_TO_2_M for unit, factor in _SPEEDS.items()}},
+    "sunshine": {"h": 1, "min": 1 / 60},
+}
+_LANGLEYS, _J_CM2_IN_A_LANGLEY = r"\b(lys?|langleys?)\b", 4.184
+_SIGNS = {
+    "rh": {},
+    "rs": {
+        "kWh/m2": "kwh",
+        "MJ/m2": "mj",
+        "W/m2": r"w.?m",
+        "J/cm2": rf"j.?cm|{_LANGLEYS}",
+        "J/m2": r"\bj.?m",
+    },
+    "wind": {"km/h": "km.?h|kph", "kt": r"\b(kts?|kn)\b|knot", "mph": "mph", "m/s": r"\bm.?s\b|meters/sec"},
+    "sunshine": {"min": r"\bmin", "h": r"\bh"},
+}
+_SPELLED = (
+    r"(?:°|(?<![a-z])deg(?:rees?)?|graden)[\s_.]?([cfk])(?![a-z])|(celsius|centigrade|fahrenheit|kelvin)"
+    r"|[(\[]\s*o?([cfk])\s*[)\]]|deg([cf])(?![a-z])"
+)
+_AFTER_A_LETTER = ("mean", "max", "min", "cm", "in", "m")
+
+
+def spelled_unit(text: str) -> str | None:
+    """K, C or F where it cannot be anything else."""
+    found = re.search(_SPELLED, normal(text).lower())
+    return temperature_unit(found[found.lastindex or 0]) if found else None
+
+
+def _letter(name: str) -> str | None:
+    """As in soil_5cm_F or Temp_C_Avg. In FLUXNET's TA_F, it means that gaps were filled."""
+    found = [word for word in words(re.sub(r"[(\[].*| #\d+$", "", name)) if not word[0].isdigit()]
+    while found and found[-1] in _AFTER_A_LETTER:
+        found.pop()
+    is_letter = len(words(name)) > 1 and found and found[-1] in ("c", "f", "k")
+    return found[-1].upper() if is_letter and not re.match(r"T[AS]_F\b", name) else None
+
+
+def stated_unit(role: str, described: str, name: str | None = None) -> str | None:
+    """A lone letter counts only in `name`, which by default is all of the text."""
+    if role not in FACTORS:
+        return spelled_unit(described) or _letter(described if name is None else name)
+    text = normal(described).lower().replace("_", " ")
+    return next((unit for unit, sign in _SIGNS[role].items() if re.search(sign, text)), None)
+
+
+def weather_unit(role: str, described: str) -> str:
+    unit = stated_unit(role, described) or next(iter(FACTORS[role]))
+    # Met Éireann and KMA measure wind at 10 m.
+    high = role == "wind" and re.search(r"10(?![ -]?min)|wdsp|풍속", described.lower())
+    return f"{unit} at 10 m" if high else unit
+
+
+def scale_of(described: str) -> float:
+    """What a written number is multiplied by to be in its unit."""
+    text = normal(described).lower()
+    if re.search(_LANGLEYS, text):
+        return _J_CM2_IN_A_LANGLEY
+    if re.search(r"nearest|resolution|accura|precision|±", text):
+        return 1
+    unit = r"\s*(?:°|deg|grad|c\b|k\b|m/s|hour|uur)"
+    if re.search(rf"tenths|(?:(?<![\d.])0[.,]1|1/10){unit}|[cf]\)?\s*[x×*]\s*10\b", text):
+        return 0.1
+    return 0.01 if re.search(rf"hundredths|(?:(?<![\d.])0[.,]01|1/100){unit}", text) else 1

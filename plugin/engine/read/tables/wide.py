@@ -1,0 +1,125 @@
+"""Whether a table has a column for each station."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from ....common.errors import Answer, ChoiceError, hint, name_some
+from ...core.progress import Log
+from .cells import is_missing_code
+from .columns import Columns
+from .corrections import EVERY_COLUMN
+from .depths import are_centimetres, stated_depth
+from .places import id_key
+from .roles import MEASURED, TIMING, is_elsewhere, is_other, label_of
+from .stacked import depth_question
+from .units import spelled_unit
+
+_FIRST_READINGS, _MOST_ANSWERS = 30, 8
+_WIDEST_SPREAD = 60  # between stations' temperatures, in any one unit
+_CHANNEL = r"(?i)(column|col|field|channel|ch|port|input|adc|var|value)[ _]?\d+( ?\(.*\))?"
+_OTHER_UNIT = r"(?i)[ _(\[](v|mm|m/s|w/m2|ppm|db|dbm)[)\]]?$"
+_EACH_A_STATION = Answer("Each column is a station", "column", f"station={EVERY_COLUMN}")
+
+
+def _first(columns: Columns, name: str) -> np.ndarray:
+    values = columns.numbers(name)
+    return values[np.isfinite(values) & ~is_missing_code(values)][:_FIRST_READINGS]
+
+
+def _counts_rows(values: np.ndarray) -> bool:
+    return len(values) > 9 and bool((np.diff(values) == 1).all())
+
+
+def _is_no_temperature(columns: Columns, name: str) -> bool:
+    """Battery_V is none, but Battery Park and Snow Hill may be stations."""
+    text, role = columns.table.described(name), columns.table.meaning(name).role
+    rest = [word for word in label_of(text) if word.isalpha() and len(word) > 3]
+    known = all(is_other(word) or is_elsewhere(word) or word in ("level", "speed", "point") for word in rest)
+    silenced = columns.table.layout.explain(name) == ""
+    other = (is_other(text) or is_elsewhere(text)) and (known or not name.istitle())
+    other = other or bool(re.search(_OTHER_UNIT, text) and not name.istitle())
+    return role not in (None, "soil", "value") or silenced or (other and not role)
+
+
+def which_column(columns: Columns, names: list[str], *more: Answer) -> ChoiceError:
+    return ChoiceError(
+        f"No column looks like soil temperature more than the others: {columns.table.name} has "
+        f"{name_some(names)}. Name the one that is{hint('variable')}.",
+        {"variables": names},
+        [*(Answer(name, "variable", name) for name in names[:_MOST_ANSWERS]), *more],
+    )
+
+
+def _are_labelled_alike(columns: Columns, names: list[str]) -> bool:
+    """As north_soil_5cm and south_soil_5cm are, and T1 and T2 are not."""
+    table = columns.table
+    kinds = {(table.meaning(name).role, stated_depth(table.described(name))) for name in names}
+    labels = {tuple(filter(str.isalpha, label_of(name))) for name in names}
+    return (
+        len(names) > 1 and len(kinds) == 1 and len(labels - {()}) == len(names) and not table.layout.columns
+    )
+
+
+def _unlisted(columns: Columns, names: list[str], others: list[str]) -> list[str]:
+    """With no list of stations, the evidence is that nothing in the table is anything else."""
+    table, given = columns.table, columns.corrections
+    roles = {table.meaning(name).role for name in names}
+    if columns.has_readings or "lon" in columns.roles:
+        alone = not others and "lon" not in columns.roles and not {"soil", "value"} & given.columns.keys()
+        return names if alone and _are_labelled_alike(columns, names) else []
+    if not names:
+        return []
+    sizes = [abs(float(name)) for name in names if re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", name)]
+    if len(sizes) == len(names) and "depth" in given.units:
+        columns.soil = names
+        return []
+    if len(sizes) == len(names) and (are_centimetres(sizes) or sizes[:3] == [2, 4, 8] or 0 < min(sizes) < 1):
+        what = f"The columns {name_some(names)} of {table.name} may be depths or stations."
+        raise depth_question(
+            f"{what} Say if they are stations{hint('column', 'station=*')}.", _EACH_A_STATION
+        )
+    with_unit = [name for name in names if spelled_unit(table.described(name))]
+    if len(with_unit) == 1 and len(names + others) > 1:
+        columns.roles["value"] = with_unit[0]
+        return []
+    middles = [np.median(first) for name in names if len(first := _first(columns, name))] or [0]
+    channels = len(names) > 1 and any(re.fullmatch(_CHANNEL, name) for name in names)
+    unlike = np.ptp(middles) > _WIDEST_SPREAD or 0 < len(with_unit) < len(names)
+    if (others or channels or unlike or roles != {None}) and (
+        others or not _are_labelled_alike(columns, names)
+    ):
+        raise which_column(columns, names, *[_EACH_A_STATION] * (len(names) > 1))
+    return names
+
+
+def station_columns(columns: Columns, listed: Collection[str], variable: str, log: Log) -> list[str]:
+    """Empty if the table is one station's. `listed` has the ids of the lists of stations."""
+    table, given = columns.table, columns.corrections
+    placing = [name for role, name in columns.roles.items() if role in TIMING]
+    known = [name for name in table.frame if id_key(name) in listed and name not in placing]
+    if not (known or given.wide) and variable in map(str.casefold, table.frame):
+        return []  # then columns are variables
+    placing += [name for role, name in columns.roles.items() if role not in MEASURED]
+    rest = [name for name in table.frame if name not in placing and not name.startswith("unnamed")]
+    first = {name: _first(columns, name) for name in rest if name not in known}
+    empty = [
+        name for name, values in first.items() if not len(values) and table.frame[name].notna().mean() < 0.5
+    ]
+    coded = [name for name in first if not len(first[name]) and np.isfinite(columns.numbers(name)).any()]
+    numeric = [name for name, values in first.items() if len(values) and not _counts_rows(values)]
+    others = [name for name in numeric if _is_no_temperature(columns, name)]
+    names = [name for name in numeric if name not in others]
+    names = [*known, *names] if known or given.wide else _unlisted(columns, names, others)
+    if not names:
+        return []
+    empty += [name for name in known if not len(_first(columns, name))]
+    if idle := list(dict.fromkeys(empty + coded)):
+        log.note(
+            f"{len(idle):,} column(s) of {table.name} have no readings, and get no forecast: {name_some(idle)}."
+        )
+    if others:
+        log.note(f"Not taken for stations, as they hold no temperature: {name_some(others)}.")
+    log.info(f"{table.name} has a column for each station: {name_some(names)}.")
+    return names

@@ -1,0 +1,49 @@
+"""The words of a column's name, however they were run together."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+# Spellings of the words that bear on what a temperature is.
+_SPELLINGS = {
+    "temp": "temperatures?|temperatuur|temperatura?|température|temps?|tmp",
+    "soil": "soils?|ground|earth|erdboden|boden|bodem|jord|mark|suelo|solo",
+    "air": "air|aire|luft|lucht|ambient|outdoor|outside",
+    "mean": "mean|average|avg|ave|mittel|moyenne|media",
+    "max": "maximum|max|highest|high|hi",
+    "min": "minimum|min|lowest|low",
+}
+_JOINED = "|".join([*_SPELLINGS.values(), "daily|hourly|depth|dew|wet|deg|rel|hum|wspd|std|cm|mm|inch|in"])
+_PIECE = re.compile(f"{_JOINED}|[tmcf]")
+_PIECES = re.compile(f"(?=.*(?:{_JOINED}))(?:{_PIECE.pattern})+")
+_UNIT_FOLLOWS = r"\sin\s(?=°|deg|cel|fahr|kel|0\.1\b|tenths|[cfk]\b)"  # that "in" is no inch
+
+
+def normal(text: str) -> str:
+    """Degree signs as they are typed, or mangled, become one."""
+    return unicodedata.normalize("NFKC", re.sub(r"[º˚*\ufffd](?= ?[CF]\b)", "°", text))
+
+
+def _parted(run: re.Match) -> str:
+    pieces = _PIECE.findall(run[0]) if len(run[0]) < 40 and _PIECES.fullmatch(run[0]) else []
+    return f" {' '.join(pieces)} " if "".join(pieces) == run[0] else f" {run[0]} "
+
+
+@lru_cache(maxsize=4096)
+def spaced(text: str) -> str:
+    """In lower case, with a space around each word: SOILTMP5AVG becomes soil tmp 5 avg."""
+    text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", normal(text)).lower()
+    text = re.sub(_UNIT_FOLLOWS, " ", text).replace("%", " pct ").replace("m3/m3", " pct ")
+    text = re.sub(r"(?<![\d.])0[_p](\d+) ?m(?![a-z])", r"0.\1m", text)
+    text = re.sub(r"(?<![\d.])0_(?=\d+_?cm)", "0-", text)
+    text = re.sub(r"(?<=[a-z])([1-9]\d*)-", r"\1 ", text)  # T1-5cm is the first sensor, not 1 to 5 cm
+    return " ".join(re.sub(r"[^\W\d_]+", _parted, text).replace("_", " ").split())
+
+
+@lru_cache(maxsize=4096)
+def words(text: str) -> tuple[str, ...]:
+    """Words and numbers, each known word in one spelling."""
+    return tuple(
+        next((word for word, spelling in _SPELLINGS.items() if re.fullmatch(spelling, found)), found)
+        for found in re.findall(r"[^\W\d]+|\d+(?:\.\d+)?", spaced(text))
+    )
