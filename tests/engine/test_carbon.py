@@ -135,3 +135,9 @@ def test_every_design_exports_at_the_papers_size(design, tmp_path):
     assert export(network, signature, Card("", "", "", design), tmp_path / "m.onnx") < 1e-4
     if design == "hybrid-7":  # nine such networks weigh 38 MB in the paper
         assert 4.5 * (tmp_path / "m.onnx").stat().st_size == pytest.approx(38e6, rel=0.03)
+
+
+@pytest.mark.parametrize("options", [(), ("--order", "day")])
+def test_plain_numbers_of_days_order_a_series(run, csv, options):
+    table = pd.DataFrame({"day": [0, 7, 14, 21], "soc": [3.0, 2.9, 2.8, 2.7]})
+    assert forecast(run("carbon", csv(table), "--leads", 2, *options)).step.tolist() == [28, 35]

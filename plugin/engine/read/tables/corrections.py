@@ -1,7 +1,7 @@
 """What the user says of a table's columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from ....common.errors import InputError, hint
 from ....common.quantities import Depth
@@ -38,7 +38,6 @@ class Corrections:
     units: dict[str, str] = field(default_factory=dict)  # by role
     date_order: str | None = None
     unit: str | None = None  # of temperatures in general
-    overrides: bool = True  # whether `unit` may replace one that a table states
     scales: dict[str, float] = field(default_factory=dict)
     depth: Depth | None = None
     wide: bool = False
@@ -72,9 +71,3 @@ class Corrections:
         if depth and not corrections.depth:
             raise InputError(f"{depth} is no depth. Give it in cm{hint('column', 'soil.depth=10')}.")
         return corrections
-
-    def for_guidance(self) -> "Corrections":
-        """For a table of guidance, whose air temperatures all play that role, and whose own units stand."""
-        units = dict.fromkeys(TEMPERATURES, self.units["guidance"]) if "guidance" in self.units else {}
-        scales = dict.fromkeys(TEMPERATURES, self.scales["guidance"]) if "guidance" in self.scales else {}
-        return replace(self, columns={}, units=units, scales=scales, overrides=False, depth=None, wide=False)

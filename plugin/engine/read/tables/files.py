@@ -23,8 +23,8 @@ _PROSE = r"(?i)read.?me|licen[cs]e|copyright|citation|changelog|requirements"
 # Columns that only SoilCast's results have together.
 _RESULTS = (
     *("lead forecast error", "lead actual_error", "observed forecast lower upper", "estimate error outside"),
-    *("rmse", "usual_date", "chance_above", "period frost_depth", "season frozen_days", "variance_share"),
-    "stack status",
+    *("rmse mae bias", "persistence_rmse", "offset rmse scatter", "usual_date", "chance_above"),
+    *("period frost_depth", "season frozen_days", "variance_share", "stack status"),
 )
 
 
@@ -77,8 +77,6 @@ def _among(files: Sequence[Path], log: Log) -> list[Found]:
         try:
             found += [Found(table, file, named=False) for table in read_tables(file) if not _is_result(table)]
         except NoTableError:
-            if len(files) == 1:
-                raise
             unread.append(readable(file.name))
     if unread:
         log.note(f"Skipped, as they hold no table with a header: {name_some(unread)}.")

@@ -1,5 +1,6 @@
 """The tables of one file or object, whatever its format."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -59,8 +60,8 @@ def _spreadsheet(path: Path) -> Table:
     except CalamineError as error:
         raise damaged(path.name, error) from error
     # Loggers' programs add long sheets of settings and events.
-    aside = ("details", "events", "metadata")
-    sheets = {name: each for name, each in sheets.items() if name.lower() not in aside} or sheets
+    aside = re.compile("details$|events$|metadata|raw data config", re.I)
+    sheets = {name: each for name, each in sheets.items() if not aside.match(name)} or sheets
     cells = max(sheets.values(), key=len).fillna("")  # the others hold notes, as a rule
     if sum(len(sheet) > max(len(cells) / 2, 20) for sheet in sheets.values()) > 1:
         raise InputError(

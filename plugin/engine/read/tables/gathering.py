@@ -11,9 +11,11 @@ from .files import find_tables
 from .places import id_key
 
 
-def read_columns(sources: Sequence[Any], corrections: Corrections, log: Log) -> list[tuple[Columns, bool]]:
-    """Of each table, with whether the user named its file."""
-    found = find_tables(sources, lambda table: assign_roles(table, corrections).has_dates, log)
+def read_columns(
+    sources: Sequence[Any], corrections: Corrections, log: Log, *, dated: bool = False
+) -> list[tuple[Columns, bool]]:
+    """Of each table, with whether the user named its file. `dated` tables are sought in subfolders too."""
+    found = find_tables(sources, lambda table: not dated or assign_roles(table, corrections).has_dates, log)
     return [(assign_roles(table, corrections), named) for table, _, named in found]
 
 
@@ -22,7 +24,7 @@ def is_list(columns: Columns) -> bool:
 
 
 def without_bystanders(found: list[tuple[Columns, bool]], wanted: Collection[str], log: Log) -> list[Columns]:
-    """A folder also holds legends, logs and other variables. `wanted` has the names of stations and columns."""
+    """A folder also holds legends, logs and other variables. `wanted` has ids and names of columns."""
 
     def tells(columns: Columns) -> bool:
         return columns.has_readings or any(id_key(name) in wanted for name in columns.table.frame)

@@ -8,14 +8,17 @@ from .roles import role_of
 from .units import spelled_unit
 
 _NUMBER = r"[-+]?\d+(?:[.,]\d+)?"
-_IS = r"\s*(\([^)]*\)|\[[^]]*\])?\s*[:=]?\s*"  # after a label, with any unit
-_ANGLE = rf"({_NUMBER}\s*(?:°\s*(?:[\d.]+\s*['′]\s*(?:[\d.]+\s*[\"″])?)?)?\s*(?:(?:[NSEW]|north|south|east|west)\b)?)"
-_START = r"(?:^|(?<=[,;:] )|(?<=  ))[#*\s]*"
+_IS = r" *(\([^)]*\)|\[[^]]*\])? *[:=]? *"  # after a label, with any unit
+_MINUTES = r"(?:°\s*(?:[\d.]+\s*['′]\s*(?:[\d.]+\s*[\"″])?)?)?"
+_ANGLE = rf"({_NUMBER} *{_MINUTES} *(?:(?:[NSEW]|north|south|east|west)\b)?)"
+_START = r"(?:^|(?<=[,;:] )|(?<=  ))[#* \t]*"
+_HEIGHT = rf"(?:\b(?:elevation|elev|altitude|station height)|{_START}height)"
+_DEPTH = rf"{_START}(?:(?:soil|sensor|probe|measurement|installation)[ _])?depth"
 _LABELLED = {
     "lon": rf"\blon(?:g|gitude)?{_IS}{_ANGLE}",
     "lat": rf"\blat(?:itude)?{_IS}{_ANGLE}",
-    "elevation": rf"(?:\b(?:elevation|elev|altitude|station height)|{_START}height){_IS}({_NUMBER} ?(?:ft|feet)?)",
-    "depth": rf"{_START}(?:(?:soil|sensor|probe|measurement|installation)[ _])?depth{_IS}([-\d.,– ]*\d ?[a-z\"]*)",
+    "elevation": rf"{_HEIGHT}{_IS}({_NUMBER} ?(?:ft|feet)?)",
+    "depth": rf"{_DEPTH}{_IS}([-\d.,– ]*\d ?[a-z\"]*)",
     "missing": r"\b(?:missing|no ?data|fill)\b()[^\n]*?[:=]\s*(-\d+(?:\.\d+)?)",
 }
 _STATION = (

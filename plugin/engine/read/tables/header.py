@@ -11,7 +11,8 @@ import pandas as pd
 from .cells import looks_like_date, looks_like_value
 from .depths import length_unit
 from .layouts import unwritten_header
-from .roles import TIMING, label_of, role_of
+from .roles import TIMING, role_of
+from .signs import label_of
 from .table import NoTableError, Table, unique_names
 
 HEAD_ROWS = 400
@@ -97,12 +98,12 @@ def _said(row: Row, width: int) -> list[str]:
 
 
 def _rows_above(rows: Sequence[Row], at: int, names: list[str]) -> list[list[str]]:
-    """Rows that belong to the header: unlike a title, they leave the first cell blank or repeat themselves."""
+    """Those of the header: unlike a title, they leave the first cell blank or repeat themselves."""
     found: list[list[str]] = []
     for row in reversed(rows[max(0, at - _MOST_ROWS_AROUND) : at]):
         cells = _said(row, len(names))
         filled = [cell for cell in cells if cell]
-        repeats = len(set(filled)) < len(filled) and len(row) >= len(names)
+        repeats = len(set(filled)) < len(filled) and len(row) >= len(names) and not _is_data(filled, False)
         if not filled or (cells[0] and not repeats):
             break
         for i in range(1, len(names)):  # a merged cell spans the depths or statistics below it

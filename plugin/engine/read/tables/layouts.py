@@ -19,7 +19,7 @@ class Layout:
     facts: dict[str, str] = field(default_factory=dict)
     unit: str = ""
     spare: str = ""
-    flag: tuple[str, str] = (r"{}[ _.]?(flag|qc|quality)", "(?i)bad|invalid|error|fail.*|suspect")
+    flag: tuple[str, str] = ("{}_flag|{}_qc|{} Flag|{}_quality", "(?i)bad|invalid|error|fail.*|suspect")
     ends: bool = False
 
     def explain(self, column: str) -> str | None:

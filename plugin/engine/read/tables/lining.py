@@ -1,11 +1,14 @@
-"""Which column of each table continues a soil series, whatever the table calls it."""
+"""Which column of each table continues a series, whatever the table calls it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ....common.errors import InputError, hint, name_some
+from .cells import is_missing_code
 from .sheets import Sheet
 
 
@@ -13,6 +16,22 @@ class Source(NamedTuple):
     sheet: Sheet
     stations: np.ndarray
     columns: list[str]  # one, or the two extremes
+
+
+def _of_wide(sheet: Sheet, column: str) -> Source:
+    return Source(sheet, np.full(len(sheet.times), sheet.wide[column], np.int32), [column])
+
+
+def role_sources(sheets: Sequence[Sheet], role: str, name: str | None) -> list[Source]:
+    """Of any role but the soil's."""
+    sources = []
+    for sheet in sheets:
+        wanted = (name or sheet.columns.roles.get(role, "")).casefold()
+        for column in [each for each in sheet.wide or sheet.columns.table.frame if each.casefold() == wanted][
+            :1
+        ]:
+            sources.append(_of_wide(sheet, column) if sheet.wide else Source(sheet, sheet.stations, [column]))
+    return sources
 
 
 def _named(sheet: Sheet, name: str, statistic: str) -> list[str]:
@@ -31,8 +50,8 @@ def soil_sources(sheets: Sequence[Sheet], name: str, statistic: str) -> list[Sou
     for sheet in sheets:
         there = [sensor for sensor in sheet.sensors if depths and sensor.depth == depths[0]]
         if sheet.wide:
-            for column, number in sheet.wide.items() if there or not (depths and sheet.sensors) else ():
-                exact.append(Source(sheet, np.full(len(sheet.times), number, np.int32), [column]))
+            if there or not (depths and sheet.sensors):
+                exact += [_of_wide(sheet, column) for column in sheet.wide]
         elif columns := _named(sheet, name, statistic):
             exact.append(Source(sheet, sheet.stations, columns))
         elif len(there) > 1:
@@ -45,3 +64,21 @@ def soil_sources(sheets: Sequence[Sheet], name: str, statistic: str) -> list[Sou
         elif is_plain and not sheet.sensors and "value" in sheet.columns.roles:
             alike.append(Source(sheet, sheet.stations, [sheet.columns.roles["value"]]))
     return exact + alike
+
+
+class Turns:
+    """Two sensors at one station and depth are never averaged: while the first one runs, it counts."""
+
+    def __init__(self) -> None:
+        self._spans: dict[int, list[tuple[str, np.datetime64, np.datetime64]]] = defaultdict(list)
+
+    def taken(self, source: Source, values: np.ndarray) -> np.ndarray:
+        """Its rows that fall within the time of an earlier column of another name."""
+        name, times, taken = source.columns[0], source.sheet.times, np.zeros(len(values), bool)
+        (read,) = np.nonzero(np.isfinite(values) & ~is_missing_code(values) & ~np.isnat(times))
+        for station, at in pd.Series(read).groupby(source.stations[read]).indices.items():
+            own = times[read[at]]
+            for other, start, end in self._spans[station]:
+                taken[read[at]] |= (other != name) & (own >= start) & (own <= end)
+            self._spans[station].append((name, own.min(), own.max()))
+        return taken

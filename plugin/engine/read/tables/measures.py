@@ -8,17 +8,18 @@ from ....common.errors import Answer, ChoiceError, hint
 from .cells import distinct
 from .columns import Columns
 from .roles import TEMPERATURES
+from .table import Table
 from .units import scale_of
 
 _FIRST_READINGS = 50
 
 
-def _flags(columns: Columns, column: str) -> str | None:
-    names, template = list(columns.table.frame), columns.table.layout.flag[0]
+def _flags(table: Table, column: str) -> str | None:
+    template = table.layout.flag[0]
     if template.startswith(">"):  # the next column, whose name is repeated
-        names, template = names[names.index(column) + 1 :][:1], template[1:]
-    pattern = re.compile(template.replace("{}", re.escape(column)), re.I)
-    return next((name for name in names if name != column and pattern.fullmatch(name)), None)
+        following = table.frame.columns[table.frame.columns.get_loc(column) + 1 :][:1]
+        return next((name for name in following if name.startswith(template[1:])), None)
+    return next((name for each in template.split("|") if (name := each.format(column)) in table.frame), None)
 
 
 def trusted(columns: Columns, column: str) -> np.ndarray:
@@ -26,7 +27,7 @@ def trusted(columns: Columns, column: str) -> np.ndarray:
     table, values = columns.table, columns.numbers(column)
     if "missing" in table.facts:
         values = np.where(values == float(table.facts["missing"]), -np.inf, values)
-    if flags := _flags(columns, column):
+    if flags := _flags(table, column):
         codes, texts = distinct(table.frame[flags])
         bad = np.array([bool(re.fullmatch(table.layout.flag[1], text)) for text in texts])[codes]
         values = np.where(bad & ~np.isnan(values), -np.inf, values)

@@ -35,7 +35,7 @@ def _are_records(value: Any) -> bool:
 
 
 def _rows(record: dict[str, Any], prefix: str = "") -> list[dict[str, Any]]:
-    """Flat. A list of records within it gives a row each; only the first list does, or rows would multiply."""
+    """Flat. Its first list of records gives a row each; with more lists, rows would multiply."""
     own: dict[str, Any] = {}
     rows: list[dict[str, Any]] = [{}]
     for key, value in record.items():

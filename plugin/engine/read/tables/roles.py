@@ -5,14 +5,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .depths import depth_of as depth_of
-from .depths import stated_depth, without_depth
+from .depths import stated_depth
+from .signs import is_elsewhere, is_other, label_of, statistic_of, weather_role
 from .units import FACTORS, stated_unit
 from .words import normal, spaced, words
 
 TEMPERATURES = ("soil", "tmean", "tmax", "tmin", "guidance")
 MEASURED = (*TEMPERATURES, *FACTORS, "value")
 TIMING = ("date", "time", "minute", "year", "month", "day", "doy")
-SENSOR = r"(sensor|logger|probe|device|plot|replicate|rep|port)(id|no|nr|code|number|name)?"
 
 _AIR = r"(air)?(t|ta|temp|temperature)(air)?(daily)?"
 _STAMP = r"date(and)?(time)?|timestamps?"
@@ -21,7 +21,7 @@ _OF_SITE = r"(station|stn|site)?(coordinateswgs84)?"
 _NAMES = {
     "station": (
         r"(stations?|site|stn|sensor|logger|probe|point|location|plot)(id|no|nr|code|number|abbr)|wbanno|지점",
-        r"station|stn|stid|(src|source|climate)id|numposte",
+        r"(observation)?station|stn|stid|(src|source|climate)id|numposte",
         "site|location|plot|field",
         "(station|stn|site)?name",
         "sensor|logger|probe|point|device(id)?",
@@ -82,35 +82,6 @@ _UNIT_SUFFIX = (
 )
 
 
-def _set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-# Words of what tells of a reading, of other quantities, and of other things that have a temperature.
-_ABOUT = _set(
-    "flag flags qc qf qa quality attributes status std stdev stddev sd se var variance uncert unc error count "
-    "num pts samples days sum source anomaly diff difference delta range tmx tmn alarm"
-)
-_OTHER = _set(
-    "moisture moist vwc swc sm content pct percent flux ec conductivity salinity permittivity potential tension "
-    "kpa hpa mbar cb pressure battery batt bat vbat vcc volt volts voltage mv ohm ohms rssi signal rain rainfall "
-    "precip precipitation prcp ph lux light par carbon respiration record counter index direction gust"
-)
-_ELSEWHERE = _set(
-    "dew dewpoint wet bulb chill heat feels apparent panel logger internal board cpu box enclosure inside indoor "
-    "room water sea snow leaf canopy grass skin sur surface road concrete sky body reference"
-)
-_FILLER = _set(
-    "temp soil air t ts st mean max min daily hourly depth deep at of the in and values value observed start day "
-    "deg degree degrees c f k celsius fahrenheit kelvin smp sample instant"
-)
-_WEATHER = {
-    "rh": r"\b(rh|hum|humidity)\b",
-    "rs": r"\b(solar|sol|global|shortwave) rad",
-    "wind": r"\b(wind (speed|spd)|wspd|ws)\b",
-}
-
-
 class Meaning(NamedTuple):
     role: str | None
     rank: int = BY_WORDS
@@ -121,44 +92,17 @@ def bare(name: str) -> str:
     return re.sub(r"[\W_](?<!\d\.)|°[cf]", "", re.sub(_UNIT_SUFFIX, "", name))
 
 
-def statistic_of(text: str) -> str | None:
-    found = set(words(text))
-    if "mean" in found and (re.search(r"\d ?-? ?min", spaced(text)) or {"max", "min"} <= found):
-        return "mean"  # of ten minutes, or of the extremes
-    if len(extremes := found & {"max", "min"}) == 1:
-        return extremes.pop()
-    if "mean" in found:
-        return "mean"
-    return "instant" if re.search(r"\b(smp|instant\w*|start of day)\b", spaced(text)) else None
-
-
-def label_of(text: str) -> tuple[str, ...]:
-    """What tells a sensor from another at its depth."""
-    return tuple(word for word in words(without_depth(text)) if word not in _FILLER)
-
-
-def is_other(text: str) -> bool:
-    """Whether it speaks of something that is no temperature."""
-    found = words(text)
-    timed = "time" in found and bool({"max", "min"} & set(found))
-    return bool(set(found) & (_ABOUT | _OTHER)) or timed or (len(found) > 2 and found[-1] in ("q", "j"))
-
-
-def is_elsewhere(text: str) -> bool:
-    return bool(set(words(text)) & _ELSEWHERE)
-
-
 def _temperature(text: str) -> Meaning:
     found, depth, label = set(words(text)), stated_depth(text), label_of(text)
     worded = "temp" in found or ("t" in found and (len(found) > 1 and not any(map(str.isalpha, label))))
     is_temperature = worded or bool(stated_unit("soil", text))
-    below = "above" not in found and "air" not in found
+    below = not found & {"above", "air"} and not re.search(r"\+ ?\d", text)
     if below and found & {"soil", "ts", "st"} and "skin" not in found:
-        plain = bool(depth or "soil" in found) and not any(map(str.isalpha, label))
+        plain = bool(depth or "soil" in spaced(text)) and not any(map(str.isalpha, label))
         in_soil = (is_temperature or "t" in found) and ("soil" in found or bool(depth))
         if (plain or in_soil) and ("temp" in found or not is_elsewhere(text)):
             return Meaning("soil")
-    if is_elsewhere(text):
+    if is_elsewhere(text) or spaced(text).startswith("in temp"):
         return Meaning(None)
     aloft = bool(depth and depth[0] >= 150 and re.search(r"(?<![-\d.])\d[\d.]* m", spaced(text)))
     aloft = aloft and not found & {"depth", "deep"}
@@ -172,26 +116,23 @@ def _temperature(text: str) -> Meaning:
     return Meaning("value" if worded else None)
 
 
-def _weather(text: str) -> str | None:
-    """Radiation and wind come in too many units to be taken without one."""
-    found = set(words(text))
-    if found & (_ABOUT | _ELSEWHERE | {"max", "min", "soil", "temp", "gust", "specific", "absolute"}):
-        return None
-    role = next((role for role, pattern in _WEATHER.items() if re.search(pattern, spaced(text))), None)
-    return role if role == "rh" or (role and stated_unit(role, text)) else None
-
-
 @lru_cache(maxsize=4096)
 def meaning_of(name: str) -> Meaning:
     """The role that a name suggests, and how far down that role's spellings it comes."""
     plain = bare(name)
     for role, patterns in _NAMES.items():
-        sized = re.sub(r"(in)?(cm|mm|m|in|inch(es)?|ft|feet)$", "", plain)
-        spellings = (plain, sized) if role in ("elevation", "depth", "depth_to") else (plain,)
+        unit = "((in)?(cm|mm|m|in|inch(es)?|ft|feet))?" if role in ("elevation", "depth", "depth_to") else ""
         for rank, pattern in enumerate(patterns):
-            if any(re.fullmatch(pattern, spelling) for spelling in spellings):
-                return Meaning(None if role in (*TEMPERATURES, "value") and is_other(name) else role, rank)
-    if role_by_words := _weather(name):
+            if not re.fullmatch(f"({pattern}){unit}", plain) or (
+                role == "station" and stated_unit("soil", name)
+            ):
+                continue
+            if role in (*TEMPERATURES, "value") and is_other(name):
+                return Meaning(None)
+            # Its brackets may say more, as in Temp (soil, 5 cm).
+            told = _temperature(name) if role == "value" and "temp" in plain else Meaning(role)
+            return Meaning(role, rank) if told.role == role else told
+    if role_by_words := weather_role(name):
         return Meaning(role_by_words)
     return Meaning(None) if is_other(name) else _temperature(name)
 

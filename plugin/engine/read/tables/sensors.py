@@ -9,7 +9,7 @@ from ....common.quantities import Depth, depth_text
 from ...core.progress import Log
 from .columns import Columns
 from .depths import are_centimetres, bare_depth, depth_of, stated_depth
-from .roles import label_of, statistic_of
+from .signs import label_of, statistic_of
 from .table import Table
 
 
@@ -36,7 +36,7 @@ def column_statistic(table: Table, column: str) -> str | None:
     return statistic_of(table.plain_name(column)) or statistic_of(table.explained(column))
 
 
-def column_depths(columns: Columns, names: list[str], log: Log) -> dict[str, Depth | None]:
+def _column_depths(columns: Columns, names: list[str], log: Log) -> dict[str, Depth | None]:
     """A bare number in a name may count sensors. It is a depth by the user's word, or as one of 5, 10, 20."""
     table, unit = columns.table, columns.corrections.units.get("depth")
     depths = {name: depth_of(table.plain_name(name), table.described(name)) for name in names}
@@ -92,7 +92,7 @@ def find_sensors(columns: Columns, variable: str, log: Log) -> list[Sensor]:
         names = list(dict.fromkeys([*names, *named]))
     if not names and "value" in columns.roles and (stated or head_depth(columns)):
         names = [columns.roles["value"]]
-    depths = column_depths(columns, names, log)
+    depths = _column_depths(columns, names, log)
     spare = [name for name in names if re.fullmatch(table.layout.spare, name) and name not in named]
     served = {depth for name, depth in depths.items() if name not in spare}
     sensors = _grouped(

@@ -1,7 +1,7 @@
 """One table of readings: each row's time and station, and its soil sensors."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,15 +11,17 @@ from ....common.errors import Answer, ChoiceError, InputError, hint
 from ...core.progress import Log
 from .cells import distinct, labels
 from .columns import Columns
+from .depths import stated_depth
 from .places import row_stations
-from .roles import SENSOR, TIMING, bare, role_of
-from .sensors import Sensor, column_depths, find_sensors
+from .roles import TIMING, bare, role_of
+from .sensors import Sensor, find_sensors, head_depth
 from .stacked import unstacked
 from .strays import without_strays
 from .times import row_times
-from .wide import station_columns
+from .wide import Setting, station_columns
 
-WIDE_NAME = "soil temperature"
+_WIDE_NAME = "soil temperature"
+_REPLICATE = "(replicate|rep|port|channel|serial)(id|no|nr|number)?"
 _SHARED_DAYS = 2  # a sensor and the one that replaces it may share as many
 
 
@@ -73,10 +75,13 @@ def _by_sensor(
 ) -> tuple[np.ndarray, list[str]]:
     """Sensors that run side by side at one station and depth are stations of their own."""
     frame, roles = columns.table.frame, columns.roles
+    ids = [name for name in columns.others if name not in roles.values() and bare(name) != "id"]
     for column in (
-        name for name in columns.others if re.fullmatch(SENSOR, bare(name)) and name not in roles.values()
+        name for name in ids if role_of(name) == "station" or re.fullmatch(_REPLICATE, bare(name))
     ):
         sensor, texts = labels(frame[column])
+        if len(pd.unique(codes * (len(texts) + 1) + sensor)) <= len(names):
+            continue
         keys = [distinct(frame[roles[role]])[0] for role in ("depth", "parameter") if role in roles]
         counts = pd.Series(sensor).groupby([codes, times.astype("datetime64[D]"), *keys]).nunique()
         shared = (counts > 1).groupby(level=[0, 1]).any().groupby(level=0).sum()
@@ -89,18 +94,15 @@ def _by_sensor(
 
 
 def _wide_sheet(columns: Columns, times: np.ndarray, wide: dict[str, int], log: Log) -> Sheet:
-    is_soil = all(columns.table.meaning(name).role == "soil" for name in wide)
-    depths = set(column_depths(columns, list(wide) if is_soil else [""], log).values())
-    depth = columns.corrections.depth or (depths.pop() if len(depths) == 1 else None)
+    depths = {stated_depth(columns.table.described(name)) for name in wide}
+    depth = columns.corrections.depth or (depths.pop() if len(depths) == 1 else None) or head_depth(columns)
     roles = {role: name for role, name in columns.roles.items() if name not in wide}
-    sensors = [Sensor(depth, {None: WIDE_NAME})] if depth else []
+    sensors = [Sensor(depth, {None: _WIDE_NAME})] if depth else []
     times = without_strays(times, columns.table, log)
     return Sheet(replace(columns, roles=roles, soil=[]), times, np.empty(0), wide, sensors)
 
 
-def make_sheet(
-    columns: Columns, listed: Collection[str], variable: str, number: Callable[[str], int], log: Log
-) -> Sheet:
+def make_sheet(columns: Columns, setting: Setting, number: Callable[[str], int], log: Log) -> Sheet:
     """`number` gives a station's position among those of all tables."""
     columns = _first_table(columns, log)
     table, times = columns.table, row_times(columns)
@@ -110,7 +112,7 @@ def make_sheet(
     for role in {"lon", "lat"} & columns.roles.keys():  # a row of totals has no place
         table.frame[columns.roles[role]] = table.frame[columns.roles[role]].mask(~dated)
     has_ids = columns.roles.keys() & {"station", "parameter", "depth"} and not columns.corrections.wide
-    if not has_ids and (wide := station_columns(columns, listed, variable, log)):
+    if not has_ids and (wide := station_columns(columns, setting, log)):
         return _wide_sheet(columns, times, {name: number(name) for name in wide}, log)
     codes, names = row_stations(columns)
     if (nameless := dated & (codes < 0)).any():
@@ -122,9 +124,9 @@ def make_sheet(
     used = np.bincount(codes[dated], minlength=len(names)) > 0  # not a total's or a repeated header's
     numbers = [number(name) if use else -1 for name, use in zip(names, used, strict=True)]
     stations = np.array([*numbers, -1], np.int32)[codes]
-    if spread := unstacked(columns, stations, times, variable, log):
+    if spread := unstacked(columns, stations, times, setting.variable, log):
         columns, rows = spread
         stations, times = stations[rows], times[rows]
-    sensors = find_sensors(columns, variable, log)
+    sensors = find_sensors(columns, setting.variable, log)
     columns = replace(columns, soil=[sensor.columns_for("mean")[0] for sensor in sensors])
     return Sheet(columns, without_strays(times, columns.table, log), stations, {}, sensors)

@@ -99,7 +99,7 @@ def _stacked_columns(columns: Columns, variable: str) -> list[str]:
 
 
 def _parameters(columns: Columns, variable: str) -> tuple[np.ndarray, list[str], list[bool]]:
-    """Each row's position among the parameters, or -1 if it is not wanted; and which are plain temperatures."""
+    """Each row's position among the parameters, or -1 if it is not wanted; and which have a depth."""
     table = columns.table
     codes, names = labels(table.frame[columns.roles["parameter"]])
     layout = layout_of(table.name, table.preamble, [*table.frame, *names])

@@ -9,10 +9,10 @@ _COMPACT = re.compile(r"((?:1[6-9]|20)\d\d)(\d\d)(\d\d)(?:[T _]?(\d\d):?(\d\d)?:
 _COUNT = re.compile(r"[1-7]\d{4}(?:[.,]\d+)?|1[0-8]\d{8}(?:\d{3}|\.\d+)?|(?:19|20)\d\d[0-3]\d\d")
 _CLOCK = re.compile(
     r"(?:[T ,_-]*?(\d\d?)(?:[:.h]?(\d\d)(?::(\d\d)(?:[.,]\d+)?)?)? ?(?:([ap])\.?(?:m\.?)?)?)??"
-    r" ?(?:Z|UTC|GMT|[A-Z]{1,2}[SD]?T)? ?(?:[-+]\d\d(?::?\d\d)?)?",  # a station's day is that of its own clock
+    r" ?(?:Z|UTC|[A-Z]{2,3}T)? ?(?:[-+]\d\d(?::?\d\d)?)?",  # a station's day is that of its own clock
     re.I,
 )
-_MONTHS = ["jan", "feb", "m(?:ar|är|rz)", "apr", "ma[yi]", "jun", "jul", "aug", "sep", "o[ck]t", "nov", "de[cz]"]
+_MONTHS = "jan feb m(?:ar|är|rz) apr ma[yi] jun jul aug sep o[ck]t nov de[cz]"
 _WORD = r"(?P<month>[a-zä]{3,9})\.?"
 _WORDED = [
     re.compile(pattern, re.I)
@@ -53,7 +53,7 @@ def split_stamp(text: str) -> tuple[str, str]:
 
 def day_parts(day: str) -> tuple[float, float, float, int, bool]:
     """Its three numbers as written, the digits of the first, and whether dots part them."""
-    for month, name in enumerate(_MONTHS if re.search("[a-z]", day, re.I) else (), 1):
+    for month, name in enumerate(_MONTHS.split() if re.search("[a-z]", day, re.I) else (), 1):
         day = re.sub(rf"-{name}[a-zä]*-", f"-{month}-", day, flags=re.I)
     if found := _DAY.fullmatch(day):
         return int(found[1]), int(found[3]), int(found[4]), len(found[1]), found[2] == "."

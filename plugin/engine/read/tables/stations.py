@@ -1,30 +1,30 @@
 """Stations and their readings, from any number of tables."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ....common.errors import Answer, ChoiceError, InputError, hint, name_some
 from ....common.limits import MAX_DAYS, MAX_STATION_DAYS
 from ....common.quantities import Depth
 from ...core.calendar import day_range
 from ...core.progress import Log
-from .cells import distinct, is_missing_code
+from .cells import is_missing_code
 from .columns import Columns
-from .corrections import Corrections, units_for
+from .corrections import Corrections
 from .gathering import is_list, read_columns, without_bystanders
-from .lining import Source, soil_sources
+from .lining import Source, Turns, role_sources, soil_sources
 from .measures import measured
 from .places import id_key, locate, places_above, places_in
-from .roles import MEASURED, ROLES, TEMPERATURES
+from .proposal import proposal
+from .roles import TEMPERATURES
 from .sensors import column_statistic
 from .sheets import make_sheet, undated
-
-_SHOWN_ROWS = 8
+from .wide import Setting
 
 
 class Written(NamedTuple):
@@ -48,7 +48,7 @@ class StationTables:
     ) -> None:
         self._log, self._variable = log, (variable or "").casefold()
         self._ids: dict[str, tuple[int, str]] = {}
-        found = read_columns(inputs, corrections, log)
+        found = read_columns(inputs, corrections, log, dated=True)
         if not found:
             raise InputError(f"The input is missing{hint('inputs')}.")
         lists = [
@@ -72,9 +72,10 @@ class StationTables:
                 with self._asking(columns):
                     raise undated(columns)
         self.sheets = []
+        setting = Setting(listed, self._variable, Counter(tuple(columns.table.frame) for columns in dated))
         for columns in dated:
             with self._asking(columns):
-                self.sheets.append(make_sheet(columns, listed, self._variable, self._number, log))
+                self.sheets.append(make_sheet(columns, setting, self._number, log))
         self._check_named(corrections, [*tables, *lists, *(sheet.columns for sheet in self.sheets)])
         self.ids = [name for _, name in self._ids.values()]
         known += [places_in(each.columns, (each.stations, self.ids)) for each in self.sheets if not each.wide]
@@ -88,8 +89,7 @@ class StationTables:
         try:
             yield
         except InputError as error:
-            self._first = columns
-            raise ChoiceError(error.args[0], self.proposal() | getattr(error, "found", {})) from error
+            raise ChoiceError(error.args[0], proposal(columns) | getattr(error, "found", {})) from error
 
     def _check_named(self, corrections: Corrections, tables: list[Columns]) -> None:
         present = {name.casefold() for columns in tables for name in columns.table.frame}
@@ -114,28 +114,7 @@ class StationTables:
 
     def proposal(self) -> dict[str, Any]:
         """The first table's columns and what was made of them, for the user to correct."""
-        columns = self._first
-        roles = {
-            role: name
-            for role, name in columns.roles.items()
-            if role != "value" or "parameter" in columns.roles
-        }
-        units = {
-            role: columns.unit(role, name)
-            for role, name in roles.items()
-            if role in MEASURED and units_for(role)
-        }
-        cells = [distinct(column) for _, column in columns.table.frame.head(_SHOWN_ROWS).items()]
-        return {
-            "kind": "stations",
-            "columns": list(columns.table.frame),
-            "rows": [
-                list(row) for row in zip(*(texts.to_numpy()[codes] for codes, texts in cells), strict=True)
-            ],
-            "roles": roles,
-            "role_units": units,
-            "unit_choices": {role: units_for(role) for role in ROLES},
-        }
+        return proposal(self._first)
 
     def ask(self, message: str, *answers: Answer) -> ChoiceError:
         return ChoiceError(message, self.proposal(), answers)
@@ -158,16 +137,6 @@ class StationTables:
     def has(self, role: str) -> bool:
         return any(role in sheet.columns.roles for sheet in self.sheets if not sheet.wide)
 
-    def _sources(self, role: str, name: str | None, statistic: str) -> list[Source]:
-        if role == "soil":
-            return soil_sources(self.sheets, name or next(iter(self.soil_columns), ""), statistic)
-        sources = []
-        for sheet in (sheet for sheet in self.sheets if not sheet.wide):
-            wanted = (name or sheet.columns.roles.get(role, "")).casefold()
-            found = [column for column in sheet.columns.table.frame if column.casefold() == wanted]
-            sources += [Source(sheet, sheet.stations, [column]) for column in found[:1]]
-        return sources
-
     def _read(self, source: Source, role: str) -> Written:
         columns, names = source.sheet.columns, source.columns
         with self._asking(columns):
@@ -187,27 +156,20 @@ class StationTables:
     def written(self, role: str, name: str | None = None, statistic: str = "mean") -> Iterator[Written]:
         """From each table, a role's column or the named one. Where a table has a column for each of a
         day's statistics, `statistic` chooses."""
-        sources = self._sources(role, name, statistic)
-        rivals = role == "soil" and len({each.columns[0] for each in sources if not each.sheet.wide}) > 1
-        spans: dict[str, list[pd.DataFrame]] = {}
+        if role != "soil":
+            yield from (self._read(source, role) for source in role_sources(self.sheets, role, name))
+            return
+        sources, turns = (
+            soil_sources(self.sheets, name or next(iter(self.soil_columns), ""), statistic),
+            Turns(),
+        )
+        rivals = len({each.columns[0] for each in sources if not each.sheet.wide}) > 1
         for source in sources:
             found = self._read(source, role)
-            yield self._apart(found, source.columns[0], spans) if rivals else found
-
-    def _apart(self, found: Written, name: str, spans: dict[str, list[pd.DataFrame]]) -> Written:
-        """Two sensors at one station and depth are never averaged: while the first one runs, it counts."""
-        read, taken = (
-            np.isfinite(found.value) & ~is_missing_code(found.value),
-            np.zeros(len(found.value), bool),
-        )
-        here = set(np.unique(found.station))
-        for span in (span for other, each in spans.items() if other != name for span in each):
-            for station in here.intersection(span.index):
-                start, end = span.loc[station].to_numpy("datetime64[s]")
-                taken |= read & (found.station == station) & (found.time >= start) & (found.time <= end)
-        if taken.any():
-            stations = name_some([self.ids[station] for station in np.unique(found.station[taken])])
-            self._log.note(f"At {stations}, {name} was left out while another sensor ran at its depth.")
-        times = pd.Series(found.time[read]).groupby(found.station[read])
-        spans.setdefault(name, []).append(times.agg(["min", "max"]))
-        return found._replace(value=np.where(taken, np.nan, found.value))
+            if rivals and (taken := turns.taken(source, found.value)).any():
+                at = name_some([self.ids[station] for station in np.unique(found.station[taken])])
+                self._log.note(
+                    f"At {at}, {source.columns[0]} was left out while another sensor ran at its depth."
+                )
+                found = found._replace(value=np.where(taken, np.nan, found.value))
+            yield found

@@ -22,6 +22,7 @@ _SPACES = r"\s+"
 
 
 def read_text(path: Path) -> Table:
+    irregular: type[InputError] = NoTableError  # prose, until a header shows otherwise
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
             head = file.read(_HEAD_BYTES)
@@ -33,6 +34,8 @@ def read_text(path: Path) -> Table:
         rows = [_split(line, separator) for line in lines]
         header = find_header(rows, path.name, " " if separator == _SPACES else "  ")
         names, data = header.names, rows[header.first :]
+        if {"lat", "soil", *TIMING} & set(map(role_of, names)):
+            irregular = InputError
         width = max(len(names), *map(len, data or [[]]))
         # Decimals are parsed as they are read. All else stays text, which keeps an id's leading zeros.
         decimals = {i for row in data for i, cell in enumerate(row) if re.fullmatch(r"\s*-?\d*\.\d+", cell)}
@@ -54,13 +57,13 @@ def read_text(path: Path) -> Table:
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise damaged(path.name, error) from error
     except (pd.errors.ParserError, csv.Error) as error:
-        raise InputError(
+        raise irregular(
             f"{path.name} is not a regular table: {str(error).split('error: ')[-1].strip()}. Mend that row."
         ) from error
     frame.index += header.first + 1
     overflow = frame.iloc[:, len(names) :].notna().any(axis=1)
     if header.written and overflow.any():
-        raise InputError(
+        raise irregular(
             f"Line {overflow.idxmax()} of {path.name} has more cells than the header. "
             "Name every column, and quote values that hold the separator, such as decimal commas."
         )

@@ -8,7 +8,8 @@ import pandas as pd
 from .cells import distinct, first_cells, looks_like_date
 from .columns import Columns
 from .dates import DAY, days_and_seconds, require_read
-from .roles import bare, statistic_of
+from .roles import bare
+from .signs import statistic_of
 from .stamps import clock_seconds
 from .table import Table
 
@@ -102,7 +103,7 @@ def _stamps_end_periods(columns: Columns) -> bool:
 
 
 def row_times(columns: Columns, *, daily: bool = True) -> np.ndarray:
-    """datetime64[s]. A stamp that ends a day is put in its last second, or at its start if it is the only one."""
+    """datetime64[s]. A stamp that ends a day goes to its last second, or its start if the day has no other."""
     days, seconds = _written(columns, daily)
     first = ~np.isnat(days[:_FIRST_ROWS])
     clocks, dates = np.unique(seconds[:_FIRST_ROWS][first]), np.unique(days[:_FIRST_ROWS][first])

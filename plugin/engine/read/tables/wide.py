@@ -1,18 +1,21 @@
 """Whether a table has a column for each station."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
 from ....common.errors import Answer, ChoiceError, hint, name_some
 from ...core.progress import Log
-from .cells import is_missing_code
+from .cells import first_cells, is_missing_code
 from .columns import Columns
 from .corrections import EVERY_COLUMN
 from .depths import are_centimetres, stated_depth
 from .places import id_key
-from .roles import MEASURED, TIMING, is_elsewhere, is_other, label_of
+from .roles import MEASURED, TIMING
+from .signs import is_elsewhere, is_other, label_of
 from .stacked import depth_question
 from .units import spelled_unit
 
@@ -23,9 +26,22 @@ _OTHER_UNIT = r"(?i)[ _(\[](v|mm|m/s|w/m2|ppm|db|dbm)[)\]]?$"
 _EACH_A_STATION = Answer("Each column is a station", "column", f"station={EVERY_COLUMN}")
 
 
+class Setting(NamedTuple):
+    """What bears on a table from outside it."""
+
+    listed: Collection[str]  # the ids in the lists of stations
+    variable: str  # the column that the user named, in lower case
+    headers: Counter[tuple[str, ...]]  # of all tables
+
+
 def _first(columns: Columns, name: str) -> np.ndarray:
     values = columns.numbers(name)
     return values[np.isfinite(values) & ~is_missing_code(values)][:_FIRST_READINGS]
+
+
+def _holds_words(columns: Columns, name: str) -> bool:
+    """Remarks, as opposed to NA or a dash."""
+    return any(re.search(r"[^\W\d]{5}", cell) for cell in first_cells(columns.table.frame[name].dropna()))
 
 
 def _counts_rows(values: np.ndarray) -> bool:
@@ -43,7 +59,7 @@ def _is_no_temperature(columns: Columns, name: str) -> bool:
     return role not in (None, "soil", "value") or silenced or (other and not role)
 
 
-def which_column(columns: Columns, names: list[str], *more: Answer) -> ChoiceError:
+def _which_column(columns: Columns, names: list[str], *more: Answer) -> ChoiceError:
     return ChoiceError(
         f"No column looks like soil temperature more than the others: {columns.table.name} has "
         f"{name_some(names)}. Name the one that is{hint('variable')}.",
@@ -90,34 +106,40 @@ def _unlisted(columns: Columns, names: list[str], others: list[str]) -> list[str
     if (others or channels or unlike or roles != {None}) and (
         others or not _are_labelled_alike(columns, names)
     ):
-        raise which_column(columns, names, *[_EACH_A_STATION] * (len(names) > 1))
+        raise _which_column(columns, names, *[_EACH_A_STATION] * (len(names) > 1))
     return names
 
 
-def station_columns(columns: Columns, listed: Collection[str], variable: str, log: Log) -> list[str]:
-    """Empty if the table is one station's. `listed` has the ids of the lists of stations."""
+def _is_no_name(name: str, columns: Columns, setting: Setting) -> bool:
+    """A logger gives the one column of every file the same name."""
+    return bool(re.fullmatch(_CHANNEL, name)) or setting.headers[tuple(columns.table.frame)] > 1
+
+
+def station_columns(columns: Columns, setting: Setting, log: Log) -> list[str]:
+    """Empty if the table is one station's."""
     table, given = columns.table, columns.corrections
-    placing = [name for role, name in columns.roles.items() if role in TIMING]
-    known = [name for name in table.frame if id_key(name) in listed and name not in placing]
-    if not (known or given.wide) and variable in map(str.casefold, table.frame):
+    timing = {name for role, name in columns.roles.items() if role in TIMING}
+    known = [name for name in table.frame if id_key(name) in setting.listed and name not in timing]
+    if not (known or given.wide) and setting.variable in map(str.casefold, table.frame):
         return []  # then columns are variables
-    placing += [name for role, name in columns.roles.items() if role not in MEASURED]
-    rest = [name for name in table.frame if name not in placing and not name.startswith("unnamed")]
-    first = {name: _first(columns, name) for name in rest if name not in known}
-    empty = [
-        name for name, values in first.items() if not len(values) and table.frame[name].notna().mean() < 0.5
-    ]
-    coded = [name for name in first if not len(first[name]) and np.isfinite(columns.numbers(name)).any()]
+    taken = {*known, *(name for role, name in columns.roles.items() if role not in MEASURED)}
+    first = {
+        name: _first(columns, name)
+        for name in table.frame
+        if name not in taken and not name.startswith("unnamed")
+    }
     numeric = [name for name, values in first.items() if len(values) and not _counts_rows(values)]
     others = [name for name in numeric if _is_no_temperature(columns, name)]
     names = [name for name in numeric if name not in others]
     names = [*known, *names] if known or given.wide else _unlisted(columns, names, others)
+    if len(names) == 1 and not (known or given.wide) and _is_no_name(names[0], columns, setting):
+        columns.roles["value"] = names.pop()
     if not names:
         return []
-    empty += [name for name in known if not len(_first(columns, name))]
-    if idle := list(dict.fromkeys(empty + coded)):
+    empty = [name for name, values in first.items() if not len(values) and not _holds_words(columns, name)]
+    if empty := [*(name for name in known if not len(_first(columns, name))), *empty]:
         log.note(
-            f"{len(idle):,} column(s) of {table.name} have no readings, and get no forecast: {name_some(idle)}."
+            f"These columns of {table.name} have no readings, and get no forecast: {name_some(empty, 20)}."
         )
     if others:
         log.note(f"Not taken for stations, as they hold no temperature: {name_some(others)}.")

@@ -14,8 +14,7 @@ _SPELLINGS = {
     "min": "minimum|min|lowest|low",
 }
 _JOINED = "|".join([*_SPELLINGS.values(), "daily|hourly|depth|dew|wet|deg|rel|hum|wspd|std|cm|mm|inch|in"])
-_PIECE = re.compile(f"{_JOINED}|[tmcf]")
-_PIECES = re.compile(f"(?=.*(?:{_JOINED}))(?:{_PIECE.pattern})+")
+_PIECE = re.compile(f"({_JOINED}|[tmcf])(?=(?:{_JOINED}|[tmcf])*$)")
 _UNIT_FOLLOWS = r"\sin\s(?=°|deg|cel|fahr|kel|0\.1\b|tenths|[cfk]\b)"  # that "in" is no inch
 
 
@@ -25,18 +24,23 @@ def normal(text: str) -> str:
 
 
 def _parted(run: re.Match) -> str:
-    pieces = _PIECE.findall(run[0]) if len(run[0]) < 40 and _PIECES.fullmatch(run[0]) else []
-    return f" {' '.join(pieces)} " if "".join(pieces) == run[0] else f" {run[0]} "
+    """Only what consists wholly of known words is parted."""
+    pieces = _PIECE.findall(run[0]) if len(run[0]) < 30 else []
+    whole = "".join(pieces) == run[0] and max(map(len, pieces)) > 1
+    return f" {' '.join(pieces) if whole else run[0]} "
 
 
 @lru_cache(maxsize=4096)
 def spaced(text: str) -> str:
     """In lower case, with a space around each word: SOILTMP5AVG becomes soil tmp 5 avg."""
+    text = re.sub(r"(?<=[a-z])T([CF])(?![a-z])", r"_temp_\1", text).replace(
+        "PTemp", "panel_temp"
+    )  # Campbell's
     text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", normal(text)).lower()
     text = re.sub(_UNIT_FOLLOWS, " ", text).replace("%", " pct ").replace("m3/m3", " pct ")
     text = re.sub(r"(?<![\d.])0[_p](\d+) ?m(?![a-z])", r"0.\1m", text)
     text = re.sub(r"(?<![\d.])0_(?=\d+_?cm)", "0-", text)
-    text = re.sub(r"(?<=[a-z])([1-9]\d*)-", r"\1 ", text)  # T1-5cm is the first sensor, not 1 to 5 cm
+    text = re.sub(r"(?<=[a-z])([1-4])-", r"\1 ", text)  # T1-5cm is the first sensor, not 1 to 5 cm
     return " ".join(re.sub(r"[^\W\d_]+", _parted, text).replace("_", " ").split())
 
 
