@@ -93,7 +93,32 @@ def test_equal_depths_line_up_across_files_and_sensors_take_turns(tmp_path):
     assert list(tables.soil_columns) == ["soil_5cm", "soil_20cm"]
     assert_soil(daily(tables).B, 7)
     np.testing.assert_allclose(daily(tables).A[:-1], SOIL[:-1])
-    assert "At A, temp was left out" in log.notes[0]
+    assert "At A, temp of b.csv was left out" in log.notes[0]
+
+
+def test_one_name_at_several_depths_is_several_series(tmp_path):
+    head = "station,date,soil_temp\n"
+    deep, top = head + lines(f"A,{DAY},{{x}}"), "Depth: 5 cm\n" + head + lines(f"A,{DAY},{{c}}")
+    tables = opened(write(tmp_path, {"at_30cm.csv": deep, "top.csv": top}))
+    assert tables.soil_columns == {"soil_temp at 30 cm": (30, 30), "soil_temp": (5, 5)}
+    assert_soil(daily(tables))
+    assert_soil(daily(tables, "soil_temp at 30 cm"), 7)
+
+
+def test_two_loggers_of_one_site_are_not_averaged(tmp_path):
+    head, stamp = "Site: Fern\ntime,soil\n", DAY + " {t:%H:%M},"
+    both = {"a.csv": head + lines(stamp + "{c}", (0, 12, 23)), "b.csv": head + lines(stamp + "{x}", (6, 18))}
+    assert_soil(daily(opened(write(tmp_path, both))))
+
+
+def test_a_stated_depth_picks_its_rows_and_both_signs_are_refused(table):
+    path = table("date,depth_cm,temp", f"{DAY},5,{{x}}\n{DAY},20,{{c}}")
+    for variable in (None, "temp"):
+        tables = opened(path, column=["soil.depth=20"], variable=variable)
+        assert list(tables.soil_columns.values()) == [(20, 20)]
+        assert_soil(daily(tables))
+    with pytest.raises(InputError, match="both positive and negative"):
+        opened(table("date,depth_cm,temp", f"{DAY},5,{{x}}\n{DAY},-20,{{c}}"))
 
 
 def test_the_statistic_chooses_among_the_columns_of_a_depth(table):

@@ -18,8 +18,8 @@ PAIRS = list(zip(ISO, SOIL.tolist(), strict=True))
 # By the file's name: its text, the station, the depth in cm, and any longitude, latitude and height.
 FORMS = {
     "head.csv": (
-        "# Site: Low Moor\n# Latitude: 53°15'N, Longitude: 7.75 W\n# Elevation (ft): 1000\n# Sensor depth: 4 in\n"
-        "# Units: F\nwhen,temp\n" + lines(DAY + ",{f}"),
+        "# Site: Low Moor\n# Latitude: 53°15'N, Longitude: 7.75 W\n# Elevation (ft): 1000\n"
+        "# Sensor depth: 4 in\n# Units: F\nwhen,temp\n" + lines(DAY + ",{f}"),
         "Low Moor",
         10.2,
         (-7.75, 53.25, 304.8),
@@ -79,6 +79,8 @@ FORMS = {
         "second-table",
         6,
     ),
+    "times.csv": ("date,time,soil\n" + lines(DAY + ",1899-12-31 {t:%H:%M},{c}", FOUR), "times", None),
+    "total.csv": ("date,depth_cm,soil\n" + lines(DAY + ",50,{c}") + "Total,4,9\n", "total", 50),
     "unix.csv": ("id,ts,value\n" + lines("{n},{unix}000,{c}", FOUR), "unix", None),
     "no-header.csv": (lines(STAMP + ",{c}", FOUR), "no-header", None),
     "day-2400.csv": ("Year,Day,Hour,SoilT_10cm\n" + lines("{day:%Y},{day:%j},2400,{c}"), "day-2400", 10),
@@ -103,7 +105,7 @@ FORMS = {
         "A",
         5,
     ),
-    "by-height.csv": ("date,depth,temp\n" + lines(f"{DAY},5 cm,{{x}}\n{DAY},-10 cm,{{c}}"), "by-height", 10),
+    "by-height.csv": ("date,depth,temp\n" + lines(f"{DAY},-1 m,{{x}}\n{DAY},-10 cm,{{c}}"), "by-height", 10),
     "by-sensor.csv": (
         "time,sensor,value,unit\n" + lines(f"{DAY},battery,3.9,V\n{DAY},soil_temp_10cm,{{f}},°F"),
         "by-sensor",
@@ -132,7 +134,8 @@ FORMS = {
     ),
     "uurgeg.txt": (
         "# SOURCE: a service\n# STN         LON(east)   LAT(north)  ALT(m)      NAME\n"
-        "# 998         4.5       52.5      -3.30       Fern Dijk\n# 999         5.5       51.5      2.00        Varen\n"
+        "# 998         4.5       52.5      -3.30       Fern Dijk\n"
+        "# 999         5.5       51.5      2.00        Varen\n"
         "# STN,YYYYMMDD,HH,  TB1, TXB1\n#\n" + lines("  998,{day:%Y%m%d},{h},{tenths},300", ENDING),
         "998",
         5,
@@ -159,7 +162,7 @@ FORMS = {
     "0923rd.txt": (lines("{t:%Y},{t:%j},9" + ",20.5" * 9 + ",{high},{low},{c}" + ",11.5" * 13), "9", 10.2),
     "CRNS0101-05-2023-XX.txt": (
         lines(
-            "09999 20990101 0000 {t:%Y%m%d %H%M} 3 -99.25 40.25 {x} 0.0 0 0 {x} C 0 60 0 0.25 {c} 900 0 1.5 0",
+            "09999 20990101 0000 {t:%Y%m%d %H%M} 3 -99.25 40.25 {x} 0.0 0 0 {x} C 0 60 0 0.25 {c} 9 0 1.5 0",
             ENDING,
         ),
         "09999",
@@ -168,7 +171,8 @@ FORMS = {
     ),
     "USC00999998.csv": (
         lines(
-            "USC00999998,{t:%Y%m%d},SN11,{tenths},,,7,\nUSC00999998,{t:%Y%m%d},SX11,{tenths},,,7,\nUSC00999998,{t:%Y%m%d},PRCP,3,,,7,"
+            "USC00999998,{t:%Y%m%d},SN11,{tenths},,,7,\nUSC00999998,{t:%Y%m%d},SX11,{tenths},,,7,\n"
+            "USC00999998,{t:%Y%m%d},PRCP,3,,,7,"
         ),
         "USC00999998",
         5,

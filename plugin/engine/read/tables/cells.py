@@ -46,9 +46,9 @@ def distinct(column: pd.Series, form: Literal["NFC", "NFKC"] = "NFC") -> tuple[n
 
 
 def labels(column: pd.Series) -> tuple[np.ndarray, list[str]]:
-    """Each row's position among the column's names, or -1. Names that differ only in case are one."""
+    """Each row's position among the column's names, or -1. Case and a last full stop make no difference."""
     codes, texts = distinct(column)
-    merged, _ = pd.factorize(texts.str.casefold().replace("", None))
+    merged, _ = pd.factorize(texts.str.normalize("NFKC").str.casefold().str.rstrip(".").replace("", None))
     return merged[codes], texts[merged >= 0].groupby(merged[merged >= 0]).first().tolist()
 
 

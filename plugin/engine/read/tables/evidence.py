@@ -65,6 +65,9 @@ def _settle_stacking(table: Table, roles: Roles) -> None:
             if len(kinds - {False}) > 1 and kinds & {*TEMPERATURES, "value"} and name != roles.get("unit"):
                 roles["parameter"] = name
                 break
+    for name in table.frame if "parameter" in roles else ():
+        if re.fullmatch("val|(result|data|measured)value|result|measurement|observation|data", bare(name)):
+            roles.setdefault("value", name)
     if "depth" in roles and _varies_by_time(table, roles, roles["depth"]):
         del roles["depth"]
     if "unit" in roles and "parameter" not in roles:
@@ -77,7 +80,7 @@ def _is_no_station(table: Table, roles: Roles, name: str) -> bool:
     """A column `id` may count rows, and `probe` hold readings."""
     counts = bare(name) == "id" and _varies_by_time(table, roles, name)
     reads = not roles.keys() & {*MEASURED, "lat"} and _mostly(table, name, r"-?\d+[.,]\d+")
-    return counts or reads or name == roles.get("parameter")
+    return counts or reads or table.frame[name].isna().all() or name == roles.get("parameter")
 
 
 def proposed_roles(table: Table, names: list[str]) -> Roles:

@@ -68,9 +68,8 @@ def _zipped(path: Path, log: Log) -> list[Found]:
 
 def _among(files: Sequence[Path], log: Log) -> list[Found]:
     files = [file for file in files if file.suffix.lower() in (*TABLE_SUFFIXES, ".zip")]
-    files = [file for file in files if not re.match(_PROSE, file.name)]
     found, unread = [], []
-    for file in [file for file in files if not is_companion(file.name)] or files:
+    for file in (file for file in files if not re.match(_PROSE, file.name) and not is_companion(file)):
         if file.suffix.lower() == ".zip":
             found += _zipped(file, log) if is_table(file) else []
             continue

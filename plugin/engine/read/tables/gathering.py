@@ -3,12 +3,16 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from ....common.errors import name_some
+import pandas as pd
+
+from ....common.errors import InputError, hint, name_some
 from ...core.progress import Log
 from .columns import Columns, assign_roles
 from .corrections import Corrections
 from .files import find_tables
-from .places import id_key
+from .places import id_key, places_in
+
+_PLACED = {"station", "lon", "lat"}
 
 
 def read_columns(
@@ -23,7 +27,9 @@ def is_list(columns: Columns) -> bool:
     return not columns.has_dates and "lat" in columns.roles
 
 
-def without_bystanders(found: list[tuple[Columns, bool]], wanted: Collection[str], log: Log) -> list[Columns]:
+def _without_bystanders(
+    found: list[tuple[Columns, bool]], wanted: Collection[str], log: Log
+) -> list[Columns]:
     """A folder also holds legends, logs and other variables. `wanted` has ids and names of columns."""
 
     def tells(columns: Columns) -> bool:
@@ -36,7 +42,7 @@ def without_bystanders(found: list[tuple[Columns, bool]], wanted: Collection[str
         if columns.has_dates:
             idle = any_telling and not tells(columns)
         else:
-            idle = any_dated and not columns.soil and not {"station", "lon", "lat"} <= columns.roles.keys()
+            idle = any_dated and not columns.soil and not columns.roles.keys() >= _PLACED
         if idle and not named:
             skipped.append(columns.table.name)
         else:
@@ -44,3 +50,24 @@ def without_bystanders(found: list[tuple[Columns, bool]], wanted: Collection[str
     if skipped:
         log.note(f"Skipped, as they hold no dated temperatures or weather: {name_some(skipped)}.")
     return kept
+
+
+def listed_ids(places: Sequence[pd.DataFrame]) -> set[str]:
+    return {id_key(name) for frame in places for name in frame.index}
+
+
+def gather(
+    inputs: Sequence[Any], station_files: Sequence[Any], corrections: Corrections, variable: str, log: Log
+) -> tuple[list[Columns], list[Columns], list[pd.DataFrame]]:
+    """The input's tables, the lists of stations among and beside them, and the places in each list."""
+    if not (found := read_columns(inputs, corrections, log, dated=True)):
+        raise InputError(f"The input is missing{hint('inputs')}.")
+    beside = read_columns(station_files, corrections, log)
+    lists = [columns for columns, named in beside if named or "lat" in columns.roles]
+    for columns in lists:
+        if not columns.roles.keys() >= _PLACED:
+            advice = f"Name them so, or correct them{hint('column')}."
+            raise InputError(f"{columns.table.name} needs columns station_id, lon and lat. {advice}")
+    lists += [columns for columns, _ in found if is_list(columns) and columns.roles.keys() >= _PLACED]
+    places = [places_in(columns) for columns in lists]
+    return _without_bystanders(found, {*listed_ids(places), id_key(variable)}, log), lists, places

@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from ....common.about import ROOT
@@ -46,11 +47,7 @@ def _recognised(entry: dict[str, Any], texts: dict[str, str]) -> dict[str, str] 
 def layout_of(file: str, head: str, names: Sequence[str]) -> Layout:
     layout, texts = Layout(), {"file": file, "head": head, "header": ",".join(names)}
     for entry in _entries():
-        if (
-            texts.keys() & entry.keys()
-            and "row" not in entry
-            and (facts := _recognised(entry, texts)) is not None
-        ):
+        if "row" not in entry and (facts := _recognised(entry, texts)) is not None:
             layout.facts |= facts
             layout.columns += entry.get("columns", {}).items()
             for key in entry.keys() & {"unit", "spare", "flag", "ends"}:
@@ -67,6 +64,14 @@ def unwritten_header(file: str, row: Sequence[str]) -> list[str] | None:
     return None
 
 
-def is_companion(file: str) -> bool:
-    """A file that a publisher delivers beside the readings."""
-    return any(re.search(entry["skip"], file) for entry in _entries() if "skip" in entry)
+def is_companion(file: Path) -> bool:
+    """A file that a publisher delivers beside the readings, or the same readings at a finer step."""
+    for entry in _entries():
+        coarser = (
+            re.sub(entry["instead"][0], entry["instead"][1], file.name) if "instead" in entry else file.name
+        )
+        if re.search(entry.get("skip", "$^"), file.name) or (
+            coarser != file.name and file.with_name(coarser).exists()
+        ):
+            return True
+    return False

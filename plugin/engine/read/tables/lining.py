@@ -1,14 +1,13 @@
 """Which column of each table continues a series, whatever the table calls it."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ....common.errors import InputError, hint, name_some
-from .cells import is_missing_code
+from ....common.quantities import Depth, depth_text
+from .depths import from_sowing_depth
 from .sheets import Sheet
 
 
@@ -34,11 +33,21 @@ def role_sources(sheets: Sequence[Sheet], role: str, name: str | None) -> list[S
     return sources
 
 
+def part_namesakes(sheets: Sequence[Sheet]) -> None:
+    """A name keeps to one depth, though each of several files may put its `soil_temp` at another."""
+    depths: dict[str, Depth] = {}
+    sensors = [sensor for sheet in sheets for sensor in sheet.sensors]
+    for sensor in sorted(sensors, key=lambda sensor: from_sowing_depth(sensor.depth)):
+        if sensor.depth and depths.setdefault(sensor.name.casefold(), sensor.depth) != sensor.depth:
+            sensor.alias = f"{sensor.name} at {depth_text(sensor.depth)}"
+
+
 def _named(sheet: Sheet, name: str, statistic: str) -> list[str]:
     for sensor in sheet.sensors:
         if sensor.name.casefold() == name:
             return sensor.columns_for(statistic)
-    return [column for column in sheet.columns.table.frame if column.casefold() == name][:1]
+    renamed = {column for sensor in sheet.sensors if sensor.alias for column in sensor.columns.values()}
+    return [each for each in sheet.columns.table.frame if each.casefold() == name and each not in renamed][:1]
 
 
 def soil_sources(sheets: Sequence[Sheet], name: str, statistic: str) -> list[Source]:
@@ -64,21 +73,3 @@ def soil_sources(sheets: Sequence[Sheet], name: str, statistic: str) -> list[Sou
         elif is_plain and not sheet.sensors and "value" in sheet.columns.roles:
             alike.append(Source(sheet, sheet.stations, [sheet.columns.roles["value"]]))
     return exact + alike
-
-
-class Turns:
-    """Two sensors at one station and depth are never averaged: while the first one runs, it counts."""
-
-    def __init__(self) -> None:
-        self._spans: dict[int, list[tuple[str, np.datetime64, np.datetime64]]] = defaultdict(list)
-
-    def taken(self, source: Source, values: np.ndarray) -> np.ndarray:
-        """Its rows that fall within the time of an earlier column of another name."""
-        name, times, taken = source.columns[0], source.sheet.times, np.zeros(len(values), bool)
-        (read,) = np.nonzero(np.isfinite(values) & ~is_missing_code(values) & ~np.isnat(times))
-        for station, at in pd.Series(read).groupby(source.stations[read]).indices.items():
-            own = times[read[at]]
-            for other, start, end in self._spans[station]:
-                taken[read[at]] |= (other != name) & (own >= start) & (own <= end)
-            self._spans[station].append((name, own.min(), own.max()))
-        return taken

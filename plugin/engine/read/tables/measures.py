@@ -44,7 +44,7 @@ def _scale(columns: Columns, role: str, column: str, values: np.ndarray) -> floa
         return scale
     if (values[np.isfinite(values)][:_FIRST_READINGS] % 1).any():  # someone has scaled them already
         return 1
-    if of_layout == "?" and role not in given.units and not given.unit:
+    if of_layout == "?" and not given.units.keys() & TEMPERATURES and not given.unit:
         if "soil" in given.scales:
             return given.scales["soil"]
         raise ChoiceError(

@@ -73,6 +73,12 @@ _NAMES = {
     "sunshine": ("sun(shine)?(h|hours|duration)?|sdk|합계일조시간",),
     "value": ("forecast|estimate", "temp|temperature|t|value|reading"),
 }
+_LENGTH = dict.fromkeys(("elevation", "depth", "depth_to"), "((in)?(cm|mm|m|in|inch(es)?|ft|feet))?")
+_PATTERNS = [
+    (role, rank, re.compile(f"({pattern}){_LENGTH.get(role, '')}"))
+    for role, patterns in _NAMES.items()
+    for rank, pattern in enumerate(patterns)
+]
 ROLES = (*_NAMES, "guidance")
 BY_WORDS = 9  # the rank of a name that is no usual spelling, but has the right words
 
@@ -120,18 +126,14 @@ def _temperature(text: str) -> Meaning:
 def meaning_of(name: str) -> Meaning:
     """The role that a name suggests, and how far down that role's spellings it comes."""
     plain = bare(name)
-    for role, patterns in _NAMES.items():
-        unit = "((in)?(cm|mm|m|in|inch(es)?|ft|feet))?" if role in ("elevation", "depth", "depth_to") else ""
-        for rank, pattern in enumerate(patterns):
-            if not re.fullmatch(f"({pattern}){unit}", plain) or (
-                role == "station" and stated_unit("soil", name)
-            ):
-                continue
-            if role in (*TEMPERATURES, "value") and is_other(name):
-                return Meaning(None)
-            # Its brackets may say more, as in Temp (soil, 5 cm).
-            told = _temperature(name) if role == "value" and "temp" in plain else Meaning(role)
-            return Meaning(role, rank) if told.role == role else told
+    for role, rank, pattern in _PATTERNS:
+        if not pattern.fullmatch(plain) or (role == "station" and stated_unit("soil", name)):
+            continue
+        if role in (*TEMPERATURES, "value") and is_other(name):
+            return Meaning(None)
+        # Its brackets may say more, as in Temp (soil, 5 cm).
+        told = _temperature(name) if role == "value" and "temp" in plain else Meaning(role)
+        return Meaning(role, rank) if told.role == role else told
     if role_by_words := weather_role(name):
         return Meaning(role_by_words)
     return Meaning(None) if is_other(name) else _temperature(name)

@@ -11,16 +11,18 @@ from .columns import Columns
 from .depths import are_centimetres, bare_depth, depth_of, stated_depth
 from .signs import label_of, statistic_of
 from .table import Table
+from .words import words
 
 
 @dataclass
 class Sensor:
     depth: Depth | None
     columns: dict[str | None, str]  # by statistic
+    alias: str = ""  # where another table's column of its name lies at another depth
 
     @property
     def name(self) -> str:
-        return " and ".join(self.columns_for("mean"))
+        return self.alias or " and ".join(self.columns_for("mean"))
 
     def columns_for(self, statistic: str) -> list[str]:
         """Two where the mean is the middle of the extremes."""
@@ -56,8 +58,11 @@ def _column_depths(columns: Columns, names: list[str], log: Log) -> dict[str, De
 
 
 def head_depth(columns: Columns) -> Depth | None:
+    """From the head, or else the file's name."""
     text, unit = columns.table.facts.get("depth", ""), columns.corrections.units.get("depth")
-    return stated_depth(text) or (bare_depth(text, unit) if unit else None)
+    found = stated_depth(text) or (bare_depth(text, unit) if unit else None)
+    in_name = re.search(r"\d[ _]?cm", file := columns.table.name, re.I) and "air" not in words(file)
+    return found or (stated_depth(file) if in_name else None)
 
 
 def _grouped(table: Table, depths: dict[str, Depth | None]) -> list[Sensor]:

@@ -22,7 +22,7 @@ from .wide import Setting, station_columns
 
 _WIDE_NAME = "soil temperature"
 _REPLICATE = "(replicate|rep|port|channel|serial)(id|no|nr|number)?"
-_SHARED_DAYS = 2  # a sensor and the one that replaces it may share as many
+SHARED_DAYS = 2  # a sensor and the one that replaces it may share as many
 
 
 @dataclass
@@ -66,7 +66,7 @@ def _first_table(columns: Columns, log: Log) -> Columns:
                 f"The columns change in {table.where(line)}. Save each part as a file of its own."
             )
         log.note(f"A second table starts in {table.where(line)}, and was not read.")
-        return replace(columns, table=replace(table, frame=above))
+        return replace(columns, table=replace(table, frame=above.copy()))
     return columns
 
 
@@ -75,17 +75,17 @@ def _by_sensor(
 ) -> tuple[np.ndarray, list[str]]:
     """Sensors that run side by side at one station and depth are stations of their own."""
     frame, roles = columns.table.frame, columns.roles
-    ids = [name for name in columns.others if name not in roles.values() and bare(name) != "id"]
-    for column in (
-        name for name in ids if role_of(name) == "station" or re.fullmatch(_REPLICATE, bare(name))
-    ):
+    for column in columns.others:
+        is_id = role_of(column) == "station" or re.fullmatch(_REPLICATE, bare(column))
+        if not is_id or bare(column) == "id" or column in roles.values():
+            continue
         sensor, texts = labels(frame[column])
         if len(pd.unique(codes * (len(texts) + 1) + sensor)) <= len(names):
             continue
         keys = [distinct(frame[roles[role]])[0] for role in ("depth", "parameter") if role in roles]
         counts = pd.Series(sensor).groupby([codes, times.astype("datetime64[D]"), *keys]).nunique()
         shared = (counts > 1).groupby(level=[0, 1]).any().groupby(level=0).sum()
-        split = np.isin(codes, shared.index[shared > _SHARED_DAYS]) & (sensor >= 0) & (codes >= 0)
+        split = np.isin(codes, shared.index[shared > SHARED_DAYS]) & (sensor >= 0) & (codes >= 0)
         added, pairs = pd.factorize(codes[split] * len(texts) + sensor[split])
         codes = codes.copy()
         codes[split] = added + len(names)

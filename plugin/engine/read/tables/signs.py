@@ -1,6 +1,7 @@
 """What the words of a name tell: its statistic, its sensor, and whether it is something else."""
 
 import re
+from functools import lru_cache
 
 from .depths import without_depth
 from .units import stated_unit
@@ -51,6 +52,7 @@ def statistic_of(text: str) -> str | None:
     return "instant" if re.search(r"\b(smp|instant\w*|start of day)\b", spaced(text)) else None
 
 
+@lru_cache(maxsize=4096)
 def label_of(text: str) -> tuple[str, ...]:
     """What tells a sensor from another at its depth."""
     return tuple(word for word in words(without_depth(text)) if word not in _FILLER)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....common.errors import Answer, ChoiceError, InputError, hint, name_some
+from ....common.errors import Answer, ChoiceError, InputError, name_some
 from ....common.limits import MAX_DAYS, MAX_STATION_DAYS
 from ....common.quantities import Depth
 from ...core.calendar import day_range
@@ -16,14 +16,15 @@ from ...core.progress import Log
 from .cells import is_missing_code
 from .columns import Columns
 from .corrections import Corrections
-from .gathering import is_list, read_columns, without_bystanders
-from .lining import Source, Turns, role_sources, soil_sources
+from .gathering import gather, listed_ids
+from .lining import Source, part_namesakes, role_sources, soil_sources
 from .measures import measured
-from .places import id_key, locate, places_above, places_in
+from .places import locate, places_above, places_in
 from .proposal import proposal
 from .roles import TEMPERATURES
 from .sensors import column_statistic
 from .sheets import make_sheet, undated
+from .turns import Turns
 from .wide import Setting
 
 
@@ -48,23 +49,7 @@ class StationTables:
     ) -> None:
         self._log, self._variable = log, (variable or "").casefold()
         self._ids: dict[str, tuple[int, str]] = {}
-        found = read_columns(inputs, corrections, log, dated=True)
-        if not found:
-            raise InputError(f"The input is missing{hint('inputs')}.")
-        lists = [
-            each
-            for each, named in read_columns(station_files, corrections, log)
-            if named or "lat" in each.roles
-        ]
-        placed = {"lon", "lat", "station"}
-        for columns in lists:
-            if not placed <= columns.roles.keys():
-                advice = f"Name them so, or correct them{hint('column')}."
-                raise InputError(f"{columns.table.name} needs columns station_id, lon and lat. {advice}")
-        lists += [each for each, _ in found if is_list(each) and placed <= each.roles.keys()]
-        known = [places_in(columns) for columns in lists]
-        listed = {id_key(name) for frame in known for name in frame.index}
-        tables = without_bystanders(found, {*listed, id_key(self._variable)}, log)
+        tables, lists, known = gather(inputs, station_files, corrections, self._variable, log)
         dated = [columns for columns in tables if columns.has_dates]
         self._first = next((columns for columns in dated if columns.soil), (dated or tables)[0])
         for columns in tables:
@@ -72,7 +57,9 @@ class StationTables:
                 with self._asking(columns):
                     raise undated(columns)
         self.sheets = []
-        setting = Setting(listed, self._variable, Counter(tuple(columns.table.frame) for columns in dated))
+        setting = Setting(
+            listed_ids(known), self._variable, Counter(tuple(columns.table.frame) for columns in dated)
+        )
         for columns in dated:
             with self._asking(columns):
                 self.sheets.append(make_sheet(columns, setting, self._number, log))
@@ -80,7 +67,8 @@ class StationTables:
         self.ids = [name for _, name in self._ids.values()]
         known += [places_in(each.columns, (each.stations, self.ids)) for each in self.sheets if not each.wide]
         self.places = locate(self.ids, known + [places_above(columns) for columns in dated])
-        self.sheets.sort(key=lambda sheet: not sheet.sensors)
+        self.sheets.sort(key=lambda sheet: (not sheet.sensors, "value" not in sheet.columns.roles))
+        part_namesakes(self.sheets)
         self.days = self._days()
 
     @contextmanager
@@ -159,17 +147,12 @@ class StationTables:
         if role != "soil":
             yield from (self._read(source, role) for source in role_sources(self.sheets, role, name))
             return
-        sources, turns = (
-            soil_sources(self.sheets, name or next(iter(self.soil_columns), ""), statistic),
-            Turns(),
-        )
-        rivals = len({each.columns[0] for each in sources if not each.sheet.wide}) > 1
-        for source in sources:
+        turns = Turns()
+        for source in soil_sources(self.sheets, name or next(iter(self.soil_columns), ""), statistic):
             found = self._read(source, role)
-            if rivals and (taken := turns.taken(source, found.value)).any():
+            if len(self.sheets) > 1 and (taken := turns.taken(source, found.value)).any():
                 at = name_some([self.ids[station] for station in np.unique(found.station[taken])])
-                self._log.note(
-                    f"At {at}, {source.columns[0]} was left out while another sensor ran at its depth."
-                )
+                what = f"{source.columns[0]} of {source.sheet.columns.table.name}"
+                self._log.note(f"At {at}, {what} was left out while another sensor ran at its depth.")
                 found = found._replace(value=np.where(taken, np.nan, found.value))
             yield found

@@ -5,6 +5,7 @@ import gzip
 import re
 import zlib
 from collections import Counter
+from itertools import zip_longest
 from pathlib import Path
 
 import chardet
@@ -18,6 +19,7 @@ from .table import NoTableError, Table
 
 _HEAD_BYTES = 2**20
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp949"]
+_DECIMAL = re.compile(r"\s*-?\d*\.\d+")
 _SPACES = r"\s+"
 
 
@@ -38,7 +40,8 @@ def read_text(path: Path) -> Table:
             irregular = InputError
         width = max(len(names), *map(len, data or [[]]))
         # Decimals are parsed as they are read. All else stays text, which keeps an id's leading zeros.
-        decimals = {i for row in data for i, cell in enumerate(row) if re.fullmatch(r"\s*-?\d*\.\d+", cell)}
+        cells = enumerate(zip_longest(*data, fillvalue=""))
+        decimals = {i for i, column in cells if any(map(_DECIMAL.fullmatch, column))}
         decimals -= {i for i, name in enumerate(names) if role_of(name) in ("station", *TIMING)}
         frame = pd.read_csv(
             path,

@@ -14,6 +14,7 @@ from .stamps import clock_seconds
 from .table import Table
 
 _FIRST_ROWS, _FIRST_MIDNIGHTS = 200, 3
+_SPREADSHEETS_EPOCH = np.datetime64("1904-01-02")  # a bare time of day is exported with a date up to this
 
 
 def _joined(table: Table, *columns: str) -> pd.Series:
@@ -62,10 +63,7 @@ def _written(columns: Columns, daily: bool) -> tuple[np.ndarray, np.ndarray]:
     table, roles, order = columns.table, columns.roles, columns.corrections.date_order
     clock = roles.get("time")
     by_parts = {"year", "month", "day"} <= roles.keys()
-    if clock and (
-        any(map(looks_like_date, first_cells(table.frame[clock], 20)))
-        or not (by_parts or "date" in roles or {"year", "doy"} <= roles.keys())
-    ):
+    if clock and not (by_parts or "date" in roles or {"year", "doy"} <= roles.keys()):
         return days_and_seconds(table, table.frame[clock], order, daily=daily)
     if "date" in roles:
         days, seconds = days_and_seconds(table, table.frame[roles["date"]], order, daily=daily)
@@ -80,7 +78,11 @@ def _written(columns: Columns, daily: bool) -> tuple[np.ndarray, np.ndarray]:
         days, seconds = days_and_seconds(table, start, order)
     if clock and seconds[:_FIRST_ROWS].any():  # the date has a clock of its own
         return days, seconds
-    seconds = _clock(table, clock) if clock else seconds
+    if clock and any(map(looks_like_date, first_cells(table.frame[clock], 20))):
+        own_days, seconds = days_and_seconds(table, table.frame[clock], order, daily=daily)
+        days = np.where(own_days > _SPREADSHEETS_EPOCH, own_days, days)
+    elif clock:
+        seconds = _clock(table, clock)
     if "minute" in roles:
         minutes = np.nan_to_num(columns.numbers(roles["minute"]), neginf=0).astype(np.int64)
         seconds = seconds + 60 * np.where(seconds % 3600 == 0 if clock else True, minutes, 0)
@@ -99,11 +101,12 @@ def _midnight_comes_last(days: np.ndarray, seconds: np.ndarray) -> bool:
 def _stamps_end_periods(columns: Columns) -> bool:
     table = columns.table
     sampled = columns.soil and all(statistic_of(table.described(name)) == "instant" for name in columns.soil)
-    return (table.layout.ends or "end" in bare(columns.roles.get("date", ""))) and not sampled
+    named = re.search("end(date)?time|timestampend", bare(columns.roles.get("date", "")))
+    return bool(table.layout.ends or named) and not sampled
 
 
 def row_times(columns: Columns, *, daily: bool = True) -> np.ndarray:
-    """datetime64[s]. A stamp that ends a day goes to its last second, or its start if the day has no other."""
+    """datetime64[s]. A stamp that ends a day goes to its last second, or to its start if it is alone."""
     days, seconds = _written(columns, daily)
     first = ~np.isnat(days[:_FIRST_ROWS])
     clocks, dates = np.unique(seconds[:_FIRST_ROWS][first]), np.unique(days[:_FIRST_ROWS][first])

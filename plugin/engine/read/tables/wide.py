@@ -13,16 +13,18 @@ from .cells import first_cells, is_missing_code
 from .columns import Columns
 from .corrections import EVERY_COLUMN
 from .depths import are_centimetres, stated_depth
+from .levels import depth_question
 from .places import id_key
 from .roles import MEASURED, TIMING
 from .signs import is_elsewhere, is_other, label_of
-from .stacked import depth_question
 from .units import spelled_unit
+from .words import spaced
 
 _FIRST_READINGS, _MOST_ANSWERS = 30, 8
 _WIDEST_SPREAD = 60  # between stations' temperatures, in any one unit
 _CHANNEL = r"(?i)(column|col|field|channel|ch|port|input|adc|var|value)[ _]?\d+( ?\(.*\))?"
-_OTHER_UNIT = r"(?i)[ _(\[](v|mm|m/s|w/m2|ppm|db|dbm)[)\]]?$"
+_OTHER_UNIT = r"(?i)[_(\[](v|mm|m/s|w/m2|ppm|dbm?)[)\]]?$"
+_LAYER = r"\b(top|bottom|shallow|deep|bare|turf|sod|raw|filled|corrected|calibrated)\b"
 _EACH_A_STATION = Answer("Each column is a station", "column", f"station={EVERY_COLUMN}")
 
 
@@ -41,7 +43,8 @@ def _first(columns: Columns, name: str) -> np.ndarray:
 
 def _holds_words(columns: Columns, name: str) -> bool:
     """Remarks, as opposed to NA or a dash."""
-    return any(re.search(r"[^\W\d]{5}", cell) for cell in first_cells(columns.table.frame[name].dropna()))
+    cells = first_cells(columns.table.frame[name].dropna())
+    return any(re.search(r"[^\W\d]{5}", cell) and cell.lower() not in ("missing", "nodata") for cell in cells)
 
 
 def _counts_rows(values: np.ndarray) -> bool:
@@ -51,12 +54,12 @@ def _counts_rows(values: np.ndarray) -> bool:
 def _is_no_temperature(columns: Columns, name: str) -> bool:
     """Battery_V is none, but Battery Park and Snow Hill may be stations."""
     text, role = columns.table.described(name), columns.table.meaning(name).role
-    rest = [word for word in label_of(text) if word.isalpha() and len(word) > 3]
-    known = all(is_other(word) or is_elsewhere(word) or word in ("level", "speed", "point") for word in rest)
-    silenced = columns.table.layout.explain(name) == ""
-    other = (is_other(text) or is_elsewhere(text)) and (known or not name.istitle())
-    other = other or bool(re.search(_OTHER_UNIT, text) and not name.istitle())
-    return role not in (None, "soil", "value") or silenced or (other and not role)
+    if role or columns.table.layout.explain(name) == "":
+        return role not in ("soil", "value")
+    if not (is_other(text) or is_elsewhere(text)):
+        return bool(re.search(_OTHER_UNIT, text))
+    rest = [word for word in label_of(text) if len(word) > 3 and word not in ("level", "speed", "point")]
+    return not name.istitle() or all(is_other(word) or is_elsewhere(word) for word in rest)
 
 
 def _which_column(columns: Columns, names: list[str], *more: Answer) -> ChoiceError:
@@ -68,19 +71,30 @@ def _which_column(columns: Columns, names: list[str], *more: Answer) -> ChoiceEr
     )
 
 
+def _are_layers(columns: Columns, names: list[str]) -> bool:
+    """Sensors or versions at one place, as a publisher's columns are, and top and bottom."""
+    return (
+        bool(columns.table.layout.columns)
+        or sum(bool(re.search(_LAYER, spaced(name))) for name in names) > len(names) / 2
+    )
+
+
 def _are_labelled_alike(columns: Columns, names: list[str]) -> bool:
     """As north_soil_5cm and south_soil_5cm are, and T1 and T2 are not."""
     table = columns.table
     kinds = {(table.meaning(name).role, stated_depth(table.described(name))) for name in names}
     labels = {tuple(filter(str.isalpha, label_of(name))) for name in names}
     return (
-        len(names) > 1 and len(kinds) == 1 and len(labels - {()}) == len(names) and not table.layout.columns
+        len(names) > 1
+        and len(kinds) == 1
+        and len(labels - {()}) == len(names)
+        and not _are_layers(columns, names)
     )
 
 
-def _unlisted(columns: Columns, names: list[str], others: list[str]) -> list[str]:
+def _unlisted(columns: Columns, first: dict[str, np.ndarray], others: list[str]) -> list[str]:
     """With no list of stations, the evidence is that nothing in the table is anything else."""
-    table, given = columns.table, columns.corrections
+    table, given, names = columns.table, columns.corrections, list(first)
     roles = {table.meaning(name).role for name in names}
     if columns.has_readings or "lon" in columns.roles:
         alone = not others and "lon" not in columns.roles and not {"soil", "value"} & given.columns.keys()
@@ -100,12 +114,11 @@ def _unlisted(columns: Columns, names: list[str], others: list[str]) -> list[str
     if len(with_unit) == 1 and len(names + others) > 1:
         columns.roles["value"] = with_unit[0]
         return []
-    middles = [np.median(first) for name in names if len(first := _first(columns, name))] or [0]
     channels = len(names) > 1 and any(re.fullmatch(_CHANNEL, name) for name in names)
+    middles = [np.sort(values)[len(values) // 2] for values in first.values()]
     unlike = np.ptp(middles) > _WIDEST_SPREAD or 0 < len(with_unit) < len(names)
-    if (others or channels or unlike or roles != {None}) and (
-        others or not _are_labelled_alike(columns, names)
-    ):
+    unclear = channels or unlike or roles != {None} or _are_layers(columns, names)
+    if others or (unclear and not _are_labelled_alike(columns, names)):
         raise _which_column(columns, names, *[_EACH_A_STATION] * (len(names) > 1))
     return names
 
@@ -130,8 +143,8 @@ def station_columns(columns: Columns, setting: Setting, log: Log) -> list[str]:
     }
     numeric = [name for name, values in first.items() if len(values) and not _counts_rows(values)]
     others = [name for name in numeric if _is_no_temperature(columns, name)]
-    names = [name for name in numeric if name not in others]
-    names = [*known, *names] if known or given.wide else _unlisted(columns, names, others)
+    rest = {name: first[name] for name in numeric if name not in others}
+    names = [*known, *rest] if known or given.wide else _unlisted(columns, rest, others)
     if len(names) == 1 and not (known or given.wide) and _is_no_name(names[0], columns, setting):
         columns.roles["value"] = names.pop()
     if not names:

@@ -13,6 +13,7 @@ _SPELLINGS = {
     "max": "maximum|max|highest|high|hi",
     "min": "minimum|min|lowest|low",
 }
+_KNOWN = re.compile("|".join(f"(?P<{word}>{spelling})" for word, spelling in _SPELLINGS.items()))
 _JOINED = "|".join([*_SPELLINGS.values(), "daily|hourly|depth|dew|wet|deg|rel|hum|wspd|std|cm|mm|inch|in"])
 _PIECE = re.compile(f"({_JOINED}|[tmcf])(?=(?:{_JOINED}|[tmcf])*$)")
 _UNIT_FOLLOWS = r"\sin\s(?=°|deg|cel|fahr|kel|0\.1\b|tenths|[cfk]\b)"  # that "in" is no inch
@@ -44,10 +45,11 @@ def spaced(text: str) -> str:
     return " ".join(re.sub(r"[^\W\d_]+", _parted, text).replace("_", " ").split())
 
 
+def _spelled(word: str) -> str:
+    return (found.lastgroup or word) if (found := _KNOWN.fullmatch(word)) else word
+
+
 @lru_cache(maxsize=4096)
 def words(text: str) -> tuple[str, ...]:
     """Words and numbers, each known word in one spelling."""
-    return tuple(
-        next((word for word, spelling in _SPELLINGS.items() if re.fullmatch(spelling, found)), found)
-        for found in re.findall(r"[^\W\d]+|\d+(?:\.\d+)?", spaced(text))
-    )
+    return tuple(map(_spelled, re.findall(r"[^\W\d]+|\d+(?:\.\d+)?", spaced(text))))
