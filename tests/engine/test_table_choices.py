@@ -27,6 +27,7 @@ def table(tmp_path):
         ("date,T1,T2", DAY + ",{c},{x}", "T1", None),
         ("date,depth,soil_temp", f"{DAY},2,{{c}}\n{DAY},8,{{x}}", "Depths in in", 5.1),
         ("date,5,10,20", DAY + ",{c},{x},{x}", "Depths in cm", 5),
+        ("Date/Depth,0.05,0.5", DAY + ",{c},{x}", "Depths in m", 5),
         ("made,read,soil_5cm", f"2020-01-01,{DAY},{{c}}", "read", 5),
         ("STATION,DATE,SN32,SX32", f"A,{DAY},{{tenths}},{{tenths}}", "Tenths of a °C", 10),
     ],

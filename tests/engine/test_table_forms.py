@@ -237,6 +237,8 @@ FORMS = {
         "SN1",
         10,
     ),
+    "rows.json": (json.dumps([["date", "soil"], *PAIRS]), "rows", None),
+    "days.json": (json.dumps({d: {"soil": c} for d, c in PAIRS}), "days", None),
     "lines.jsonl": (lines('{{"time": "' + DAY + '", "probe": {{"soil_temp_5cm": {c}}}}}'), "lines", 5),
 }
 

@@ -136,8 +136,11 @@ def find_header(rows: Sequence[Row], file: str, gap: str = "  ") -> Header:
     at = _names_row(cells, blocks)
     if at is None:
         data = max((data for _, data in blocks), key=len)
-        dated = (number for number in data if any(map(looks_like_date, cells[number])))
-        return _unwritten(rows, next(dated, data[0] if data else None), file, gap)
+        first = next((number for number in data if any(map(looks_like_date, cells[number]))), None)
+        # Numbers right above the dated rows, and as many, are ids or depths.
+        if not first or first - 1 not in data or len(rows[first - 1]) != len(rows[first]):
+            return _unwritten(rows, data[0] if first is None and data else first, file, gap)
+        at = first - 1
     names = [unicodedata.normalize("NFC", " ".join(cell.split())).lstrip("#\ufeff ") for cell in rows[at]]
     if gap == " " and not names[0]:  # the mark of a comment, where spaces separate
         names = names[1:]

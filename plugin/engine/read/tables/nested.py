@@ -11,7 +11,7 @@ import pandas as pd
 from ..rasters.part import damaged
 from .cells import looks_like_date
 from .roles import role_of
-from .table import NoTableError, Table
+from .table import NoTableError, Table, unique_names
 
 _LEGEND_KEYS = ("longname", "long_name", "name", "description", "unit", "units")
 
@@ -52,12 +52,18 @@ def _frame(node: Any) -> pd.DataFrame | None:
     """The table that this very node is."""
     if _are_records(node):
         return pd.DataFrame([row for record in node for row in _rows(record)], dtype=object)
+    if isinstance(node, list) and node and all(isinstance(row, list) for row in node):
+        is_headed = all(isinstance(cell, str) for cell in node[0])
+        return _frame({"columns": node[0], "data": node[1:]}) if is_headed else None
     if not isinstance(node, dict):
         return None
+    if node and all(looks_like_date(key) and isinstance(each, dict) for key, each in node.items()):
+        return _frame([{"date": key} | each for key, each in node.items()])
     if isinstance(node.get("columns"), list) and isinstance(node.get("data"), list):
         frame = pd.DataFrame(node["data"], dtype=object)
         if frame.shape[1] == len(node["columns"]):
-            return frame.set_axis(node["columns"], axis=1).set_axis(node.get("index", frame.index))
+            frame = frame.set_axis(unique_names(map(str, node["columns"])), axis=1)
+            return frame.set_axis(node["index"]) if len(node.get("index", ())) == len(frame) else frame
     lists = {key: each for key, each in node.items() if isinstance(each, list) and all(map(_is_plain, each))}
     longest = max(map(len, lists.values()), default=0)
     if len(columns := {key: each for key, each in lists.items() if len(each) == longest}) > 1:

@@ -49,7 +49,8 @@ _NAMES = {
         f"{_OF_SITE}(elevation|elev|altitude|alti?)(masl)?|stationheight(masl)?|stationshoehe|höjd",
     ),
     "depth": (
-        "(soil|sensor|probe|measurement)?depth(from|top|upper)?|(top|upper)depth|(mess)?tiefe|profondeur",
+        "(soil|sensor|probe|measurement)?depth(from|top|upper)?|(top|upper)depth",
+        "depth(soil|sed|below(ground|surface))|(mess)?tiefe|profondeur",
     ),
     "depth_to": ("depth(to|bottom|lower)|(bottom|lower)depth",),
     "parameter": ("(parameter|param|variable|element|entity)(id|name|code)?|datatype|quantity|metric",),

@@ -38,22 +38,28 @@ def column_statistic(table: Table, column: str) -> str | None:
     return statistic_of(table.plain_name(column)) or statistic_of(table.explained(column))
 
 
+def _numbered(names: list[str]) -> list[dict[str, str]]:
+    """The one number in each name that has one, for each set of names that are otherwise alike."""
+    sets: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
+    for name in names:
+        if len(numbers := [word for word in label_of(name) if word[0].isdigit()]) == 1:
+            sets[tuple(filter(str.isalpha, label_of(name)))][name] = numbers[0]
+    return list(sets.values())
+
+
 def _column_depths(columns: Columns, names: list[str], log: Log) -> dict[str, Depth | None]:
     """A bare number in a name may count sensors. It is a depth by the user's word, or as one of 5, 10, 20."""
-    table, unit = columns.table, columns.corrections.units.get("depth")
+    table, given = columns.table, columns.corrections.units.get("depth")
     depths = {name: depth_of(table.plain_name(name), table.described(name)) for name in names}
-    figures = {
-        name: [word for word in label_of(name) if word[0].isdigit()] for name in names if not depths[name]
-    }
-    numbers = {name: found[0] for name, found in figures.items() if len(found) == 1}
-    if not unit and are_centimetres(list(map(float, numbers.values()))):
-        unit = "cm"
-        log.note(
-            f"The numbers in {', '.join(numbers)} were taken as depths in cm. If they are not, state their "
-            f"unit{hint('column', 'depth.unit=in')}."
-        )
-    if unit:
-        depths |= {name: bare_depth(number, unit) for name, number in numbers.items()}
+    for numbers in _numbered([name for name in names if not depths[name]]):
+        if not given and not are_centimetres(list(map(float, numbers.values()))):
+            continue
+        depths |= {name: bare_depth(number, given or "cm") for name, number in numbers.items()}
+        if not given:
+            log.note(
+                f"The numbers in {', '.join(numbers)} were taken as depths in cm. If they are not, state "
+                f"their unit{hint('column', 'depth.unit=in')}."
+            )
     return depths if any(depths.values()) else dict.fromkeys(names, head_depth(columns))
 
 

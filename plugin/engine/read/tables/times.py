@@ -100,7 +100,8 @@ def _midnight_comes_last(days: np.ndarray, seconds: np.ndarray) -> bool:
 
 def _stamps_end_periods(columns: Columns) -> bool:
     table = columns.table
-    sampled = columns.soil and all(statistic_of(table.described(name)) == "instant" for name in columns.soil)
+    read = columns.soil or [name for role, name in columns.roles.items() if role == "value"]
+    sampled = read and all(statistic_of(table.described(name)) == "instant" for name in read)
     named = re.search("end(date)?time|timestampend", bare(columns.roles.get("date", "")))
     return bool(table.layout.ends or named) and not sampled
 
