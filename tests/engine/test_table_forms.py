@@ -237,6 +237,13 @@ FORMS = {
         "SN1",
         10,
     ),
+    "0923rh.txt": (lines("{day:%Y},{day:%j},{h}" + ",20.5" * 5 + ",{c}" + ",11.5" * 9, ENDING), "09", 10.2),
+    "klima.csv": ("time,station,tl,ts,tb10\n" + lines(STAMP + ",105,{x},{x},{c}", FOUR), "105", 10),
+    "next-midnight.csv": (
+        "TIMESTAMP,STATION,SOILTMP5AVG655,SOILTMP5AVG\n" + lines(STAMP + ",Fern,{x},{c}", (24,)),
+        "Fern",
+        5,
+    ),
     "rows.json": (json.dumps([["date", "soil"], *PAIRS]), "rows", None),
     "days.json": (json.dumps({d: {"soil": c} for d, c in PAIRS}), "days", None),
     "lines.jsonl": (lines('{{"time": "' + DAY + '", "probe": {{"soil_temp_5cm": {c}}}}}'), "lines", 5),
