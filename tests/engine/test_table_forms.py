@@ -305,3 +305,12 @@ def test_the_parts_of_a_form_combine(
     tables = opened(write(tmp_path_factory.mktemp("form"), {"a.csv": text}) / "a.csv")
     assert [np.mean(each) for each in tables.soil_columns.values()] == [depth[1]]
     assert_soil(daily(tables))
+
+
+def test_json_keys_name_stations_or_parameters(tmp_path):
+    def read(*keys):
+        tables = {key: [{"date": d, "value": c + i} for d, c in PAIRS] for i, key in enumerate(keys)}
+        return daily(opened(write(tmp_path, {"a.json": json.dumps(tables)})))
+
+    assert_soil(read("Alder", "Birch").Birch, 1)
+    assert_soil(read("battery", "soil_temp"), 1)

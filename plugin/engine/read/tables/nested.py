@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..rasters.part import damaged
 from .cells import looks_like_date
-from .roles import role_of
+from .roles import MEASURED, role_of
 from .table import NoTableError, Table, unique_names
 
 _LEGEND_KEYS = ("longname", "long_name", "name", "description", "unit", "units")
@@ -73,7 +73,18 @@ def _frame(node: Any) -> pd.DataFrame | None:
         all(map(_is_plain, each.values())) and next(iter(each))[:1].isdigit() for each in keyed.values()
     ):
         return pd.DataFrame(keyed, dtype=object)  # each column by date, or by row number
-    return None
+    return _stacked(node)
+
+
+def _stacked(node: dict[str, Any]) -> pd.DataFrame | None:
+    """Tables that are alike, each under the name of its station or parameter."""
+    frames = {
+        key: frame for key, each in node.items() if (frame := _frame(each)) is not None and len(frame) > 1
+    }
+    if len(frames) < 2 or len({frozenset(frame.columns) for frame in frames.values()}) > 1:
+        return None
+    role = "parameter" if any(role_of(key) in MEASURED for key in frames) else "station"
+    return pd.concat(frame if role in frame else frame.assign(**{role: key}) for key, frame in frames.items())
 
 
 def _frames(node: Any) -> Iterator[tuple[pd.DataFrame, Any]]:
@@ -87,7 +98,7 @@ def _frames(node: Any) -> Iterator[tuple[pd.DataFrame, Any]]:
 def _around(node: Any, table: Any, columns: list[str]) -> Iterator[str]:
     """All that lies beside the table, as the lines of a head."""
     for key, value in node.items() if isinstance(node, dict) else ():
-        if value is table or (node is table and key in columns):
+        if value is table or (node is table and (key in columns or isinstance(value, list))):
             continue
         if key in columns and isinstance(value, dict):
             yield f"{key}: " + " ".join(f"({value[each]})" for each in _LEGEND_KEYS if each in value)
