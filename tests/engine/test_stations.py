@@ -28,6 +28,7 @@ def test_a_station_forecast_is_a_point_layer(run, csv, readings):
         "error",
         "lower",
         "upper",
+        "set_aside",
     ]
     assert found.station_id.unique().tolist() == ["034", "037", "055", "064", "068"]
     first = found.iloc[0]

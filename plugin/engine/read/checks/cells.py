@@ -59,7 +59,7 @@ def _judge(
             age, seen, change = state[cell, _AGE], state[cell, _SEEN], abs(value - state[cell, _LAST])
             repeats = state[cell, _REPEATS] + 1 if seen and value == state[cell, _WRITTEN] else 0
             state[cell, _WRITTEN], state[cell, _REPEATS], fault = value, repeats, 0
-            if value == 0 and seen and change > _ZERO_FROM + 0.3 * (age - 1 - repeats):
+            if value == 0 and seen and change > _ZERO_FROM + 0.3 * max(0, age - 1 - repeats):
                 frozen = repeats >= _FROZEN_DAYS and change < _FROZEN_FROM and wintry[day, cell // width]
                 fault = 0 if frozen else Fault.ZERO.value
             elif repeats >= _STUCK_DAYS and state[cell, _MOVES] > _RESTLESS and not -2 <= value <= 3:

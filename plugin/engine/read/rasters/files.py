@@ -1,23 +1,20 @@
 """From the paths that users give to opened variables."""
 
-import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ....common.errors import InputError
-from ....common.limits import MAX_FILES, MAX_UNPACKED_BYTES
 from ....common.sources import is_zarr, split_source
-from ...core.workspace import Workspace, openable, require_space
+from ...core.workspace import Workspace, openable
+from ..archives import check_count, unpack
 from ..memory import as_dataset, source_name
 from .bands import OpenRasters, open_bands
 from .formats import is_netcdf, is_raster, rasters_in, signature
 from .names import UNNAMED
 from .netcdf import open_netcdf, parts_of
-from .part import Part, damaged
+from .part import Part
 from .results import OwnResultError, observations
 
 Variables = dict[str, list[Part]]
@@ -61,7 +58,7 @@ def _files(path: Path, workspace: Workspace) -> list[tuple[Path, str]]:
             raise InputError(
                 f"{path} holds no NetCDF, GRIB, GeoTIFF or zip files. Pick the folder that does."
             )
-        _check_count(len(found), path)
+        check_count(len(found), path)
         return [file for child in found for file in _files(child, workspace)]
     path = openable(path)
     if path.is_file() and signature(path).startswith(b"PK\x03\x04"):
@@ -69,27 +66,7 @@ def _files(path: Path, workspace: Workspace) -> list[tuple[Path, str]]:
     return [(path, path.name)]
 
 
-def _check_count(count: int, path: Path) -> None:
-    if count > MAX_FILES:
-        raise InputError(f"{path} holds {count:,} files; the limit is {MAX_FILES:,}. Use fewer years.")
-
-
 def _unpack(path: Path, workspace: Workspace) -> list[tuple[Path, str]]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = [m for m in archive.infolist() if is_raster(m.filename, partial(archive.open, m))]
-            members.sort(key=lambda member: member.filename)
-            if not members:
-                raise InputError(f"{path.name} holds no NetCDF, GRIB or GeoTIFF files. Pick a zip that does.")
-            _check_count(len(members), path)
-            size = sum(member.file_size for member in members)
-            if size > MAX_UNPACKED_BYTES:
-                raise InputError(
-                    f"{path.name} would unpack to {size / 1e9:,.0f} GB; the limit is "
-                    f"{MAX_UNPACKED_BYTES / 1e9:.0f} GB. Download a smaller area or daily values."
-                )
-            require_space(workspace.scratch, size)
-            folder = workspace.new_folder()
-            return [(Path(archive.extract(m, folder)), f"{m.filename} in {path.name}") for m in members]
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise damaged(path.name, error) from error
+    if not (members := unpack(path, workspace.new_folder(), is_raster)):
+        raise InputError(f"{path.name} holds no NetCDF, GRIB or GeoTIFF files. Pick a zip that does.")
+    return [(members[name], f"{name} in {path.name}") for name in sorted(members)]

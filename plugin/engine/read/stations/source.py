@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ....common.errors import ChoiceError, InputError, hint, name_some
+from ....common.errors import Answer, ChoiceError, InputError, hint, name_some
 from ....common.limits import MIN_HISTORY_DAYS
 from ....common.quantities import Quantity, describe, standard_name
 from ....jobs.shared import UNIT_LABELS
@@ -40,6 +40,10 @@ def soil_choices(tables: StationTables) -> list[str]:
     return [columns.roles["value"]] if "value" in columns.roles else []
 
 
+def _variables(names: list[str]) -> list[Answer]:
+    return [Answer(name, "variable", name) for name in names]
+
+
 class StationSource:
     stale_days = 3
     synthetic = False
@@ -57,11 +61,14 @@ class StationSource:
             tables.sheets[0].columns.table.find(variable)
         elif not variable and not self._choices:
             raise tables.ask(
-                f"No column looks like soil temperature. Name the one that is{hint('variable')}."
+                f"No column looks like soil temperature. Name the one that is{hint('variable')}.",
+                *_variables(tables.sheets[0].columns.numeric_others()),
             )
         elif not variable and len(tables.sheets[0].columns.soil) > 1 and depths[best[0]] == depths[best[1]]:
             message = f"The input leaves a choice of {name_some(self._choices)}. Name one{hint('variable')}."
-            raise ChoiceError(message, tables.proposal() | {"variables": self._choices})
+            raise ChoiceError(
+                message, tables.proposal() | {"variables": self._choices}, _variables(self._choices)
+            )
         names = [variable] if variable else self._choices
         self.name = self._first_usable(names)
         self.checked = days.checked("soil", self.name, self._how)
@@ -177,7 +184,7 @@ class StationSource:
 
     def summary(self) -> dict[str, Any]:
         proposal, unplaced = self.tables.proposal(), int(self.tables.places.lat.isna().sum())
-        proposal["roles"] |= {} if self.tables.sheets[0].wide else {"soil": self.name}
+        proposal["roles"] |= {"soil": self.name} if self.name in proposal["columns"] else {}
         self.days.air(quiet=True)  # for any question that a forecast would stop at
         proposal["role_units"]["soil"] = self.checked.unit
         return proposal | {

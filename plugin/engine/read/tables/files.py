@@ -2,19 +2,16 @@
 
 import re
 import tempfile
-import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ....common.errors import InputError, name_some
-from ....common.limits import MAX_FILES, MAX_UNPACKED_BYTES
 from ....common.sources import TABLE_SUFFIXES, is_table, visible_files
 from ...core.progress import Log
-from ...core.workspace import readable, require_space
-from ..rasters.part import damaged
+from ...core.workspace import readable
+from ..archives import check_count, unpack
 from .formats import memory_table, read_tables
 from .layouts import is_companion
 from .table import NoTableError, Table
@@ -38,25 +35,9 @@ def _is_result(table: Table) -> bool:
     return any(set(names.split()) <= set(table.frame.columns) for names in _RESULTS)
 
 
-def _check_count(count: int, path: Path) -> None:
-    if count > MAX_FILES:
-        raise InputError(f"{path} holds {count:,} files; the limit is {MAX_FILES:,}. Use fewer stations.")
-
-
 def _zipped(path: Path, log: Log) -> list[Found]:
     with tempfile.TemporaryDirectory(prefix="soilcast-", ignore_cleanup_errors=True) as scratch:
-        try:
-            with zipfile.ZipFile(path) as archive:
-                _check_count(len(archive.infolist()), path)
-                if (size := sum(member.file_size for member in archive.infolist())) > MAX_UNPACKED_BYTES:
-                    raise InputError(
-                        f"{path.name} would unpack to {size / 1e9:,.0f} GB; the limit is "
-                        f"{MAX_UNPACKED_BYTES / 1e9:.0f} GB. Use fewer stations or daily values."
-                    )
-                require_space(Path(scratch), size)
-                archive.extractall(scratch)
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-            raise damaged(path.name, error) from error
+        unpack(path, Path(scratch))
         files = [file for file in visible_files(Path(scratch), deep=True) if file.suffix.lower() != ".zip"]
         found = _among(files, log)
     return [
@@ -85,12 +66,12 @@ def _among(files: Sequence[Path], log: Log) -> list[Found]:
 def _in_folder(path: Path, suffices: Callable[[Table], bool], log: Log) -> list[Found]:
     """Folders within it often hold old copies, so they are read only where it has no readings itself."""
     own = list(visible_files(path))
-    _check_count(len(own), path)
+    check_count(len(own), path)
     found = _among(own, log)
     if any(suffices(each.table) for each in found):
         return found
     deeper = [file for file in visible_files(path, deep=True) if file.parent != path]
-    _check_count(len(deeper), path)
+    check_count(len(deeper), path)
     return found + _among(deeper, log)
 
 
