@@ -15,7 +15,6 @@ from results import assert_same_forecast, bands, bounds, notes
 from soilcast.plugin.common.errors import InputError
 from soilcast.plugin.common.manifest import read_run
 from soilcast.plugin.engine.core.grid import WGS84
-from soilcast.plugin.engine.read.rasters import files
 from soilcast.plugin.engine.read.rasters.order import cell_order
 from soilcast.plugin.engine.read.rasters.stamps import split_stamp
 
@@ -249,7 +248,7 @@ def test_unclear_stacks_are_refused(run, save, data, tmp_path):
 
 
 def test_a_zip_past_the_limit_is_refused_before_it_is_unpacked(run, save, data, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr("soilcast.plugin.engine.read.archives.MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="would unpack to"):
         run("forecast", *zipped(data, save, tmp_path))
 

@@ -7,7 +7,6 @@ import pytest
 from soilcast.plugin.common.errors import ChoiceError, InputError
 from soilcast.plugin.common.sources import is_table
 from soilcast.plugin.engine.core.progress import Log
-from soilcast.plugin.engine.read.tables import files
 from table_samples import SOIL, assert_soil, daily, lines, opened, write
 
 DAY = "{t:%Y-%m-%d}"
@@ -193,7 +192,7 @@ def test_a_folder_or_zip_gives_its_readings_and_nothing_else(tmp_path):
 def test_a_zip_past_the_limit_is_refused(tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("a.csv", PLAIN)
-    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 100)
+    monkeypatch.setattr("soilcast.plugin.engine.read.archives.MAX_UNPACKED_BYTES", 100)
     with pytest.raises(InputError, match="would unpack"):
         opened(tmp_path / "a.zip")
 

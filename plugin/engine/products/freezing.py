@@ -38,7 +38,7 @@ def gaps(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def may_hide_frost(length: np.ndarray, colder_end: np.ndarray) -> np.ndarray:
-    """Marks gaps that are too long to bridge, for the warmth at their ends."""
+    """Marks gaps that are too long to pass over, for the warmth at their ends."""
     return (length > SHORT_GAP) & ~(colder_end > 3 + np.minimum(0.3 * length, 10))
 
 

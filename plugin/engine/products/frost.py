@@ -10,6 +10,7 @@ from ..core.progress import Log
 from ..core.scratch import Cube
 from ..read.inputs import Inputs
 from .freezing import (
+    CURTAIN,
     FREEZING_POINT,
     PERIODS,
     SHORT_GAP,
@@ -25,6 +26,7 @@ from .hemisphere import southern
 from .result import Map, Result, labelled, marked
 
 _COVERED = 0.9  # of a season's days; with fewer, its sums would be too low
+_MISSING_COLD_DAYS = 10  # in short gaps, which are not counted
 _DAILY_DAYS, _DAILY_VALUES = 366, 50_000_000
 _BY_SEASON = {
     "frozen_days": ("Frozen days", "days"),
@@ -55,7 +57,8 @@ def _season(soil: np.ndarray, depth: np.ndarray, days: np.ndarray) -> dict[str, 
         length, line, colder_end = gaps(soil)
         hidden = may_hide_frost(length, colder_end)
         unsure[:] = hidden.any(axis=0), ((gaps(depth)[0] > SHORT_GAP) & (hidden | (line < 3))).any(axis=0)
-        soil = line
+        unsure[0] |= ((length > 0) & (line <= CURTAIN)).sum(axis=0) > _MISSING_COLD_DAYS
+        soil = np.where(length > SHORT_GAP, line, soil)
     known = covered & ~unsure
     figures = {name: np.where(known[0], each, np.nan) for name, each in season_figures(soil, days).items()}
     return figures | {"max_frost_depth": np.where(known[1], np.nan_to_num(depth).max(axis=0), np.nan)}

@@ -138,7 +138,7 @@ def read_guidance(
         source.load(days, issues[0], window, Log(), air=True),
     )
     air, week = history.air, slice(OFFSET_DAYS - 6, OFFSET_DAYS + 1)
-    recent = np.nanmean((air or history.soil).read(window, week), axis=0)
+    recent = np.ma.masked_invalid((air or history.soil).read(window, week)).mean(axis=0).filled(np.nan)
     values, end, _ = _in_its_unit(reader, recent, issues[0], log)
     covered = days[np.isfinite(values).any(axis=(1, 2)) & (days > issues[0]) & (days <= last)]
     if not len(covered):

@@ -17,9 +17,9 @@ _OTHERS, _NEAREST, _ALIKE = 2, 5, 12.0  # stations, stations and °C
 def unit_question(label: str, role: str | None) -> tuple[str, list[Answer]]:
     """The message and its answers. Without a role, it asks for the unit of the job's input."""
     option, prefix = ("column", f"{role}.unit=") if role else ("units", "")
+    advice = hint("column", f"{prefix}F") if role else hint("units")
     message = (
-        f"{label} is too hot for °C at this place and season, and may be in °F. State its "
-        f"unit{hint(option, prefix and prefix + 'F')}."
+        f"{label} is too hot for °C at this place and season, and may be in °F. State its units{advice}."
     )
     return message, [Answer(f"°{unit}", option, prefix + unit) for unit in "FC"]
 
