@@ -99,7 +99,7 @@ def march():
 
 @pytest.mark.parametrize("dropped", [[], ["lon", "lat"]])
 def test_unlabelled_fahrenheit_in_march_is_asked_about(march, dropped):
-    with pytest.raises(ChoiceError, match=r"may be in °F. State its units \(units=\)") as asked:
+    with pytest.raises(ChoiceError, match=r"may be °F. State its units \(units=\)") as asked:
         soilcast.decide(march.drop(columns=dropped))
     assert ("°F", "units", "F") in asked.value.found["answers"]
     assert tomorrow(march.drop(columns=dropped), units="F").forecast.item() == pytest.approx(4.6, abs=1)

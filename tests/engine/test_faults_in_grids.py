@@ -49,7 +49,7 @@ def test_a_faulty_first_day_spoils_no_later_one(island):
 def test_unlabelled_fahrenheit_in_march_is_asked_about(cube):
     march = cube.sel(valid_time=slice("2025-02-01", "2025-03-20")) - 273.15
     fahrenheit = (march.stl1 * 1.8 + 32).drop_attrs(deep=False)
-    with pytest.raises(ChoiceError, match="may be in °F"):
+    with pytest.raises(ChoiceError, match="may be °F"):
         forecast(fahrenheit)
     np.testing.assert_allclose(
         forecast(fahrenheit, units="F").forecast,
