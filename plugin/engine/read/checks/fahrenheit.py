@@ -18,9 +18,7 @@ def unit_question(label: str, role: str | None) -> tuple[str, list[Answer]]:
     """The message and its answers. Without a role, it asks for the unit of the job's input."""
     option, prefix = ("column", f"{role}.unit=") if role else ("units", "")
     advice = hint("column", f"{prefix}F") if role else hint("units")
-    message = (
-        f"{label} is too hot for °C for its place and season, and may be °F. State its units{advice}."
-    )
+    message = f"{label} is too hot for °C for its place and season, and may be °F. State its units{advice}."
     return message, [Answer(f"°{unit}", option, prefix + unit) for unit in "FC"]
 
 
