@@ -33,7 +33,9 @@ qgis:
 demo: setup
 	$(PYTHON) tools/desktop.py --no-window tools/demo.py demo "$$INPUT"
 
-test: test-engine test-desktop
+# Side by side, as each mostly keeps one core busy.
+test: .venv/developer
+	$(MAKE) -j2 $(if $(filter output-sync,$(.FEATURES)),-O) test-engine test-desktop
 
 test-engine: .venv/developer
 	.venv/bin/pytest tests/engine $(ARGS)

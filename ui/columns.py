@@ -26,7 +26,7 @@ from .inspection import Inspection, Summary
 from .preview import Preview
 from .widgets import narrow
 
-_DEPTH, _SHOWN_ROWS, _SHOWN_COLUMNS = "soil.depth", 5, 200
+_DEPTH, _SHOWN_ROWS, _SHOWN_COLUMNS = "soil.depth", 4, 200
 
 
 def _role_names() -> tuple[dict[str, str], dict[str, str]]:
@@ -81,7 +81,9 @@ class ColumnsDialog(QDialog):
         label.setBuddy(self.depth)
         for side, names in enumerate(_role_names()):
             grid.setColumnStretch(3 * side + 1, 1)
-            for line, (role, name) in enumerate(names.items()):
+            for place, title in enumerate((tr("Column"), tr("Unit")), 3 * side + 1):
+                grid.addWidget(QLabel(title), 0, place)
+            for line, (role, name) in enumerate(names.items(), 1):
                 widgets = (
                     QLabel(name),
                     narrow(QComboBox()),
@@ -95,10 +97,10 @@ class ColumnsDialog(QDialog):
                 column.currentTextChanged.connect(partial(self._column_set, role))
                 unit.currentTextChanged.connect(partial(self._unit_set, role))
                 for place, widget in enumerate(widgets[: 2 + (unit.count() > 1)]):
-                    grid.addWidget(widget, line + (side == 0 and line > 0), 3 * side + place)
+                    grid.addWidget(widget, line + (side == 0 and line > 1), 3 * side + place)
                 if role == "soil":
-                    grid.addWidget(label, 1, 0)
-                    grid.addWidget(self.depth, 1, 1)
+                    grid.addWidget(label, 2, 0)
+                    grid.addWidget(self.depth, 2, 1)
         return grid
 
     def _show_rows(self, found: dict[str, Any]) -> None:

@@ -10,7 +10,7 @@ from qgis.PyQt.QtWidgets import QWidget
 
 from ..plugin.text import tr
 
-_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9")
+_COLOURS = ("#0072b2", "#8c8c8c", "#009e73", "#cc79a7", "#56b4e9")
 _FAULT = "#d55e00"
 _Align = Qt.AlignmentFlag
 

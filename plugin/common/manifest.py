@@ -31,6 +31,7 @@ class Layer:
     step_column: str | None = None  # tells a place's rows apart
     step_values: list[str] = field(default_factory=list)
     table: str | None = None  # its name in the GeoPackage
+    warns: bool = False  # its points mark trouble, and must not pass for values
 
 
 def read_run(folder: Path) -> dict[str, Any]:

@@ -110,7 +110,10 @@ def _vector_renderer(layer: QgsVectorLayer, spec: Layer) -> QgsGraduatedSymbolRe
         symbol = QgsSymbol.defaultSymbol(layer.geometryType())
         symbol.setColor(QColor(colour))
         if layer.geometryType() == Qgis.GeometryType.Point:
-            symbol.setSize(3.6)
+            symbol.setSize(7.5 if spec.warns else 3.6)  # large enough to show behind a station's own point
+            symbol.symbolLayer(0).setShape(
+                Qgis.MarkerShape.Triangle if spec.warns else Qgis.MarkerShape.Circle
+            )
         ranges.append(QgsRendererRange(low, high, symbol, label))
         low = high
     return QgsGraduatedSymbolRenderer(value, ranges)

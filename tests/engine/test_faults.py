@@ -64,6 +64,12 @@ def test_a_stuck_station_is_withheld_at_once_in_a_backtest_too(iowa):
     found = soilcast.backtest(both, start="2018-04-20", end="2018-05-20", leads=1, threads=1).isel(lead=0)
     missing = found.issue_date[found.forecast.sel(station_id="54902").isnull()].dt.strftime("%m-%d").values
     assert (missing[0], missing[-1], len(missing)) == ("04-30", "05-15", 15)
+    with pytest.raises(InputError, match=r"here on 2018-05-10. ts_5cm: stuck sensor from 2018-04-30"):
+        tomorrow(
+            both.assign(lon=both.lon + (both.station_id == "sound")),
+            issue_date="2018-05-10",
+            area="-94,41,-93,42",
+        )
     single = tomorrow(both, issue_date="2018-04-28")
     np.testing.assert_allclose(found.upper.sel(issue_date="2018-04-28"), single.upper, atol=1e-4)
 

@@ -103,10 +103,14 @@ def make_outlook(rollout: Rollout, inputs: Inputs, log: Log) -> Outlook:
                 f"The history is too short: {model.card.title} needs readings in all twelve months. "
                 "Choose another model."
             )
-        if causes := [note for note in log.notes if note.endswith(f"the latest on {issue}.")]:
-            raise InputError(
-                f"No forecast can be issued. {causes[0]} Choose an earlier day{hint('issue_date')}."
-            )
+        causes = [note for note in log.notes if note.endswith(f"the latest on {issue}.")]
+        ids = rollout.opened.places.ids
+        causes += [
+            f"{text}." for text in latest_faults(log.episodes, ids, issue - source.stale_days, issue) if text
+        ]
+        if causes:
+            advice = f"Choose an earlier day{hint('issue_date')}."
+            raise InputError(f"No forecast can be issued here on {issue}. {causes[0]} {advice}")
         raise InputError(
             f"No place in the area has a reading on {issue} and 30 days before it. Choose an area with "
             "land and data."

@@ -1,5 +1,7 @@
 """The days that the checks set aside, as a layer."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -35,4 +37,4 @@ def write_checks(output: Output) -> None:
         if (table.fault == fault).any()
     ]
     layer = Layer(CHECKS_FILE, "Faulty readings", units="", classes=classes, column="code", table="checks")
-    output.layers.append(layer)
+    output.layers.append(replace(layer, warns=True))
