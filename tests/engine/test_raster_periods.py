@@ -37,6 +37,7 @@ def title(*inputs, **options):
         bounded(grid(GRIB_stepType="instant"), 0, 23, 11),
         grid(times=DAYS + pd.Timedelta("12h"), cell_methods="time: mean"),
         grid(GRIB_stepType="instant").assign_attrs(history="cdo daymean hourly.nc daily.nc"),
+        grid(times=DAYS + pd.Timedelta("12h"), cell_methods="Time:Average"),
         grid(),
     ],
 )
@@ -74,6 +75,7 @@ def test_other_calendars_keep_their_dates():
     ("data", "name"),
     [
         (grid(cell_methods="time: mean time: maximum"), "a.nc"),
+        (grid(cell_methods="time:Maximum"), "a.nc"),
         (grid(long_name="Daily maximum soil temperature"), "a.nc"),
         (grid("soil_temperature_level_1_max"), "a.nc"),
         (grid(cell_methods="time: mean").assign_attrs(history="cdo -daymax in.nc"), "a.nc"),
@@ -213,6 +215,7 @@ def test_a_unit_is_stated_told_by_the_values_or_assumed(tmp_path):
         ("soil_0_10_min", "min", None),
         ("soil_30min_4in", None, (10.16, 10.16)),
         ("TSOILMAX 0.1-0.4 m below ground", "max", (10, 40)),
+        ("stl1_lat_min_40", None, None),
         ("T2MMAX", "max", None),
         ("Minnesota admin climax", None, None),
         ("layer mean soil temperature, 2 in each cell", None, None),
@@ -220,3 +223,36 @@ def test_a_unit_is_stated_told_by_the_values_or_assumed(tmp_path):
 )
 def test_what_names_say(text, statistic, depth):
     assert (statistic_in(text), depth_in(text)) == (statistic, depth)
+
+
+@pytest.mark.parametrize("legacy", [False, True])
+def test_era5_that_xarray_averaged_is_no_instant_and_an_hour_picked_from_it_is(save, legacy):
+    hourly = grid(times=hours(6)).assign_attrs(history="grib_to_netcdf-2.16")
+    if not legacy:
+        hourly = grid(times=hours(6), GRIB_stepType="instant")
+        hourly = hourly.assign_coords(number=0, expver=("time", ["0001"] * 160))
+    hourly.time.attrs["long_name"] = "time"
+    hourly.time.encoding["units"] = "hours since 1900-01-01" if legacy else "seconds since 1970-01-01"
+    means = hourly.resample(time="1D").mean(keep_attrs=True)
+    assert title(means) == title(save(means)) == TOP
+    assert title(save(hourly.isel(time=slice(0, None, 4)), "picked.nc")) == f"{TOP} at 00 UTC"
+
+
+@pytest.mark.parametrize(
+    ("values", "units"),
+    [
+        (np.arange(40), "days since 2023-03-01 00:00:00 +10:00"),
+        (DAYS.strftime("%Y%m%d").astype(int) + 0.5, "day as %Y%m%d.%f"),
+    ],
+)
+def test_local_midnights_and_absolute_times_name_their_days(save, values, units):
+    assert_read(soilcast.read(save(grid().assign_coords(time=("time", values, {"units": units})))), TOP)
+
+
+def test_a_spread_under_the_same_name_is_no_temperature():
+    spread = grid(cell_methods="time: standard_deviation")
+    spread.stl1[:] = 2
+    for variable in (None, "stl1"):
+        assert_read(soilcast.read(spread, grid(), variable=variable), TOP)
+    with pytest.raises(InputError, match="no soil temperature, only stl1_standard_deviation"):
+        persistence(spread)

@@ -253,3 +253,10 @@ def test_time_axes_by_any_name_and_on_any_clock():
         steps,
     ):
         assert_read(soilcast.read(data), "Soil temperature 0–7 cm")
+
+
+def test_a_time_series_says_which_statistic_it_is():
+    data = stations("orthogonal")
+    data["spread"] = data.ts.assign_attrs(cell_methods="t: standard_deviation")
+    data.ts.attrs["cell_methods"] = "t: point"
+    assert persistence(data).forecast.long_name == "Soil temperature 5 cm at 00 local time"

@@ -9,7 +9,7 @@ from ...core.units import temperature_unit
 from .files import Variables
 from .names import EXTREMES, UNNAMED, is_soil, known_name, statistic_in
 from .part import Part
-from .periods import OF_A_PERIOD
+from .periods import OF_A_TEMPERATURE
 from .results import DAILY
 
 USUAL_CM = 5
@@ -27,11 +27,7 @@ def _rank(part: Part) -> tuple[float, ...]:
 
 def forecastable(variables: Variables) -> list[str]:
     """Soil temperatures, the default first, then skin temperature; failing those, likely variables."""
-    firsts = {
-        key: part
-        for key, (part, *_) in variables.items()
-        if part.statistic in (None, "instant", *OF_A_PERIOD)
-    }
+    firsts = {key: part for key, (part, *_) in variables.items() if part.statistic in OF_A_TEMPERATURE}
     degrees = [key for key, part in firsts.items() if not part.units or temperature_unit(part.units)]
     soil = [
         key for key, part in firsts.items() if part.name != "skt" and is_soil(part.name, part.description)
@@ -57,6 +53,7 @@ def candidates(variables: Variables, wanted: str | None) -> list[str]:
             key
             for key, (part, *_) in variables.items()
             if name in (part.name.lower(), part.name.lower().split("[")[0])
+            and part.statistic in OF_A_TEMPERATURE
             and (statistic not in EXTREMES or part.statistic == statistic)
         ]
         if not found:

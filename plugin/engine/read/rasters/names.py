@@ -32,6 +32,7 @@ _EXTREME = (
     r"(max|min)(?:imum)?(?=[^a-z]|$|soil|temp)"
 )
 _MINUTES = r"(?<![a-z\d])(?<!\d_)(5|10|15|20|30|60)[ _-]?min"
+_EDGES = r"(?<![a-z])(l(at|on)[ _-]?m(in|ax)|m(in|ax)[ _-]?l(at|on))(?![a-z])"  # of an area
 _NUMBER = r"\d+(?:\.\d+)?"
 _DEPTH = re.compile(
     # A small number before an underscore counts layers or sensors, as in tsoil_1_5cm.
@@ -106,7 +107,7 @@ def length_unit(text: object) -> str | None:
 @lru_cache(maxsize=1024)
 def statistic_in(text: str) -> str | None:
     """Over time. A bare "mean" may be one over a layer or an ensemble, so it does not count."""
-    text = re.sub(_MINUTES, "", text.lower())
+    text = re.sub(f"{_MINUTES}|{_EDGES}", "", text.lower())
     if len(extremes := set(re.findall(_EXTREME, text))) == 1:
         return extremes.pop()
     if re.search(r"(daily|day)[ _-]?(mean|average|avg)|mean daily|_tavg|(_|2m)mean\b", text):

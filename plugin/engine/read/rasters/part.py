@@ -8,8 +8,9 @@ import numpy as np
 from ....common.errors import InputError
 from ....common.quantities import AIR, LAND_MASK, Depth
 from ...core.window import Window
-from .names import EXTREMES, statistic_in
+from .names import EXTREMES, is_soil, statistic_in
 from .order import CellOrder
+from .periods import OF_A_TEMPERATURE
 
 
 @dataclass(kw_only=True)
@@ -33,7 +34,9 @@ class Part:
 
     @property
     def key(self) -> str:
-        """Its name, which an extreme never shares with the readings that it was taken from."""
+        """Its name, which an extreme or a spread never shares with the readings that it was taken from."""
+        if self.statistic not in OF_A_TEMPERATURE and is_soil(self.name, self.description):
+            return f"{self.name}_{self.statistic}"
         if (
             self.statistic not in EXTREMES
             or self.name == LAND_MASK

@@ -7,6 +7,7 @@ import numpy as np
 
 HOUR_SECONDS, DAY_SECONDS = 3600, 86400
 OF_A_PERIOD = ("mean", "min", "max")
+OF_A_TEMPERATURE = (None, "instant", *OF_A_PERIOD)  # unlike a spread or a sum
 NO_TIME = np.datetime64("NaT", "s")
 
 

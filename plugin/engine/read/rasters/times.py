@@ -13,6 +13,7 @@ from .names import EXTREMES, statistic_in
 from .periods import NO_TIME, Bounds, Timing, a_day_apart, likeliest, timing
 
 _METHODS = {"maximum": "max", "minimum": "min", "mean": "mean", "point": "instant"}  # CF's
+_LOOSE_METHODS = {"average": "mean", "avg": "mean", "instantaneous": "instant"}
 _STEP_TYPES = {"max": "max", "min": "min", "avg": "mean", "instant": "instant"}  # cfgrib's
 _REDUCED = r"(?:daily_reduce\([^)]*how=|\bday)(mean|avg|min|max)\b"  # by the Climate Data Store, or by CDO
 
@@ -23,8 +24,8 @@ def cell_methods(statistic: str) -> str:
 
 def stated_statistic(methods: str, time: str = "time") -> str | None:
     """From CF's `cell_methods`. The mean of maxima is still no mean of the day."""
-    found = re.findall(rf"(?:time|{re.escape(time)}): (?:\w+: )*(\w+)", methods)
-    statistics = [_METHODS.get(method, method) for method in reversed(found)]
+    found = re.findall(rf"(?:time|{re.escape(time.lower())}): *(?:\w+: *)*(\w+)", methods.lower())
+    statistics = [(_METHODS | _LOOSE_METHODS).get(method, method) for method in reversed(found)]
     return min(statistics, key=lambda statistic: statistic not in ("min", "max"), default=None)
 
 
@@ -75,6 +76,7 @@ class Clock:
         self._variables, history = data.data_vars.variables, str(data.attrs.get("history"))
         self._said = {key: _said_by(key, each, str(name)) for key, each in self._variables.items()}
         self._converted = "grib_to_netcdf" in history  # as ERA5's hours once were, with no other trace
+        self._resampled = (self._converted or "number" in data.coords) and _is_remade(time)
         # A variable keeps its attributes when its hours are reduced to days, so then the file is heard too.
         self._of_the_file: list[str | None] = []
         if a_day_apart(self._stamps):
@@ -93,8 +95,16 @@ class Clock:
             said += self._of_the_file
             said += ["mean"] if self._bounds and self._bounds.daily and not stated else []
             said += ["instant"] if self._converted else []
+            said = [each for each in said if each != "instant" or not self._resampled]
         found = timing(self._stamps, likeliest(said), self._bounds)
         return found._replace(times=found.times.reshape(self._shape))
+
+
+def _is_remade(time: xr.DataArray) -> bool:
+    """xarray's `resample` leaves ERA5's axis its name, but neither its `expver` nor its count of hours
+    or seconds. Picking an hour leaves both."""
+    in_days = str(time.encoding.get("units", "days")).startswith("days")
+    return in_days and "long_name" in time.attrs and "expver" not in time.coords
 
 
 def _said_by(name: Hashable, variable: xr.Variable, time: str) -> list[str | None]:
@@ -110,7 +120,13 @@ def _dates(time: xr.DataArray) -> np.ndarray:
         zoned = pd.DatetimeIndex(np.atleast_1d(time.data) if not time.ndim else time.to_index())
         # Local midnights name days; other times are moments.
         values = (zoned if zoned.is_normalized else zoned.tz_convert("UTC")).tz_localize(None).to_numpy()
-    elif (values := time.to_numpy().ravel()).dtype.kind != "M":
+    elif (values := time.to_numpy().ravel()).dtype.kind == "M":
+        local = values + _utc_offset(attribute(time, "units"))
+        values = local if pd.DatetimeIndex(local).is_normalized else values
+    elif attribute(time, "units").startswith("day as %Y%m%d"):  # CDO's absolute time
+        days = pd.to_datetime(values // 1, errors="coerce", format="%Y%m%d")
+        values = (days + pd.to_timedelta(values % 1, "D").round("min")).to_numpy()
+    else:
         # An integer such as 20240131, text, or another calendar's dates.
         text = pd.Series(values.astype(str))
         if hasattr(values[0] if len(values) else None, "calendar"):
@@ -118,6 +134,13 @@ def _dates(time: xr.DataArray) -> np.ndarray:
         parsed = pd.to_datetime(text.where(text.str.len() >= 8), errors="coerce", format="ISO8601", utc=True)
         values = parsed.dt.tz_localize(None).to_numpy()
     return (values + np.timedelta64(500, "ms")).astype("datetime64[s]")
+
+
+def _utc_offset(units: str) -> np.timedelta64:
+    """Of units such as "days since 2000-01-01 00:00 +10:00", which xarray has turned into UTC."""
+    found = re.search(r":[\d.]+ ?([+-])(\d\d?):?(\d\d)?$", units)
+    minutes = int(f"{found[1]}1") * (60 * int(found[2]) + int(found[3] or 0)) if found else 0
+    return np.timedelta64(minutes, "m")
 
 
 def _in_our_calendar(text: str) -> np.datetime64:

@@ -11,11 +11,12 @@ from ....common.errors import InputError
 from ....common.limits import MAX_STATION_DAYS
 from ....common.quantities import AIR, ERA5_LEVELS, Depth, depth_text
 from ...core.workspace import openable, readable
-from .cf import FILE, NAMES, ORIGIN, attribute, find
+from .cf import FILE, HOUR, NAMES, ORIGIN, attribute, find
 from .depths import depth_coordinate, depths_of
 from .names import CENTIMETRES, EXTREMES, depth_of, is_soil, known_name, length_unit
 from .netcdf import check_length, open_dataset
 from .part import damaged
+from .periods import OF_A_TEMPERATURE
 from .results import ESTIMATE, OwnResultError, dataset_kind
 from .times import Clock, time_of
 
@@ -132,7 +133,7 @@ def _height(data: xr.Dataset, rows: Mapping[Hashable, int]) -> dict[str, xr.Vari
 
 def _columns(
     data: xr.Dataset, name: Hashable, rows: Mapping[Hashable, int], statistic: str | None
-) -> Iterator[tuple[str, xr.Variable, dict[str, str]]]:
+) -> Iterator[tuple[str, xr.Variable, dict[str, Any]]]:
     """A variable under the names that a table would give it."""
     variable, short = data.variables[name], known_name(str(name))
     extra = [dim for dim in variable.dims if dim not in rows]
@@ -150,9 +151,12 @@ def _columns(
             column = f"t{statistic if statistic in EXTREMES else 'mean'}" if short == AIR else str(name)
             yield column, variable, {"long_name": attribute(variable, "long_name"), "units": units}
         return
+    if statistic not in OF_A_TEMPERATURE:
+        return
+    facts = {"units": units, **({HOUR: 0} if statistic == "instant" else {})}
     for label, values in _by_depth(data, variable, extra, depth_of(short, described)):
         column = short if short in ERA5_LEVELS else f"soil{label}"
-        yield column + (f"_{statistic}" if statistic in EXTREMES else ""), values, {"units": units}
+        yield column + (f"_{statistic}" if statistic in EXTREMES else ""), values, facts
 
 
 def _by_depth(
