@@ -8,7 +8,7 @@ import soilcast
 import xarray as xr
 from soilcast.plugin.common.errors import ChoiceError, InputError
 from soilcast.plugin.engine.read.memory import as_frame, station_data
-from synthetic_rasters import DAYS, LAT, LON, assert_read, celsius, grid, hours, persistence
+from synthetic_rasters import DAYS, LAT, LON, assert_read, celsius, grid, hours, persistence, write_day
 
 LAMBERT = {
     "grid_mapping_name": "lambert_conformal_conic",
@@ -260,3 +260,39 @@ def test_a_time_series_says_which_statistic_it_is():
     data["spread"] = data.ts.assign_attrs(cell_methods="t: standard_deviation")
     data.ts.attrs["cell_methods"] = "t: point"
     assert persistence(data).forecast.long_name == "Soil temperature 5 cm at 00 local time"
+
+
+def test_a_file_or_a_variable_for_each_depth_is_kept_apart():
+    data = layered("tsl", "depth", 3).assign_coords(depth=("depth", [1, 5, 20], {"units": "cm below ground"}))
+    files = [data.isel(depth=at) for at in range(3)]
+    assert_read(soilcast.read(*files), "Soil temperature 5 cm", -1)
+    assert_read(soilcast.read(*files, variable="tsl[depth=20cm]"), "Soil temperature 20 cm", -2)
+    own = {f"tsl_{key}": each.tsl.variable.copy() for key, each in zip("abc", files, strict=True)}
+    for name, variable in own.items():
+        variable.encoding["coordinates"] = f"depth_{name}"
+    depths = {f"depth_{name}": each.depth.variable for name, each in zip(own, files, strict=True)}
+    assert_read(
+        soilcast.read(xr.Dataset(own, grid().coords).assign_coords(depths)), "Soil temperature 5 cm", -1
+    )
+
+
+def test_a_level_above_the_ground_is_no_depth():
+    data = layered("tsl", "z", 3).assign_coords(z=("z", [5, -6, -20], {"units": "cm", "positive": "up"}))
+    assert_read(soilcast.read(data), "Soil temperature 6 cm", -1)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "other", "depth"),
+    [
+        ("soil_{}_05cm", "soil_{}_10cm", "5"),
+        ("soil_2in_{}", "soil_4in_{}", "5.08"),
+        ("soil_temp_5cm_{}", "soil_moisture_5cm_{}", "5"),
+    ],
+)
+def test_daily_files_are_told_apart_by_their_names(tmp_path, wanted, other, depth):
+    for day, values in zip(DAYS[:3].strftime("%Y%m%d"), celsius(), strict=False):
+        write_day(tmp_path / f"days/{wanted.format(day)}.tif", values)
+        write_day(tmp_path / f"days/{other.format(day)}.tif", values + 0.5)
+    found = soilcast.read(tmp_path / "days").soil
+    assert found.long_name == f"Soil temperature {depth} cm"
+    np.testing.assert_allclose(found, celsius()[:3], atol=0.01)

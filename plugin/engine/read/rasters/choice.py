@@ -7,7 +7,7 @@ from ....common.quantities import AIR, LAND_MASK
 from ...core.progress import Log
 from ...core.units import temperature_unit
 from .files import Variables
-from .names import EXTREMES, UNNAMED, is_soil, known_name, statistic_in
+from .names import EXTREMES, UNNAMED, is_other_quantity, is_soil, known_name, statistic_in
 from .part import Part
 from .periods import OF_A_TEMPERATURE
 from .results import DAILY
@@ -37,7 +37,9 @@ def forecastable(variables: Variables) -> list[str]:
     unlabelled = [
         key
         for key, part in firsts.items()
-        if part.name not in _WEATHER and (part.name == UNNAMED or (key in degrees and not part.description))
+        if part.name not in _WEATHER
+        and not is_other_quantity(part.name)
+        and (part.name == UNNAMED or (key in degrees and not part.description))
     ]
     return sorted(soil, key=lambda key: (_rank(firsts[key]), key)) + skin or unlabelled
 

@@ -1,7 +1,7 @@
 """The layers of a NetCDF variable, and their depths."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -25,11 +25,16 @@ class Layer(NamedTuple):
     ecmwf_level: str | None  # ECMWF's `sot` has the four layers of ERA5, by their numbers
 
 
-def layers_of(data: xr.Dataset, extra: list[Hashable], timed: tuple[Hashable, ...]) -> list[Layer]:
-    """Halves of `expver` and runs of a forecast join up again; depths and members are variables."""
+def layers_of(
+    data: xr.Dataset, extra: list[Hashable], timed: tuple[Hashable, ...], own: Collection[str]
+) -> list[Layer]:
+    """Halves of `expver` and runs of a forecast join up again; depths and members are variables.
+
+    `own` are the coordinates that the variable names.
+    """
     apart = [dim for dim in extra if data.sizes[dim] > 1 and dim != "expver" and dim not in timed]
     undated = [dim for dim in apart if not timed and dim not in data.coords]  # one is enough to refuse
-    vertical = next(filter(None, (depth_coordinate(data, dims) for dims in (*zip(extra), ()))), None)
+    vertical = next(filter(None, (depth_coordinate(data, dims, own) for dims in (*zip(extra), ()))), None)
     depths = depths_of(data, vertical) if vertical else [None]
     counted = len(apart) == 1 and _counts_layers(data[apart[0]])
     by_ecmwf = data.attrs.get("GRIB_centre") == "ecmf" and "soilLayer" in data.coords
@@ -50,16 +55,21 @@ def _counts_layers(axis: xr.DataArray) -> bool:
     return bool(counts and re.search(_VERTICAL, str(axis.name), re.I))
 
 
-def depth_coordinate(data: xr.Dataset, dims: tuple[Hashable, ...]) -> Hashable | None:
+def depth_coordinate(
+    data: xr.Dataset, dims: tuple[Hashable, ...], own: Collection[str] = ()
+) -> Hashable | None:
     """The variable that holds depths and has exactly these dimensions."""
-    for name in sorted(data.variables, key=lambda name: name not in data.coords):
+    for name in sorted(
+        data.variables, key=lambda name: (name not in data.dims, name not in own, name not in data.coords)
+    ):
         each = data.variables[name]
         if each.dims == dims and length_unit(attribute(each, "units")):
             said = " ".join(
                 [str(name), attribute(each, "standard_name"), attribute(each, "long_name")]
             ).lower()
             vertical = re.search(_VERTICAL, said) or attribute(each, "positive").lower() == "down"
-            if vertical and not re.search(_NO_DEPTH, said):
+            sure = "depth" in (name, attribute(each, "standard_name")) and name in data.dims
+            if sure or (vertical and not re.search(_NO_DEPTH, said)):
                 return name
     return None
 
@@ -73,4 +83,7 @@ def depths_of(data: xr.Dataset, name: Hashable) -> list[Depth | None]:
         ends = np.array([(top, min(values[values > top], default=np.nan)) for top in values])
     else:
         ends = np.stack([values, values], axis=1)
+    if (values < 0).any() and (values > 0).any():  # a profile that reaches into the air
+        down = attribute(data[name], "positive").lower() == "down" or "depth" in str(name).lower()
+        ends = np.where((values < 0 if down else values > 0)[:, None], np.nan, ends)
     return [in_centimetres(one, other, unit) if np.isfinite(one + other) else None for one, other in ends]

@@ -1,7 +1,8 @@
 """From the paths that users give to opened variables."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from ..archives import check_count, unpack
 from ..memory import as_dataset, source_name
 from .bands import OpenRasters, open_bands
 from .formats import is_netcdf, is_raster, rasters_in, signature
-from .names import UNNAMED
+from .names import UNNAMED, depth_label, is_soil
 from .netcdf import open_netcdf, parts_of
 from .part import Part
 from .results import OwnResultError, observations
@@ -40,9 +41,22 @@ def open_variables(sources: Sequence[Any], workspace: Workspace) -> Variables:
         names = ", ".join(map(source_name, sources))
         raise InputError(f"{names} holds no raster variables. Pick an ERA5 download or a dated stack.")
     variables = defaultdict(list)
-    for part in parts:
+    for part in _depths_apart(parts):
         variables[part.key].append(part)
     return dict(variables)
+
+
+def _depths_apart(parts: list[Part]) -> Iterator[Part]:
+    """With a file for each depth, all may use one name."""
+    depths = defaultdict(set)
+    for part in parts:
+        if part.depth and is_soil(part.name, part.description):
+            depths[part.name].add(part.depth)
+    for part in parts:
+        if part.depth and len(depths[part.name]) > 1:
+            yield replace(part, name=f"{part.name}[depth={depth_label(part.depth)}]")
+        else:
+            yield part
 
 
 def named_variable(source: Any) -> str | None:

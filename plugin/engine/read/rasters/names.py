@@ -9,6 +9,7 @@ from ....common.quantities import (
     LAND_MASK,
     SPELLINGS,
     Depth,
+    depth_text,
     is_soil_temperature,
     name_within,
 )
@@ -25,8 +26,9 @@ _MODEL_NAMES = {
 _SOIL = r"^(tsl|tslb|tsoi|t_so|sot)(?![a-z])|soil_?t(mp|_)|sub-?surface temp|temp.* below (ground|land)"
 _OTHER_THAN_SOIL = (
     r"anomal|standard.(dev|err)|error|uncertain|spread|tendency|increment|flag|ice landunits|below lake"
-    r"|lower boundary"
+    r"|lower boundary|_(sd|std|stdev|qc|qa)\b"
 )
+_OTHER_QUANTITIES = r"moisture|(?<![a-z])(vwc|swc)(?![a-z])"
 _EXTREME = (
     r"(?:(?<![a-z])|(?<=[a-z]{2}temp)|(?<![a-z])(?:t|ts|tas|tsl|t?soilt?|day|daily|temp|c?m))"
     r"(max|min)(?:imum)?(?=[^a-z]|$|soil|temp)"
@@ -57,12 +59,24 @@ def name_in_file_name(stem: str) -> str:
     name = name_within(stem) or name_within(re.sub(r"_m(in|ax)", "_", stem, flags=re.I))
     if name and not (name in ("tmax", "tmin") and "soil" in stem.lower()):
         return name
+    if (other := re.search(_OTHER_QUANTITIES, stem, re.I)) and not re.search("temp|tsoil", stem, re.I):
+        return f"soil_{other[0].lower()}"
     # In a file's name, metres are the size of a cell.
-    return soil_name(depth_in(stem)) if re.search(r"\d[ _]?cm", stem, re.I) else UNNAMED
+    return (
+        soil_name(depth_in(stem)) if re.search(r"\d([ _]?([cm]m|inch)|in(?![a-z]))", stem, re.I) else UNNAMED
+    )
 
 
 def soil_name(depth: Depth | None) -> str:
     return "soil_temperature" + ("_{:g}_to_{:g}_cm".format(*depth) if depth else "")
+
+
+def depth_label(depth: Depth) -> str:
+    return depth_text(depth).replace("–", "-").replace(" ", "")
+
+
+def is_other_quantity(name: str) -> bool:
+    return bool(re.search(_OTHER_QUANTITIES, name, re.I))
 
 
 def is_soil(name: str, description: str) -> bool:
@@ -98,7 +112,7 @@ def length_unit(text: object) -> str | None:
         "inch(es)?": "in",
         "f(ee|oo)t": "ft",
     }
-    unit = str(text).strip().lower()
+    unit = re.sub(r"[ _](below|under)\b.*", "", str(text).strip().lower())
     for spelling, letters in short.items():
         unit = re.sub(spelling, letters, unit)
     return unit if unit in CENTIMETRES else None

@@ -17,7 +17,7 @@ from ...core.workspace import Workspace
 from .cf import HOUR, MARK, ORIGIN, attribute, bounds_of
 from .depths import layers_of
 from .formats import signature
-from .names import depth_of, known_name
+from .names import depth_in, depth_of, known_name
 from .order import not_placed
 from .part import Part, damaged
 from .periods import NO_TIME, Timing
@@ -68,10 +68,12 @@ def parts_of(data: xr.Dataset, shown: str) -> list[Part]:
     data = data.drop_vars(["error", "outside"], errors="ignore") if kind else data
     data = wrf_as_cf(data, shown) if is_wrf(data) else with_valid_time(data)
     bounds = {ends.name for name in data.coords if (ends := bounds_of(data, name)) is not None}
-    alike: dict[tuple[Dims, str], list[Hashable]] = defaultdict(list)
+    alike: dict[tuple[Dims, str, str], list[Hashable]] = defaultdict(list)
     for name, variable in data.data_vars.variables.items():
         if variable.dtype.kind in "fiu" and variable.ndim and name not in bounds:
-            alike[variable.dims, attribute(variable, "grid_mapping")].append(name)
+            alike[
+                variable.dims, attribute(variable, "grid_mapping"), attribute(variable, "coordinates")
+            ].append(name)
     parts = [part for names in alike.values() for part in _parts(data, names, kind, shown)]
     if not parts:
         raise not_placed(shown)
@@ -88,7 +90,8 @@ def _parts(data: xr.Dataset, names: list[Hashable], kind: str | None, shown: str
     ):
         return
     kept = (timed[-1:], plane.down, plane.across)
-    layers = layers_of(data, [dim for dim in dims if dim not in sum(kept, ())], timed)
+    extra = [dim for dim in dims if dim not in sum(kept, ())]
+    layers = layers_of(data, extra, timed, attribute(data.variables[names[0]], "coordinates").split())
     expver = data.variables.get("expver")
     synthetic = "synthetic" in str(data.attrs.get("source", "")).lower()
     for name, layer in product(names, layers):
@@ -100,6 +103,8 @@ def _parts(data: xr.Dataset, names: list[Hashable], kind: str | None, shown: str
         numbered = re.search(r"(?:layer|level)[ _]?(\d+)", description, re.I)
         times = np.atleast_1d(timing.times[tuple(layer.at[dim] for dim in timed[:-1])])
         versions = 1 if expver is None else expver.isel(layer.at, missing_dims="ignore").values
+        by_name = not layer.suffix and depth_in(own)  # a lone depth in the file may be another variable's
+        depth = layer.depth if layer.depth and not by_name else depth_of(own, description)
         part = Part(
             path=shown,
             name=label,
@@ -110,7 +115,7 @@ def _parts(data: xr.Dataset, names: list[Hashable], kind: str | None, shown: str
             period=timing.period,
             order=plane.order,
             fetch=partial(_fetch, variable, kept, layer=layer.at),
-            depth=ERA5_LEVELS.get(label.split("[")[0]) or layer.depth or depth_of(own, description),
+            depth=ERA5_LEVELS.get(label.split("[")[0]) or depth,
             layer=layer.number or (int(numbered[1]) if numbered else None),
             preliminary=np.isin(np.resize(versions, len(times)).astype(str), ("5", "0005")),
             synthetic=synthetic,

@@ -9,11 +9,11 @@ import xarray as xr
 
 from ....common.errors import InputError
 from ....common.limits import MAX_STATION_DAYS
-from ....common.quantities import AIR, ERA5_LEVELS, Depth, depth_text
+from ....common.quantities import AIR, ERA5_LEVELS, Depth
 from ...core.workspace import openable, readable
 from .cf import FILE, HOUR, NAMES, ORIGIN, attribute, find
 from .depths import depth_coordinate, depths_of
-from .names import CENTIMETRES, EXTREMES, depth_of, is_soil, known_name, length_unit
+from .names import CENTIMETRES, EXTREMES, depth_label, depth_of, is_soil, known_name, length_unit
 from .netcdf import check_length, open_dataset
 from .part import damaged
 from .periods import OF_A_TEMPERATURE
@@ -180,4 +180,4 @@ def _by_depth(
 
 
 def _label(depth: Depth | None) -> str:
-    return "_" + depth_text(depth).replace("–", "-").replace(" ", "") if depth else ""
+    return f"_{depth_label(depth)}" if depth else ""
