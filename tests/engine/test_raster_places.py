@@ -296,3 +296,18 @@ def test_daily_files_are_told_apart_by_their_names(tmp_path, wanted, other, dept
     found = soilcast.read(tmp_path / "days").soil
     assert found.long_name == f"Soil temperature {depth} cm"
     np.testing.assert_allclose(found, celsius()[:3], atol=0.01)
+
+
+def test_a_projection_in_other_words_than_cfs():
+    utm = pyproj.CRS(32632)
+    lon, lat = degrees(utm, X * 1000 + 5e5, Y * 1000 + 55e5)
+    in_metres = {key: value for key, value in utm.to_cf().items() if key != "crs_wkt"}
+    for data in (
+        in_km(in_metres),
+        in_km({"epsg_code": "EPSG:32632"}),
+        in_km({}).assign_attrs(proj4="+proj=utm +zone=32 +datum=WGS84"),
+    ):
+        data = data.assign_coords(i=data.i.copy(data=X + 500), j=data.j.copy(data=Y + 5500))
+        assert_placed(data, lon, lat, celsius()[0])
+    with pytest.raises(InputError, match="outside its projection"):
+        soilcast.read(data.assign_coords(i=data.i.copy(data=X * 1000)))

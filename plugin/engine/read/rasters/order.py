@@ -1,6 +1,7 @@
 """From a file's coordinates to a grid."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from rasterio.crs import CRS
@@ -59,7 +60,16 @@ def cell_order(
     size = size or (max(steps) or LONE_CELL_DEGREES,) * 2
     dx, dy = steps[0] or size[0], steps[1] or size[1]
     grid = Grid(float(x[0] - dx / 2), float(y[-1] + dy / 2), dx, dy, (len(y), len(x)), crs)
+    if crs.is_projected and not _on_earth(x[len(x) // 2], y[len(y) // 2], crs.to_wkt()):
+        raise InputError(f"{path} has coordinates that lie outside its projection. Assign it its true CRS.")
     return CellOrder(grid, rows[::-1], columns)
+
+
+@lru_cache(maxsize=8)  # every file of a folder has the same
+def _on_earth(x: float, y: float, wkt: str) -> bool:
+    from pyproj import Proj
+
+    return bool(np.isfinite(Proj(wkt)(x, y, inverse=True)).all())
 
 
 def not_placed(path: str) -> InputError:

@@ -1,6 +1,7 @@
 """Where the cells of a NetCDF variable are."""
 
 import json
+import re
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import lru_cache
@@ -17,6 +18,18 @@ from .names import CENTIMETRES, length_unit
 from .order import CellOrder, cell_order
 
 Dims = tuple[Hashable, ...]
+# Attributes outside CF that hold a code, a PROJ string or WKT.
+_CRS_TEXTS = (
+    "epsg_code",
+    "epsg",
+    "crs",
+    "esri_pe_string",
+    "proj4",
+    "proj4_params",
+    "proj4string",
+    "proj4text",
+)
+_FARTHEST_ORIGIN = 65e6  # m; eastings that start with their zone's number reach 60,500 km
 
 
 class Plane(NamedTuple):
@@ -114,11 +127,29 @@ def _crs(data: xr.Dataset, variable: xr.Variable) -> CRS | None:
     facts = _grib_mapping(variable.attrs) if name is None else dict(data.variables[name].attrs)
     x = find(data, "X", variable.dims)
     if x is not None and (unit := length_unit(attribute(data[x], "units"))):
-        for key in {"false_easting", "false_northing"} & facts.keys():  # CF has them in the axes' unit
-            facts[key] = float(facts[key]) * CENTIMETRES[unit] / 100
-    return _from_cf(
-        json.dumps(facts, default=lambda each: each.tolist() if hasattr(each, "tolist") else str(each))
-    )
+        facts |= _false_origin(facts, unit)
+    text = json.dumps(facts, default=lambda each: each.tolist() if hasattr(each, "tolist") else str(each))
+    said = (each[key] for each in (facts, variable.attrs, data.attrs) for key in _CRS_TEXTS if key in each)
+    return _from_cf(text) or next(filter(None, (_from_text(str(each)) for each in said)), None)
+
+
+def _false_origin(facts: dict[Any, Any], unit: str) -> dict[str, float]:
+    """In metres. CF has it in the axes' unit, but files in km often leave it in metres."""
+    origin = {key: float(facts[key]) for key in ("false_easting", "false_northing") if key in facts}
+    scaled = {key: value * CENTIMETRES[unit] / 100 for key, value in origin.items()}
+    return origin if any(abs(value) > _FARTHEST_ORIGIN for value in scaled.values()) else scaled
+
+
+@lru_cache(maxsize=8)
+def _from_text(text: str) -> CRS | None:
+    import pyproj
+
+    with suppress(pyproj.exceptions.CRSError):
+        if re.fullmatch(
+            r"(epsg:)?\d+|.*(\+proj=|\+init=|CR?S\[).*", text, re.I | re.S
+        ):  # pyproj guesses at names
+            return CRS.from_wkt(pyproj.CRS(text).to_wkt())
+    return None
 
 
 @lru_cache(maxsize=8)  # pyproj takes up to half a second, and every file of a folder has the same
