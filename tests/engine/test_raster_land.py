@@ -138,3 +138,18 @@ def test_a_users_file_is_not_ours_by_its_name(days):
     with rasterio.open(last, "r+") as raster:
         raster.descriptions = (f"{DAYS[-1]:%F}",)
     assert persistence(days).issue_date == DAYS[-1]
+
+
+def test_a_sea_of_255_does_not_turn_celsius_into_kelvin(hawaii):
+    data = hawaii.isel(valid_time=slice(-40, None))
+    found = persistence((data - 273.15).fillna(255).drop_attrs())
+    np.testing.assert_allclose(found.forecast, persistence(data).forecast, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "sea", "land", "facts"),
+    [("sftlf", 20, 100, {}), ("mask", 0, 1, {"standard_name": "land_binary_mask"})],
+)
+def test_masks_in_per_cent_or_under_a_standard_name(name, sea, land, facts):
+    mask = np.where(np.tri(3, 4), land, sea)
+    np.testing.assert_array_equal(known(grid().assign({name: (("lat", "lon"), mask, facts)})), mask == land)

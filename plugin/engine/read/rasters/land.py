@@ -27,7 +27,7 @@ def land_cells(variables: Variables, stack: Stack, log: Log) -> np.ndarray:
             )
         share = mask.read(np.array([mask.times.argmin()]), Window.whole(stack.grid.shape))[0]
         if np.isfinite(share).any():
-            return share > (50 if mask.units == "%" else 0.5)
+            return share > (50 if mask.units in ("%", "percent") or np.nanmax(share) == 100 else 0.5)
     first = stack.parts[0]
     if first.synthetic or first.result == DAILY or (valued := _with_the_sea(stack)) is None:
         return np.ones(stack.grid.shape, bool)

@@ -12,7 +12,7 @@ import numpy as np
 import xarray as xr
 
 from ....common.errors import InputError
-from ....common.quantities import ERA5_LEVELS
+from ....common.quantities import ERA5_LEVELS, LAND_MASK
 from ...core.workspace import Workspace
 from .cf import HOUR, MARK, ORIGIN, attribute, bounds_of
 from .depths import layers_of
@@ -25,6 +25,8 @@ from .plane import Dims, plane_of
 from .results import ESTIMATE, OwnResultError, dataset_kind
 from .times import Clock, time_of, with_valid_time
 from .wrf import is_wrf, wrf_as_cf
+
+_LAND = ("land_binary_mask", "land_area_fraction")  # CF's standard names
 
 
 def open_dataset(path: Path, shown: str) -> xr.Dataset:
@@ -99,6 +101,7 @@ def _parts(data: xr.Dataset, names: list[Hashable], kind: str | None, shown: str
         facts = [attribute(variable, key) for key in ("long_name", "standard_name", "description", "level")]
         description = " ".join(dict.fromkeys(fact for fact in facts if fact not in ("", "unknown")))
         own = known_name(str(variable.attrs.get(ORIGIN, name)))
+        own = LAND_MASK if attribute(variable, "standard_name") in _LAND else own
         label = layer.ecmwf_level if own == "sot" and layer.ecmwf_level else own + layer.suffix
         numbered = re.search(r"(?:layer|level)[ _]?(\d+)", description, re.I)
         times = np.atleast_1d(timing.times[tuple(layer.at[dim] for dim in timed[:-1])])

@@ -67,7 +67,8 @@ class Stack(Schedule):
                     "variable."
                 )
             if stated not in ("K", "F") and not self._unit:
-                stated = "K" if looks_like_kelvin(self._first_values(part)) else "C"
+                # Each value counts once, or a sea of 255 would outvote the land.
+                stated = "K" if looks_like_kelvin(np.unique(self._first_values(part))) else "C"
             self._units[index] = stated or "C"
         return self._units[index]
 
