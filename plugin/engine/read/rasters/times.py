@@ -124,7 +124,7 @@ def _dates(time: xr.DataArray) -> np.ndarray:
         local = values + _utc_offset(attribute(time, "units"))
         values = local if pd.DatetimeIndex(local).is_normalized else values
     elif attribute(time, "units").startswith("day as %Y%m%d"):  # CDO's absolute time
-        days = pd.to_datetime(values // 1, errors="coerce", format="%Y%m%d")
+        days = pd.to_datetime(np.char.mod("%.0f", values // 1), errors="coerce", format="%Y%m%d")
         values = (days + pd.to_timedelta(values % 1, "D").round("min")).to_numpy()
     else:
         # An integer such as 20240131, text, or another calendar's dates.
