@@ -12,12 +12,12 @@ import numpy as np
 import xarray as xr
 
 from ....common.errors import InputError
-from ....common.quantities import ERA5_LEVELS
+from ....common.quantities import ERA5_LEVELS, LAND_MASK
 from ...core.workspace import Workspace
 from .cf import HOUR, MARK, ORIGIN, attribute, bounds_of
 from .depths import layers_of
 from .formats import signature
-from .names import depth_of, known_name
+from .names import depth_in, depth_of, known_name
 from .order import not_placed
 from .part import Part, damaged
 from .periods import NO_TIME, Timing
@@ -25,6 +25,8 @@ from .plane import Dims, plane_of
 from .results import ESTIMATE, OwnResultError, dataset_kind
 from .times import Clock, time_of, with_valid_time
 from .wrf import is_wrf, wrf_as_cf
+
+_LAND = ("land_binary_mask", "land_area_fraction")  # CF's standard names
 
 
 def open_dataset(path: Path, shown: str) -> xr.Dataset:
@@ -68,10 +70,12 @@ def parts_of(data: xr.Dataset, shown: str) -> list[Part]:
     data = data.drop_vars(["error", "outside"], errors="ignore") if kind else data
     data = wrf_as_cf(data, shown) if is_wrf(data) else with_valid_time(data)
     bounds = {ends.name for name in data.coords if (ends := bounds_of(data, name)) is not None}
-    alike: dict[tuple[Dims, str], list[Hashable]] = defaultdict(list)
+    alike: dict[tuple[Dims, str, str], list[Hashable]] = defaultdict(list)
     for name, variable in data.data_vars.variables.items():
         if variable.dtype.kind in "fiu" and variable.ndim and name not in bounds:
-            alike[variable.dims, attribute(variable, "grid_mapping")].append(name)
+            alike[
+                variable.dims, attribute(variable, "grid_mapping"), attribute(variable, "coordinates")
+            ].append(name)
     parts = [part for names in alike.values() for part in _parts(data, names, kind, shown)]
     if not parts:
         raise not_placed(shown)
@@ -88,7 +92,8 @@ def _parts(data: xr.Dataset, names: list[Hashable], kind: str | None, shown: str
     ):
         return
     kept = (timed[-1:], plane.down, plane.across)
-    layers = layers_of(data, [dim for dim in dims if dim not in sum(kept, ())], timed)
+    extra = [dim for dim in dims if dim not in sum(kept, ())]
+    layers = layers_of(data, extra, timed, attribute(data.variables[names[0]], "coordinates").split())
     expver = data.variables.get("expver")
     synthetic = "synthetic" in str(data.attrs.get("source", "")).lower()
     for name, layer in product(names, layers):
@@ -96,10 +101,13 @@ def _parts(data: xr.Dataset, names: list[Hashable], kind: str | None, shown: str
         facts = [attribute(variable, key) for key in ("long_name", "standard_name", "description", "level")]
         description = " ".join(dict.fromkeys(fact for fact in facts if fact not in ("", "unknown")))
         own = known_name(str(variable.attrs.get(ORIGIN, name)))
+        own = LAND_MASK if attribute(variable, "standard_name") in _LAND else own
         label = layer.ecmwf_level if own == "sot" and layer.ecmwf_level else own + layer.suffix
         numbered = re.search(r"(?:layer|level)[ _]?(\d+)", description, re.I)
         times = np.atleast_1d(timing.times[tuple(layer.at[dim] for dim in timed[:-1])])
         versions = 1 if expver is None else expver.isel(layer.at, missing_dims="ignore").values
+        by_name = not layer.suffix and depth_in(own)  # a lone depth in the file may be another variable's
+        depth = layer.depth if layer.depth and not by_name else depth_of(own, description)
         part = Part(
             path=shown,
             name=label,
@@ -110,7 +118,7 @@ def _parts(data: xr.Dataset, names: list[Hashable], kind: str | None, shown: str
             period=timing.period,
             order=plane.order,
             fetch=partial(_fetch, variable, kept, layer=layer.at),
-            depth=ERA5_LEVELS.get(label.split("[")[0]) or layer.depth or depth_of(own, description),
+            depth=ERA5_LEVELS.get(label.split("[")[0]) or depth,
             layer=layer.number or (int(numbered[1]) if numbered else None),
             preliminary=np.isin(np.resize(versions, len(times)).astype(str), ("5", "0005")),
             synthetic=synthetic,
