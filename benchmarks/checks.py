@@ -24,7 +24,7 @@ def _set_aside(workspace: Workspace) -> None:
     rows = []
     for depth in (5, 10, 20, 50):
         found = inputs_of("stations/uscrn", workspace, f"ts_{depth}cm").stations().checked
-        read, kept = np.isfinite(found.as_read), np.isfinite(found.values)
+        read, kept = np.isfinite(found.read.values), np.isfinite(found.values)
         aside, widened = (read & ~kept).sum(), (kept & (found.doubts > 0)).sum()
         rows.append(
             [
@@ -41,7 +41,10 @@ def _skill(workspace: Workspace) -> None:
     source, rows = inputs_of("stations/uscrn", workspace).stations(), []
     unchecked = copy(source)
     unchecked.checked = copy(source.checked)
-    unchecked.checked.values, unchecked.checked.doubts = source.checked.as_read, np.zeros_like(source.soil)
+    unchecked.checked.values, unchecked.checked.doubts = (
+        source.checked.read.values,
+        np.zeros_like(source.soil),
+    )
     issues = np.arange("2018-01-01", "2020-12-21", 2, dtype="datetime64[D]")
     for title, each in (("checked", source), ("as read", unchecked)):
         test = backtest(Opened(each, Area.everything(each.places.shape)), issues, [load_model(DEFAULT_MODEL)])

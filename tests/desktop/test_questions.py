@@ -13,10 +13,8 @@ from qgis.PyQt.QtWidgets import QDialog
 def logger(tmp_path):
     def write(name, header="date,lon,lat,soil_temp", first=0, count=45, spike=None):
         """Synthetic Iowa soil of about 37 °F, from mid-February."""
-        rows = [
-            f"{date(2024, 2, 15) + timedelta(day)},-93.3,41.6,{140 if day == spike else 37 + 2 * math.sin(day):.1f}"
-            for day in range(first, first + count)
-        ]
+        soil = {day: 140 if day == spike else 37 + 2 * math.sin(day) for day in range(first, first + count)}
+        rows = [f"{date(2024, 2, 15) + timedelta(day)},-93.3,41.6,{soil[day]:.1f}" for day in soil]
         (tmp_path / name).write_text("\n".join([header, *rows]))
         return [str(tmp_path / name)]
 

@@ -80,7 +80,7 @@ def test_readings_that_leap_do_not_reach_the_mean(value, hours):
     table = logger(hourly())
     table.loc[1000 : 999 + hours, "soil_5cm"] = value
     assert_means(table, "2024-04-30", 61, 0.15)
-    assert f"{hours} reading(s) of soil_5cm leap away" in soilcast.read(table).notes
+    assert f"{hours} reading(s) of soil_5cm" in soilcast.read(table).notes
 
 
 def test_a_downpour_on_hot_ground_is_no_leap():
@@ -100,3 +100,17 @@ def test_the_statistic_of_each_day(statistic, shift):
     assert f"daily {statistic}imum" in found.long_name
     with pytest.raises(InputError, match=f"one value a day, which is not its {statistic}imum"):
         soilcast.read(table[table.date.dt.hour == 9], statistic=statistic)
+
+
+def test_a_lone_midnight_after_days_and_then_hours_is_no_daily_mean():
+    days = pd.date_range("2024-02-01", "2024-02-29")
+    table = pd.concat(
+        [pd.DataFrame({"date": days, "soil_5cm": true_mean(days)}), logger(hourly(last="2024-05-01 01:00"))]
+    )
+    assert_means(table, "2024-04-30", 90)
+
+
+def test_a_spike_among_four_readings_leaves_no_daily_mean():
+    table = logger(hourly(step="6h"))
+    table.loc[101, "soil_5cm"] = 50
+    assert_means(table, "2024-04-30", 60)

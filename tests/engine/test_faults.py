@@ -256,3 +256,70 @@ def test_later_days_change_no_verdict(iowa, kind):
     for cut in (1, 3, 8, 20):
         part = soilcast.read(table[:-cut]).soil
         np.testing.assert_array_equal(part, whole.reindex(time=part.time))
+
+
+@pytest.mark.parametrize("days", [1, 10])
+def test_zeros_in_the_first_rows_spoil_no_later_day(uscrn, days):
+    table = uscrn.query("station_id == '63856' and date >= '2017-07-01'")[["date", "lon", "lat", "ts_5cm"]]
+    found = (
+        soilcast.read(spoiled(table, "2017-07-01", f"2017-07-{days:02d}", 0)).soil[:, 0].to_series().dropna()
+    )
+    assert found.min() > 0
+    np.testing.assert_allclose(
+        found["2017-07-14":], table.query("date >= '2017-07-14'").ts_5cm.dropna(), atol=1e-4
+    )
+
+
+def test_a_station_in_fahrenheit_is_found_without_coordinates(uscrn):
+    table = uscrn[uscrn.date.between("2018-02-01", "2018-04-05")][["station_id", "date", "ts_5cm"]]
+    faulty = table.assign(ts_5cm=table.ts_5cm.mask(table.station_id == "54902", table.ts_5cm * 1.8 + 32))
+    np.testing.assert_allclose(soilcast.read(faulty).soil, soilcast.read(table).soil, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("first", "spoil", "cause"),
+    [
+        ("2018-05-06", lambda soil: soil + 15, "sudden jump"),
+        ("2018-05-06", lambda soil: soil - 20, "sudden jump"),
+        ("2018-04-25", lambda soil: 8.4 + np.arange(len(soil)) % 3 // 2 / 10, "stuck sensor"),
+        ("2018-04-25", lambda soil: np.arange(len(soil)) % 3 // 2 / 10, "false zero"),
+        ("2018-04-25", lambda soil: -127, "impossible value"),
+        ("2018-04-25", lambda soil: soil + 273.15, "impossible value"),
+    ],
+)
+def test_a_fault_that_lasts_gives_no_forecast(iowa, first, spoil, cause):
+    table = iowa[iowa.date <= "2018-05-15"].copy()
+    table.loc[table.date >= first, "ts_5cm"] = spoil(table.ts_5cm[table.date >= first])
+    with pytest.raises(InputError, match=f"issued on 2018-05-15.*{cause}"):
+        tomorrow(table)
+
+
+@pytest.mark.parametrize(("first", "value"), [("2018-06-01", 8.4), ("2018-06-01", 0), ("2018-01-10", 0)])
+def test_a_sensor_that_was_dead_from_the_start_gives_no_forecast(iowa, first, value):
+    with pytest.raises(InputError, match=r"stuck sensor|false zero"):
+        tomorrow(iowa[iowa.date.between(first, "2018-08-01")].drop(columns="tmean").assign(ts_5cm=value))
+
+
+def test_zero_in_a_fahrenheit_table_is_a_false_zero(iowa):
+    table = iowa[iowa.date <= "2018-01-20"].drop(columns="tmean")
+    faulty = spoiled(table.assign(ts_5cm=table.ts_5cm * 1.8 + 32), "2018-01-19", "2018-01-20", 0)
+    found = tomorrow(faulty, units="F")
+    assert -5 < found.forecast < tomorrow(table).forecast < found.upper
+    assert "false zero" in found.set_aside.item()
+
+
+def test_a_label_that_cannot_be_right_is_asked_about_once(march):
+    labelled = march.rename(columns={"soil_5cm": "soil_5cm (°C)"})
+    with pytest.raises(ChoiceError, match="may be °F"):
+        soilcast.read(labelled)
+    assert soilcast.read(labelled, units="C").soil.min() > 30
+
+
+@pytest.mark.parametrize(
+    "typed", [{"2017-10-28": "2018-10-28"}, {"2018-03-01": "2081-03-01", "2018-03-02": "2081-03-02"}]
+)
+def test_mistyped_years_at_the_end_of_a_sorted_table(iowa, typed):
+    table = iowa[iowa.date <= "2018-05-15"].replace(
+        {"date": {pd.Timestamp(a): pd.Timestamp(b) for a, b in typed.items()}}
+    )
+    assert soilcast.read(table.sort_values("date")).time[-1] == np.datetime64("2018-05-15")

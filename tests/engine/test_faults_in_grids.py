@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 import soilcast
+import xarray as xr
+from real_data import real
 from soilcast.plugin.common.errors import ChoiceError, InputError
 
 
@@ -65,3 +67,18 @@ def test_raster_guidance_has_its_own_unit(cube):
         soilcast.forecast(past, guidance=fahrenheit)
     found = soilcast.forecast(past, guidance=fahrenheit, column="guidance.unit=F")
     np.testing.assert_allclose(found.forecast, soilcast.forecast(past, guidance=ahead).forecast, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("first", "spoil"), [("2018-04-25", lambda soil: soil * 0), ("2018-03-17", lambda soil: soil * 1.8 + 32)]
+)
+def test_a_real_grid_that_goes_to_zeros_or_fahrenheit_gives_no_forecast(first, spoil):
+    with xr.open_dataset(real("grids/us-1deg.nc")) as whole:
+        time, y, x = whole.ts.dims
+        iowa = (
+            whole.ts.sel({time: slice("2017", "2018-05-15")})
+            .sel({y: [41.5, 42.5], x: [-93.5, -92.5]}, method="nearest")
+            .load()
+        )
+    with pytest.raises(InputError, match=r"No forecast can be issued|may be °F"):
+        forecast(iowa.where(iowa[time] < np.datetime64(first), spoil(iowa)).assign_attrs(units="degC"))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 POSSIBLE_CELSIUS = (-95.0, 85.0)  # wider than any surface temperature measured on Earth
+HOTTEST_FAHRENHEIT = 170  # a number above it is in K
 _SPELLINGS = {"K": "k|kelvins?", "C": "c|celsius|centigrade", "F": "f|fahrenheit"}
 
 
@@ -23,7 +24,7 @@ def telling(values: np.ndarray) -> np.ndarray:
 def looks_like_kelvin(values: np.ndarray) -> bool:
     """No soil is this warm in °C or °F."""
     known = telling(values)
-    return bool(known.size) and float(np.median(known)) > 170
+    return bool(known.size) and float(np.median(known)) > HOTTEST_FAHRENHEIT
 
 
 def to_celsius(values: Any, unit: str) -> np.ndarray:

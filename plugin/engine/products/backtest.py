@@ -94,7 +94,7 @@ def _verified(rollout: Rollout, threshold: float, log: Log) -> tuple[Verificatio
 
 
 def run(job: Backtest, inputs: Inputs, log: Log) -> Result:
-    models, opened = _models(job.model), inputs.history()
+    models, opened = _models(job.model), inputs.history(None if job.end is None else np.datetime64(job.end))
     source, places, issues = opened.source, opened.places, _issue_dates(opened.source, job, log)
     if len(issues) * job.leads * opened.area.window.size > MAX_HINDCAST_VALUES:
         raise InputError(

@@ -17,6 +17,7 @@ from ..core.guidance import OFFSET_DAYS, Guidance, guidance_days
 from ..core.history import Opened
 from ..core.progress import Log
 from ..core.scratch import Cube
+from ..core.units import to_celsius
 from ..core.workspace import Workspace
 from .checks.fahrenheit import unit_question
 from .memory import are_grids, is_grid, station_data
@@ -29,7 +30,7 @@ from .tables.roles import TEMPERATURES
 from .tables.stations import StationTables
 
 _LONGEST_FORECAST_DAYS = 22  # weather models stop at 16 days, and ERA5 is 5 days late
-_FAR_APART = 18  # °C between the coming days and the last week, which only °F explains
+_APART, _FAR_APART = 12, 18  # °C from the last week to the coming days: °F may explain, and only it does
 _SAME = 0.05  # °C
 
 
@@ -102,8 +103,9 @@ class _Reader:
 def _in_its_unit(reader: _Reader, recent: np.ndarray, issue: np.datetime64, log: Log) -> _Read:
     """Guidance that gives no unit is compared with the input's `recent` temperature at each place."""
 
-    def above(found: _Read) -> float:
-        gaps = found.values[(reader.days > issue) & (reader.days <= issue + reader.job.leads)] - recent
+    def above(found: _Read, unit: str = "C") -> float:
+        ahead = found.values[(reader.days > issue) & (reader.days <= issue + reader.job.leads)]
+        gaps = to_celsius(ahead, unit) - recent
         return float(np.nanmedian(gaps)) if found.assumed and np.isfinite(gaps).any() else 0.0
 
     tried, trials = [], [Log(naming=log.naming) for _ in range(2)]
@@ -114,7 +116,7 @@ def _in_its_unit(reader: _Reader, recent: np.ndarray, issue: np.datetime64, log:
     else:
         tried.append(reader.read(None, trials[0]))
     found, said = min(zip(tried, trials, strict=False), key=lambda pair: abs(above(pair[0])))
-    if above(found) > _FAR_APART:
+    if above(found) > min(_FAR_APART, max(_APART, 2 * abs(above(found, "F")))):
         message, answers = unit_question("The guidance", "guidance")
         raise ChoiceError(message, {}, answers)
     log.take(said)

@@ -12,7 +12,7 @@ from ...common.errors import InputError, hint
 from ..core.grid import Grid
 from ..core.workspace import openable
 
-_LOWEST, _HIGHEST = -450, 30_000  # codes for no data lie outside; heights in feet do not
+_LOWEST, _HIGHEST = -450, 8900  # m; codes for no data lie outside
 
 
 def terrain_heights(sources: Sequence[object], grid: Grid) -> np.ndarray:

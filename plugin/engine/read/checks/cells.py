@@ -10,8 +10,8 @@ from ...core.progress import Log
 from .climate import ceiling
 
 SOIL_JUMP, AIR_JUMP = 25.0, 35.0  # °C in a day
-_ZERO_FROM, _RESTLESS, _STUCK_DAYS = 8.0, 0.5, 5
-_WINTRY, _FROZEN_FROM, _FROZEN_DAYS = 30.0, 15.0, 3  # a ceiling under which soil may come to rest on 0
+_RESTLESS, _STUCK_DAYS = 0.5, 5
+_WINTER, _SUMMER = 24.0, 40.0  # ceilings under which soil freezes, and over which it does not
 _LAST, _AGE, _SEEN, _WRITTEN, _REPEATS, _MOVES = range(6)
 
 
@@ -19,7 +19,7 @@ def without_faults(
     slabs: Iterable[np.ndarray],
     days: np.ndarray,
     latitude: np.ndarray,
-    jump: float,
+    limits: tuple[float, float],
     *,
     name: str,
     issue: np.datetime64,
@@ -27,14 +27,13 @@ def without_faults(
 ) -> Iterator[np.ndarray]:
     """Empties faulty days in slabs of (day, row, column), and notes those up to `issue`.
 
-    `latitude` is that of each row.
+    `latitude` is that of each row. `limits` are the largest jump, and how far values may pass the ceiling.
     """
     state, counts, done = np.empty((0, 6), np.float32), np.zeros((len(days), len(Fault)), np.int64), 0
     for slab in slabs:
         flat = np.ascontiguousarray(slab, np.float32).reshape(len(slab), -1)
         state = state if len(state) else np.zeros((flat.shape[1], 6), np.float32)
-        wintry = ceiling(latitude, days[done : done + len(slab)]) < _WINTRY
-        _judge(flat, wintry, state, jump, counts[done:])
+        _judge(flat, ceiling(latitude, days[done : done + len(slab)]), state, limits, counts[done:])
         done += len(slab)
         yield flat.reshape(slab.shape)
     counts[days > issue] = 0
@@ -46,10 +45,21 @@ def without_faults(
 
 
 @njit(cache=True, nogil=True)
+def _false_zero(change: float, missing: float, repeats: float, top: float) -> bool:
+    if top > _WINTER:
+        return change > 3 + 0.3 * missing or (top > _SUMMER and repeats >= 7)
+    return change > (15 if repeats >= 3 else 8) + 0.3 * missing
+
+
+@njit(cache=True, nogil=True)
 def _judge(
-    values: np.ndarray, wintry: np.ndarray, state: np.ndarray, jump: float, counts: np.ndarray
+    values: np.ndarray,
+    ceilings: np.ndarray,
+    state: np.ndarray,
+    limits: tuple[float, float],
+    counts: np.ndarray,
 ) -> None:
-    width = values.shape[1] // wintry.shape[1]
+    width, (jump, lift) = values.shape[1] // ceilings.shape[1], limits
     for day in range(len(values)):
         for cell in range(values.shape[1]):
             value = values[day, cell]
@@ -59,9 +69,14 @@ def _judge(
             age, seen, change = state[cell, _AGE], state[cell, _SEEN], abs(value - state[cell, _LAST])
             repeats = state[cell, _REPEATS] + 1 if seen and value == state[cell, _WRITTEN] else 0
             state[cell, _WRITTEN], state[cell, _REPEATS], fault = value, repeats, 0
-            if value == 0 and seen and change > _ZERO_FROM + 0.3 * max(0, age - 1 - repeats):
-                frozen = repeats >= _FROZEN_DAYS and change < _FROZEN_FROM and wintry[day, cell // width]
-                fault = 0 if frozen else Fault.ZERO.value
+            if (
+                value == 0
+                and seen
+                and _false_zero(change, max(0, age - 1 - repeats), repeats, ceilings[day, cell // width])
+            ):
+                fault = Fault.ZERO.value
+            elif change > 15 and seen and value > ceilings[day, cell // width] + lift and value > 30:
+                fault = Fault.JUMP.value
             elif repeats >= _STUCK_DAYS and state[cell, _MOVES] > _RESTLESS and not -2 <= value <= 3:
                 fault = Fault.STUCK.value
             elif change > jump + 0.3 * (age - 1) and age <= seen:  # a first value may be the faulty one

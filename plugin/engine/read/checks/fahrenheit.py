@@ -3,15 +3,18 @@
 import numpy as np
 
 from ....common.errors import Answer, hint
-from ...core.units import from_celsius, to_celsius
-from .climate import ceiling
+from ...core.units import HOTTEST_FAHRENHEIT, POSSIBLE_CELSIUS, from_celsius, to_celsius
+from .climate import ANYWHERE, ceiling
 
 HOTTEST = 60  # °C; more than a few daily means above it are in another unit, whatever their file says
 ABOVE_THE_MEAN = 20  # °C that a day's maximum may be
+MILD = 24.0  # °C that raise no question in any season
 _FIRST_DAYS = 30  # of a station. No forecast is issued within them, so they may be judged together.
 _LAST_DAYS = 7
-_UNPLACED, _COOL = 32.5, 15.0  # °C: a place must be known to be warmer, unless it has also been this cool
-_OTHERS, _NEAREST, _ALIKE = 2, 5, 12.0  # stations, stations and °C
+# °C by month, for a station with no place. Frozen soil reads about 32 °F, and most deserts lie in the north.
+_UNPLACED = np.array([29.5, 29.5, 29.5, 32.5, 44, 44, 44, 44, 44, 32.5, 32.5, 29.5])
+_COOL = 15.0  # °C; a station that has been this cool is not held to those
+_UNPLACED_OTHERS, _NEAREST, _ALIKE = 4, 5, 12.0  # stations, stations and °C
 
 
 def unit_question(label: str, role: str | None) -> tuple[str, list[Answer]]:
@@ -22,23 +25,29 @@ def unit_question(label: str, role: str | None) -> tuple[str, list[Answer]]:
     return message, [Answer(f"°{unit}", option, prefix + unit) for unit in "FC"]
 
 
-def _limits(days: np.ndarray, latitude: float, coolest: float) -> np.ndarray:
-    if not np.isnan(latitude) or coolest < _COOL:
-        return ceiling(np.array([latitude]), days)[:, 0]
-    # Most deserts lie in the north, where they pass such warmth from May to September.
-    month = days.astype("datetime64[M]").astype(int) % 12 + 1
-    return np.where((month >= 5) & (month <= 9), 44.0, _UNPLACED)
+def warmest(days: np.ndarray, latitude: float) -> np.ndarray:
+    """The daily means above which °F is the likelier unit."""
+    if np.isnan(latitude):
+        return _UNPLACED[days.astype("datetime64[M]").astype(int) % 12]
+    return ceiling(np.array([latitude]), days)[:, 0]
+
+
+def _readable(series: np.ndarray) -> np.ndarray:
+    """Positions of what could be a temperature in either unit."""
+    return np.flatnonzero((series > POSSIBLE_CELSIUS[0]) & (series < HOTTEST_FAHRENHEIT))
 
 
 def too_warm(
-    values: np.ndarray, days: np.ndarray, latitude: np.ndarray, *, lift: float = 0, latest: bool
+    values: np.ndarray, days: np.ndarray, latitude: np.ndarray, *, lift: float, latest: bool, least: float = 0
 ) -> np.ndarray:
-    """By site: 1 where most of its first days, or its latest, are too warm for °C; NaN if it has none."""
+    """By site: 1 where most of its first days, or its latest, are too warm for °C and over `least`;
+    NaN if it has none."""
     found = np.full(len(latitude), np.nan)
     for site, series in enumerate(values.T):
-        if len(known := np.flatnonzero(~np.isnan(series))):
+        if len(known := _readable(series)):
             at = known[-_LAST_DAYS:] if latest else known[:_FIRST_DAYS]
-            limits = _limits(days[at], latitude[site], np.nanmin(series[: at[-1] + 1]))
+            cool = np.isnan(latitude[site]) and np.quantile(series[known[known <= at[-1]]], 0.1) < _COOL
+            limits = ANYWHERE if cool else np.maximum(warmest(days[at], latitude[site]), least)
             found[site] = np.mean(series[at] > limits + lift) > 0.5
     return found
 
@@ -47,23 +56,22 @@ def mostly(marks: np.ndarray) -> bool:
     return 2 * np.nansum(marks) > np.isfinite(marks).sum()
 
 
-def unlike_the_others(
-    values: np.ndarray, suspects: np.ndarray, points: np.ndarray, stated: str
-) -> np.ndarray:
-    """Marks the suspects whose first days match the stations around only in the unit that was not stated."""
-    found = np.zeros(len(suspects), bool)
-    for site in np.flatnonzero(suspects):
-        at = np.flatnonzero(~np.isnan(values[:, site]))[:_FIRST_DAYS]
-        own, all_others = values[at, site], values[at]
-        others = np.flatnonzero((np.arange(len(suspects)) != site) & np.isfinite(all_others).any(axis=0))
-        if not len(others):
+def unlike_the_others(values: np.ndarray, points: np.ndarray, stated: str) -> np.ndarray:
+    """Marks the sites whose first days match those around them only in the unit that was not stated."""
+    found = np.zeros(len(points), bool)
+    for site, series in enumerate(values.T):
+        at = _readable(series)[:_FIRST_DAYS]
+        if not len(at) or (stated == "C" and np.median(series[at]) < _COOL):
             continue
+        others = np.flatnonzero((np.arange(len(points)) != site) & np.isfinite(values[at[len(at) // 2]]))
         distance = np.linalg.norm(points[others] - points[site], axis=1)
-        others = others if np.isnan(distance).any() else others[np.argsort(distance)[:_NEAREST]]
-        gaps = np.nanmedian(own[:, None] - all_others[:, others], axis=0)
-        shift = np.median(other_unit(own, stated) - own)
-        as_it_is, converted = np.nanmedian(np.abs(gaps)), np.nanmedian(np.abs(gaps + shift))
-        found[site] = converted < min(_ALIKE, as_it_is / 2) and (len(others) >= _OTHERS or stated == "C")
+        unplaced, step = np.isnan(distance).any(), 1 + len(others) // 100
+        others = others[::step] if unplaced else others[np.argsort(distance)[:_NEAREST]]
+        # Stations with no place may lie on other continents, so it takes more of them.
+        if len(others) >= (_UNPLACED_OTHERS if unplaced else 1 if stated == "C" else 2):
+            gaps = np.nanmedian(series[at, None] - values[np.ix_(at, others)], axis=0)
+            shift = np.median(other_unit(series[at], stated) - series[at])
+            found[site] = np.median(np.abs(gaps + shift)) < min(_ALIKE, np.median(np.abs(gaps)) / 2)
     return found
 
 

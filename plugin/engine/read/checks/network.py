@@ -7,8 +7,21 @@ import numpy as np
 from ...core.faults import Fault
 from ...core.sphere import on_sphere
 from .climate import ANYWHERE, ceiling
-from .fahrenheit import ABOVE_THE_MEAN, HOTTEST, mostly, other_unit, too_warm, unlike_the_others
+from .fahrenheit import (
+    ABOVE_THE_MEAN,
+    HOTTEST,
+    MILD,
+    mostly,
+    other_unit,
+    too_warm,
+    unlike_the_others,
+    warmest,
+)
 from .series import Daily, Limits, judge
+
+_FIRST_DAYS = 7  # whose median the first is held against
+_DESPITE_A_LABEL = 30.0  # °C; a heated bed may pass its season's ceiling, but hardly this
+_LOST_HOURS_DOUBT = 1.5  # °C
 
 
 class UnclearUnitError(Exception):
@@ -23,32 +36,43 @@ class Network:
     past: int  # how many of the days may raise a question, or settle a station's unit
     limits: Limits
     unit: str | None  # that the values were converted from; None where °C is only assumed
+    told: bool  # whether the user gave that unit
     maxima: bool
 
     def check(self, values: np.ndarray, faults: np.ndarray, air: np.ndarray | None) -> np.ndarray:
         """Empties or converts `values` and marks `faults`, in place. Gives each day's doubt."""
         stated, lift = "F" if self.unit == "F" else "C", ABOVE_THE_MEAN * self.maxima
         past = values[: self.past]
-        warm = too_warm(past, self.days, self.lat, lift=lift, latest=False)
-        if mostly(warm) and (self.unit is None or self._often_above(past, HOTTEST + lift)):
-            raise UnclearUnitError
-        suspects = warm == 1 if stated == "C" else ~np.isnan(warm)
-        converted = unlike_the_others(past, suspects, on_sphere(self.lon, self.lat), stated)
+        warm = too_warm(past, self.days, self.lat, lift=lift, latest=False) == 1
+        self._require_unit(past, lift, latest=False)
+        unlike = unlike_the_others(past, on_sphere(self.lon, self.lat), stated)
+        converted = unlike & (warm | (stated == "F"))
         doubts, no_air = np.zeros_like(values), np.full(len(values), np.nan, np.float32)
         for station, own in enumerate(values.T):
-            top = ceiling(self.lat[[station]], self.days)[:, 0] + lift
-            if self.unit is None and warm[station] == 1 and not converted[station]:
-                faults[own > top, station], own[own > top] = Fault.OTHER_UNIT, np.nan
-            arrays = (own, other_unit(own, stated), no_air if air is None else air[:, station], top)
-            daily = Daily(*map(np.ascontiguousarray, arrays))
-            own[:], found, doubts[:, station] = judge(daily, self.limits, bool(converted[station]))
+            lost = (faults[:, station] > 0) & (faults[:, station] != Fault.UNCOVERED)
+            if self.unit is None and (warm | unlike)[station] and not converted[station]:
+                hot = own > np.maximum(warmest(self.days, self.lat[station]), MILD) + lift
+                faults[hot, station], own[hot] = Fault.OTHER_UNIT, np.nan
+            top, other = ceiling(self.lat[[station]], self.days)[:, 0] + lift, other_unit(own, stated)
+            first = (other if converted[station] else own)[~np.isnan(own)][:_FIRST_DAYS]
+            start = float(np.median(first)) if len(first) > 2 else np.nan
+            daily = Daily(
+                *map(np.ascontiguousarray, (own, other, no_air if air is None else air[:, station], top))
+            )
+            own[:], found, doubt = judge(daily, self.limits, start, bool(converted[station]))
             faults[:, station] += found
-        if self._often_above(past, (HOTTEST if self.unit else ANYWHERE) + lift) or (
-            self.unit is None and mostly(too_warm(past, self.days, self.lat, lift=lift, latest=True))
-        ):
-            raise UnclearUnitError
+            doubts[:, station] = np.maximum(doubt, lost * _LOST_HOURS_DOUBT)
+        self._require_unit(past, lift, latest=True)
         return doubts
 
-    @staticmethod
-    def _often_above(values: np.ndarray, level: float) -> bool:
-        return bool((values > level).sum() > max(3, 0.02 * np.isfinite(values).sum()))
+    def _require_unit(self, past: np.ndarray, lift: float, *, latest: bool) -> None:
+        """By the first days as they were read, or by the latest as they were checked."""
+        hot = (past > (HOTTEST if self.unit else ANYWHERE) + lift).sum() > max(
+            3, 0.02 * np.isfinite(past).sum()
+        )
+        warm = too_warm(
+            past, self.days, self.lat, lift=lift, latest=latest, least=_DESPITE_A_LABEL if self.unit else MILD
+        )
+        doubted = self.unit is None or (self.unit == "C" and not self.told and not np.isnan(self.lat).any())
+        if (hot and (latest or mostly(warm))) or (doubted and mostly(warm)):
+            raise UnclearUnitError

@@ -1,6 +1,7 @@
 """Jumps, stuck sensors, false zeros and changes of unit in one station's daily temperatures.
 
-The series is walked once, forwards, so a day's verdict never changes when later days arrive.
+The series is walked once, forwards, so a day's verdict never changes when later days arrive. The rules
+are in this file too, because numba's cache does not notice a change in another.
 """
 
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from numba import njit
 
 from ...core.faults import Fault
+from .climate import ANYWHERE
 
 
 class Limits(NamedTuple):
@@ -20,6 +22,7 @@ class Limits(NamedTuple):
     fall: float
     freezes: bool  # so that water holds it at 0 for months
     measured: bool = True  # by a sensor, which can stick or write zeros
+    zero: float = 0.0  # what a 0 in the table comes to
 
 
 SOIL = Limits(-65.0, 70.0, rise=8.0, fall=14.0, freezes=True)
@@ -40,9 +43,11 @@ class _Past(NamedTuple):
     last: float  # the newest good value
     before: float  # the different one before that
     air: float  # on the day of `last`
-    age: int  # days since then
+    gap: float  # days since then, which excuse a change
     sigma: float  # the usual daily change lately
+    moves: int  # how often it has changed so far
     cooling: bool
+    ceiling: float
     thawed: float  # how warm soil that reads near 0 would be with no snow or ice; NaN if unknown
 
 
@@ -50,6 +55,7 @@ _USUAL, _DOUBTFUL, _TOO_LARGE = range(3)
 _STUCK_CHANCE, _DOUBTFUL_CHANCE = 2e-6, 1e-2  # of so many equal days by luck
 _CONFIRMING_DAYS, _NEW_LEVEL_DAYS = 3, 14
 _GENTLE = 0.8  # °C from which soil that then rests on exactly 0 arrives there
+_FLICKER = 0.11  # °C, of a dead sensor's last digit
 _DECAY = 0.5 ** (1 / 8)
 
 
@@ -57,52 +63,53 @@ _DECAY = 0.5 ** (1 / 8)
 def _surprise(value: float, air: float, past: _Past, limits: Limits) -> int:
     """How far a change passes what the air, the station's own restlessness and any gap account for."""
     change = value - past.last
-    sign, explained = np.sign(change), 3 * np.sqrt(past.age - 1) + 0.25 * (past.age - 1)
+    sign, explained = np.sign(change), 3 * np.sqrt(past.gap) + 0.25 * past.gap
     # Dry frozen ground warms fastest, and rain cools hot ground most.
-    limit = (
-        limits.rise + 0.4 * max(0, -past.last) if change > 0 else limits.fall + 0.2 * max(0, past.last - 15)
-    )
-    doubtful = max(3.0, 3.3 * past.sigma)
+    rise, fall = limits.rise + 0.4 * max(0, -past.last), limits.fall + 0.2 * max(0, past.last - 15)
+    limit, doubtful = rise if change > 0 else fall, max(3.0, 3.3 * past.sigma)
     if not np.isnan(air + past.air):
         explained += 0.6 * max(0.0, sign * (air - past.air)) + 0.3 * max(0.0, sign * (air - past.last))
         limit, doubtful = 0.75 * limit, 0.6 * doubtful
     # The way back from a spike that was let through is no jump.
-    if np.fmin(abs(change), abs(value - past.before) + 1) - explained > max(limit, 5 * past.sigma):
+    size = np.fmin(abs(change), abs(value - past.before) + 1) - explained
+    too_warm = value > past.ceiling and change > min(limits.rise, 20)
+    if size > max(limit, 5 * past.sigma) or too_warm or not limits.low <= value <= limits.high:
         return _TOO_LARGE
     return _DOUBTFUL if abs(change) - explained > doubtful else _USUAL
 
 
 @njit(cache=True, nogil=True)
-def _false_zero(air: float, past: _Past, limits: Limits) -> bool:
+def _false_zero(value: float, air: float, past: _Past, limits: Limits) -> bool:
     """Loggers write 0 for nothing. Soil that really lands on 0 was near it, or lies under freezing air."""
-    if not limits.freezes:
-        return abs(past.last) > 12 + np.sqrt(past.age - 1)
+    away, slack = abs(past.last - value), np.sqrt(past.gap)
+    if not limits.freezes:  # fronts are sharpest in the cold months
+        return away > (12 if past.ceiling > 38 else 20) + slack
+    if value:  # it was 0 °F
+        return away > 6 + slack
+    if past.thawed > 8 and (past.last > 1.5 or past.gap > 7 or not past.moves):
+        return True
     reach = max(5.5 if past.cooling or past.last < 0 else 2.5, 2 * past.sigma)
-    if past.last > 0:
-        reach = 12.0 if air < 0 else 1.5 if past.thawed > 8 else reach
-    return abs(past.last) > reach + np.sqrt(past.age - 1)
+    return away > (12 if air < 0 < past.last else reach) + slack
 
 
 @njit(cache=True, nogil=True)
-def _other_unit(value: float, other: float, air: float, ceiling: float, past: _Past) -> bool:
+def _other_unit(value: float, other: float, air: float, past: _Past, limits: Limits) -> bool:
     """Whether a jump is better explained as °F taken for °C, or the reverse."""
-    telling = value > min(ceiling, 30.0) if other < value else past.last > -2
-    return (
-        telling
-        and 2 * abs(other - past.last) < abs(value - past.last)
-        and not abs(other - air) > abs(value - air)
-    )
+    warm = 30.0 if past.ceiling >= ANYWHERE else past.ceiling - 6
+    telling = past.moves >= 7 and (value > min(warm, 42) if other < value else past.last > -2)
+    nearer = 2 * abs(other - past.last) < abs(value - past.last) and not abs(other - air) > abs(value - air)
+    return telling and nearer and _surprise(other, np.nan, past, limits) < _TOO_LARGE
 
 
 @njit(cache=True, nogil=True)
-def _thawed(values: np.ndarray, day: int, mean_air: float) -> float:
-    """By the last days' air or, without that, by the coldest of the last three years on this date."""
+def _thawed(values: np.ndarray, day: int, mean_air: float, ceiling: float) -> float:
+    """By the last days' air; else by the coldest of three years on this date; else by place and season."""
     if not np.isnan(mean_air):
         return mean_air
     coldest = np.nan
     for earlier in range(day - 365, max(-1, day - 1100), -365):
         coldest = np.fmin(coldest, values[earlier])
-    return coldest
+    return ceiling - 30 if np.isnan(coldest) and ceiling != ANYWHERE else coldest
 
 
 @njit(cache=True, nogil=True)
@@ -112,6 +119,8 @@ def _luck(value: float, repeats: int, chance: float, past: _Past, limits: Limits
         if repeats >= 7 and past.thawed > 12:
             return 0.0
         return 1.0 if abs(value) <= 0.6 else max(chance**repeats, _STUCK_CHANCE)
+    if not past.moves:
+        return 0.0 if repeats >= _NEW_LEVEL_DAYS else 1.0
     # Deep soil barely moves, and a sensor stuck there has not yet missed much.
     missed = past.sigma * repeats**0.75
     return max(chance**repeats, 0.0 if missed > 1.5 else _STUCK_CHANCE if missed > 0.6 else 1.0)
@@ -127,84 +136,88 @@ def _doubt(value: float, surprise: int, repeats: int, luck: float, past: _Past) 
         doubt = abs(past.before) / 1.6 + past.sigma * np.sqrt(min(repeats, 9))
     else:
         doubt = 1.5 * past.sigma * np.sqrt(min(repeats, 16)) if luck < _DOUBTFUL_CHANCE else 0.0
-    return (
-        max(doubt, (past.thawed - value) / 1.3) if repeats >= 3 and value <= 3 and past.thawed > 2 else doubt
-    )
+    mild = repeats >= 3 and value <= 3 and past.thawed > 2
+    return max(doubt, (past.thawed - value) / 1.3) if mild else doubt
 
 
 @njit(cache=True, nogil=True)
-def judge(days: Daily, limits: Limits, converted: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def judge(
+    days: Daily, limits: Limits, start: float, converted: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each day's value, its Fault, and the error that it adds to a forecast issued on it.
 
-    That error is infinite while the sensor is stuck. With `converted`, the series starts in the other unit.
+    That error is infinite while the sensor is stuck. The first day is held against `start`. With
+    `converted`, the series starts in the other unit.
     """
     count = len(days.value)
     values, faults = np.full(count, np.nan, np.float32), np.zeros(count, np.int8)
     doubts = np.zeros(count, np.float32)
-    last = before = written = last_air = level = mean_air = np.nan
-    age = seen = repeats = streak = 0
-    fault, doubt = Fault.NONE, 0.0
+    last = level = start
+    before = written = last_air = mean_air = anchor = np.nan
+    age, moves, repeats, streak, jumps, still = 2, 0, 0, 0, 0, 0
+    fault, doubt, anchor_sigma = Fault.NONE, 0.0, 0.0
     squares, equal, weight, step = 0.0, 0.0, 1e-9, np.inf
     for day in range(count):
-        age += 1
         value, other, air, ceiling = days.value[day], days.other[day], days.air[day], days.ceiling[day]
         mean_air = air if np.isnan(mean_air) else mean_air + (air - mean_air) / 5
+        age += not np.isnan(written)
         if np.isnan(value):
             doubts[day] = doubt if fault != Fault.NONE else 0.0
             continue
-        change, run, was = abs(value - written), repeats, fault
+        change, run, was, sigma = abs(value - written), repeats, fault, np.sqrt(squares / weight)
         repeats, written = repeats + 1 if change < 1e-4 else 0, value
+        still = still + 1 if abs(value - anchor) < _FLICKER else 0
+        if not still:
+            anchor, anchor_sigma = value, sigma
         if converted and age > 7:  # the logger may have been set right in the meantime
             converted = (max(value, other) > min(ceiling, 38)) == (other < value)
         elif converted and abs(value - last) + 5 < abs(other - last):
             converted = False
         if converted:
             value, other = other, value
-        sigma, cooling = np.sqrt(squares / weight), last < level and ceiling <= days.ceiling[day - 1]
-        thawed = _thawed(values, day, mean_air) if value <= 3 and (repeats or value == 0) else np.nan
-        past = _Past(last, before, last_air, age, sigma, cooling, thawed)
-        luck = 1.0
-        if repeats >= 2 and sigma > 0 and limits.measured:
-            chance = min(1.0, max(step / (2.5 * sigma), equal / weight, 0.001))
-            luck = _luck(value, repeats, chance, past, limits)
-        surprise, possible = _surprise(value, air, past, limits), limits.low <= value <= limits.high
-        if not possible or (value > ceiling and value - last > min(limits.rise, 20)):
-            surprise = _TOO_LARGE
 
-        if repeats and was in (Fault.ZERO, Fault.STUCK):
+        thawed = _thawed(values, day, mean_air, ceiling) if value <= 3 else np.nan
+        cooling = last < level and ceiling <= days.ceiling[day - 1]
+        past = _Past(last, before, last_air, age - 1 - 0.9 * jumps, sigma, moves, cooling, ceiling, thawed)
+        luck, surprise = 1.0, _surprise(value, air, past, limits)
+        if repeats >= 2 and limits.measured:
+            chance = min(1.0, max(step / (2.5 * sigma + 1e-9), equal / weight, 0.001))
+            luck = _luck(value, repeats, chance, past, limits)
+        flickers = still >= 9 and anchor_sigma > 0.6 and not -2 <= value <= 4 and limits.measured
+        is_zero, possible = abs(written - limits.zero) < 1e-3, limits.low <= value <= limits.high
+        if (repeats or still) and was in (Fault.ZERO, Fault.STUCK):
             fault = was
-        elif luck < _STUCK_CHANCE and possible:
+        elif possible and (luck < _STUCK_CHANCE or flickers):
             fault = Fault.STUCK
-        elif written == 0 and not repeats and limits.measured and _false_zero(air, past, limits):
+        elif is_zero and not repeats and limits.measured and _false_zero(value, air, past, limits):
             fault = Fault.ZERO
         elif surprise < _TOO_LARGE:
             fault = Fault.NONE
-        elif _surprise(other, np.nan, past, limits) < _TOO_LARGE and _other_unit(
-            value, other, air, ceiling, past
-        ):
+        elif _other_unit(value, other, air, past, limits):
             fault = Fault.OTHER_UNIT
         else:
             fault = Fault.JUMP if possible else Fault.IMPOSSIBLE
 
         # A new level, or a new unit, is believed once it has moved as a temperature does for some days.
         streak = 1 if fault != was or change > 2 * limits.fall else streak + (repeats == 0)
+        plausible = value <= ceiling and not (limits.freezes and abs(value - mean_air) > 10)
         if fault == Fault.OTHER_UNIT and streak >= _CONFIRMING_DAYS:
             converted, value, fault, surprise = not converted, other, Fault.NONE, _USUAL
-        elif fault == Fault.JUMP and streak > min(seen, _NEW_LEVEL_DAYS) and value <= ceiling:
-            fault, surprise = Fault.NONE, _USUAL
+        elif fault == Fault.JUMP and streak > min(moves, _NEW_LEVEL_DAYS) + 1 and plausible:
+            fault, surprise, last = Fault.NONE, _USUAL, value
         if fault != Fault.NONE:
             drift = np.hypot(max(2 * sigma, 0.8) * np.sqrt(age), 0.25 * np.nan_to_num(air - last_air))
-            doubt = np.inf if fault == Fault.STUCK else drift
+            doubt, jumps = np.inf if fault == Fault.STUCK else drift, jumps + (fault == Fault.JUMP)
             faults[day], doubts[day] = fault, doubt
             continue
 
         values[day], doubts[day] = value, _doubt(value, surprise, repeats, luck, past)
         faults[day] = Fault.CONVERTED if converted else Fault.NONE
-        if not repeats and age == 1 and seen:
+        if not repeats and age == 1:
             # Equal days count only once they have ended, or a stuck sensor would excuse itself.
             fading = _DECAY ** (run + 1)
             squares, equal = squares * fading + (value - last) ** 2, equal * fading + run
-            weight, step = weight * fading + run + 1, min(step, change)
-        before, level = before if repeats else last, level + (value - level) / 30 if seen else value
-        last, last_air, age, seen = value, air, 0, seen + 1
+            weight, step, moves = weight * fading + run + 1, min(step, change), moves + 1
+        before, level = before if repeats else last, level + (value - level) / 30
+        last, last_air, age, jumps = value, air, 0, 0
     return values, faults, doubts

@@ -9,7 +9,7 @@ from ....common.quantities import AIR
 from ...core.progress import Log
 from ...core.window import Window
 from ..checks.cells import AIR_JUMP, SOIL_JUMP, without_faults
-from ..checks.fahrenheit import ABOVE_THE_MEAN, HOTTEST, mostly, too_warm, unit_question
+from ..checks.fahrenheit import ABOVE_THE_MEAN, HOTTEST, MILD, mostly, too_warm, unit_question
 from .stack import Stack
 
 _SAMPLE = 200  # cells that tell the unit
@@ -30,7 +30,7 @@ def checked(
     lift, assumed = ABOVE_THE_MEAN * (statistic == "max"), stack.unit_assumed(issue)
     done, hot, known, cells, sample = 0, 0, 0, np.empty(0, int), list[np.ndarray]()
     rows = stack.grid.part(window._replace(right=window.left + 1)).lon_lat()[1].ravel()
-    for slab in without_faults(slabs, days, rows, jump, name=stack.name, issue=issue, log=log):
+    for slab in without_faults(slabs, days, rows, (jump, float(lift)), name=stack.name, issue=issue, log=log):
         past = slab[: max(0, np.searchsorted(days, issue, "right") - done)].reshape(-1, window.size)
         done += len(slab)
         if stack.unit_of(0) == "C":
@@ -44,7 +44,8 @@ def checked(
     if len(cells):
         values, latitude = np.concatenate(sample), stack.grid.part(window).lon_lat()[1].ravel()[cells]
         warm = any(
-            mostly(too_warm(values, days[first:], latitude, lift=lift, latest=end)) for end in (False, True)
+            mostly(too_warm(values, days[first:], latitude, lift=lift, latest=end, least=MILD))
+            for end in (False, True)
         )
     if warm or hot > 0.01 * known:
         message, answers = unit_question(stack.name, None)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...core.units import POSSIBLE_CELSIUS, to_celsius
+from ...core.units import HOTTEST_FAHRENHEIT, to_celsius
 from ..tables.cells import is_missing_code
 from ..tables.roles import FACTORS, TEMPERATURES
 from ..tables.stations import Written
 from ..tables.values import possible
 
-_HOTTEST_FAHRENHEIT, _FIRST_READINGS = 170, 15
+_FIRST_READINGS = 15
 
 
 class Readings(NamedTuple):
@@ -29,7 +29,7 @@ class Readings(NamedTuple):
 @dataclass
 class Gathered:
     readings: Readings
-    bad: np.ndarray  # the times of missing codes and impossible values
+    bad: np.ndarray  # the times of missing codes and impossible readings
     alike: Readings  # repeats that agree
     clashing: Readings
     undated: int = 0
@@ -39,30 +39,27 @@ class Gathered:
 
 def _in_kelvin(readings: Readings) -> np.ndarray:
     """Marks the readings of stations whose first ones are too warm for any other unit."""
-    if not (readings.value > _HOTTEST_FAHRENHEIT).any():
+    if not (readings.value > HOTTEST_FAHRENHEIT).any():
         return np.zeros(len(readings.value), bool)
     frame = pd.DataFrame(readings._asdict()).query("0 < value < 400").sort_values("time", kind="stable")
     first = frame.groupby("station").head(_FIRST_READINGS).groupby("station").value.median()
-    return np.isin(readings.station, first.index[first > _HOTTEST_FAHRENHEIT])
+    return np.isin(readings.station, first.index[first > HOTTEST_FAHRENHEIT])
 
 
 def _converted(column: Written, role: str) -> tuple[Readings, np.ndarray, str | None]:
-    """The dated readings, which of them may be real, and their unit."""
+    """The dated readings, which of them to go on with, and their unit. Temperatures are judged later."""
     at = ~np.isnat(column.time) & ~np.isnan(column.value)
     time, value, unit = column.time[at], column.value[at], column.unit
-    midnight = time.view(np.int64) % 86400 == 0
-    daily = not len(time) or midnight.all() or midnight[time < time.min() + np.timedelta64(3, "D")].all()
-    readings, coded = Readings(column.station[at], time, value, midnight & daily), is_missing_code(value)
+    daily = np.full(len(time), not (time.view(np.int64) % 86400).any())
+    readings, real = Readings(column.station[at], time, value, daily), ~is_missing_code(value)
     if role not in TEMPERATURES:
         value = value * FACTORS[role][unit or ""]
-        real = value >= 0 if unit == "W/m2" else possible(value, role)  # noon's W/m² pass a day's mean
+        real &= value >= 0 if unit == "W/m2" else possible(value, role)  # noon's W/m² pass a day's mean
+    elif unit in (None, "C") and (kelvin := _in_kelvin(readings)).any():
+        value, unit = np.where(kelvin, to_celsius(value, "K"), value), "K" if kelvin.all() else unit
     else:
-        if unit in (None, "C") and (kelvin := _in_kelvin(readings)).any():
-            value, unit = np.where(kelvin, to_celsius(value, "K"), value), "K" if kelvin.all() else unit
-        else:
-            value = to_celsius(value, unit or "C")
-        real = (value > POSSIBLE_CELSIUS[0]) & (value < _HOTTEST_FAHRENHEIT)  # the checks tell °F later
-    return readings._replace(value=value.astype(np.float32)), real & ~coded, unit
+        value = to_celsius(value, unit or "C")
+    return readings._replace(value=value.astype(np.float32)), real, unit
 
 
 def gather(columns: Iterable[Written], role: str) -> Gathered:

@@ -16,8 +16,9 @@ _NAMED, _PLOTTED_DAYS = 5, 366
 def report_readings(
     gathered: Gathered, leaps: np.ndarray, label: str, ids: list[str], limit: np.datetime64, *, log: Log
 ) -> None:
-    """After `report_days`, whose impossible days it counts too."""
-    impossible = sum(each.days for each in log.episodes if each.fault == Fault.IMPOSSIBLE)
+    """After `report_days`, whose impossible values it counts too where each is a day's one reading."""
+    lone = gathered.readings.whole.all()
+    impossible = sum(each.days for each in log.episodes if lone and each.fault == Fault.IMPOSSIBLE)
     if bad := int((gathered.bad < limit).sum()) + impossible:
         log.note(f"{bad:,} reading(s) of {label} are missing codes or impossible, and were set aside.")
     if len(leaps := leaps[leaps < limit]):
@@ -65,7 +66,7 @@ def report_days(faults: np.ndarray, as_read: np.ndarray, label: str, tables: Sta
         for s, k, a, b in zip(station[starts], kind[starts], day[starts], day[ends], strict=True)
     ]
     log.episodes.extend(episodes)
-    for fault in map(Fault, np.setdiff1d(kind, Fault.IMPOSSIBLE)):
+    for fault in map(Fault, np.unique(kind)):
         own = sorted((each for each in episodes if each.fault == fault), key=lambda each: each.last_day)[::-1]
         named = name_some([f"{each.station_id} {each.span}" for each in own], _NAMED)
         done = "fit only in the other of °C and °F, and were converted"

@@ -24,7 +24,7 @@ from .days import StationDays, require_daily
 from .reporting import preview
 
 SOWING_DEPTH = 5  # cm; the default among several depths
-_FAULTY_SENSOR = (Fault.JUMP, Fault.STUCK, Fault.ZERO, Fault.OTHER_UNIT)
+_FAULTY_SENSOR = (Fault.IMPOSSIBLE, Fault.JUMP, Fault.STUCK, Fault.ZERO, Fault.OTHER_UNIT)
 
 
 def soil_choices(tables: StationTables) -> list[str]:
@@ -71,7 +71,7 @@ class StationSource:
             )
         names = [variable] if variable else self._choices
         self.name = self._first_usable(names)
-        self.checked = days.checked("soil", self.name, self._how)
+        self.checked = days.soil(self.name, self._how)
         if np.isnan(self.checked.values).all():
             cause = f"{name_some(names)} has no usable readings."
             raise tables.ask(" ".join([cause, *log.notes[-2:], "Check the column and its unit."]))
@@ -85,7 +85,7 @@ class StationSource:
         """Judged by the days up to the issue date: one with history enough, or else the fullest."""
         most = {}
         for name in names:
-            values = self.days.checked("soil", name, self._how, quiet=True).values[self.days.past]
+            values = self.days.soil(name, self._how, quiet=True).values[self.days.past]
             most[name] = np.isfinite(values).sum(axis=0).max()
             if most[name] >= MIN_HISTORY_DAYS:
                 break
@@ -110,7 +110,7 @@ class StationSource:
 
     def usual_issue(self) -> np.datetime64:
         # Going back to the last sound day would pass off an old forecast as today's.
-        came = np.isfinite(self.soil) | np.isin(self.checked.faults, _FAULTY_SENSOR)
+        came = np.isfinite(self.soil) | np.isin(self.checked.read.faults, _FAULTY_SENSOR)
         return self.tables.days[came.any(axis=1)][-1]
 
     def check_issue(self, issue: np.datetime64, log: Log) -> None:
@@ -122,18 +122,18 @@ class StationSource:
         short = known.sum(axis=0) < MIN_HISTORY_DAYS
         aside = [each for each in self.checked.episodes if each.fault != Fault.CONVERTED]
         causes = latest_faults(aside, self.tables.ids, issue - self.stale_days, issue)
-        faulty = ~short & ~recent & (causes != "")
+        faulty = ~recent & (causes != "")
         named = np.array([f"{name} ({cause})" for name, cause in zip(ids, causes, strict=True)])
-        if short.all():
-            raise InputError(
-                f"The history is too short: no station has {MIN_HISTORY_DAYS} complete days up to "
-                f"{issue}. Add earlier days; a year or more is best."
-            )
         if faulty.any() and not (recent & ~short).any():
             raise InputError(
                 f"No forecast can be issued on {issue}, as the latest readings are not sound: "
                 f"{name_some(named[faulty].tolist(), 3)}. Check the sensor, or choose an earlier "
                 f"day{hint('issue_date')}."
+            )
+        if short.all():
+            raise InputError(
+                f"The history is too short: no station has {MIN_HISTORY_DAYS} complete days up to "
+                f"{issue}. Add earlier days; a year or more is best."
             )
         if not (recent & ~short).any():
             raise InputError(
@@ -143,7 +143,7 @@ class StationSource:
         today = np.isfinite(self.soil[self.tables.days == issue]).any(axis=0)
         idle = f"have no reading in the {self.stale_days + 1} days up to {issue}, and get no forecast"
         notes = {
-            f"have under {MIN_HISTORY_DAYS} days of readings, and get no forecast": short,
+            f"have under {MIN_HISTORY_DAYS} days of readings, and get no forecast": short & ~faulty,
             idle: ~short & ~recent & ~faulty,
             "have no sound reading to start from, and get no forecast": faulty,
             f"have no reading on {issue}, so their last one was carried forward": ~short & recent & ~today,
@@ -155,7 +155,7 @@ class StationSource:
         self._note_lone_readings(issue, log)
 
     def _note_lone_readings(self, issue: np.datetime64, log: Log) -> None:
-        hours = self.checked.hours[self.tables.days == issue].max(axis=0, initial=0)
+        hours = self.checked.read.hours[self.tables.days == issue].max(axis=0, initial=0)
         lone = np.flatnonzero((hours > 0) & np.isfinite(self.soil[self.tables.days == issue]).any(axis=0))
         if len(lone) and self.checked.sampling.hour is None and not self.checked.sampling.summed_up:
             named = name_some([f"{self.tables.ids[i]} at {hours[i]:02d}" for i in lone])
@@ -170,7 +170,7 @@ class StationSource:
         at, checked = (slice(None), window.slices[0], None), self.checked
         faults, as_read, doubts = (
             on_days(values[at].astype(np.float32, copy=False), self.first_day, days)
-            for values in (checked.faults, checked.as_read, checked.doubts)
+            for values in (checked.read.faults, checked.read.values, checked.doubts)
         )
         return History(days, *cubes, checks=Checks(np.nan_to_num(faults).astype(np.int8), as_read, doubts))
 
@@ -179,7 +179,7 @@ class StationSource:
         for name, depth in self.tables.soil_columns.items():
             if depth and name != "skt" and np.isfinite(self.days.daily("soil", name, self._how)).any():
                 level = found[sum(depth) / 2] = copy(self)
-                level.checked = self.days.checked("soil", name, self._how)
+                level.checked = self.days.soil(name, self._how)
         return found
 
     def summary(self) -> dict[str, Any]:
@@ -201,5 +201,5 @@ class StationSource:
             "synthetic": False,
             "depth": self._depth,
             "set_aside": sum(each.days for each in self.checked.episodes if each.fault != Fault.CONVERTED),
-            "preview": preview(self.soil, self.checked.as_read, self.tables),
+            "preview": preview(self.soil, self.checked.read.values, self.tables),
         }

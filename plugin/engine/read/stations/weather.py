@@ -63,5 +63,5 @@ class StationWeather(Weather):
         air = (
             self._days.checked("tmean") if "tmean" in self.measured else self._days.checked("tmax", how="max")
         )
-        proposal["preview"] = preview(air.values, air.as_read, self._tables)
+        proposal["preview"] = preview(air.values, air.values, self._tables)
         return proposal | size | weather_summary(self, self.measured)

@@ -7,7 +7,7 @@ from ...core.progress import Log
 from .table import Table
 
 _FAR, _YEAR = 300, 365.25  # days
-_ALONE = 7  # days after all others, for a day that few of many stations have
+_ALONE, _TYPOS = 7, 3  # so many days after all others, at most so many days are suspect
 
 
 def without_strays(times: np.ndarray, table: Table, log: Log) -> np.ndarray:
@@ -49,6 +49,20 @@ def _apart(days: np.ndarray) -> np.ndarray:
     usual = np.median(counts[used[-30:]])
     while gaps[first] > _FAR and counts[used[first]] == 1:
         first += 1
-    while counts[used[last]] <= max(1, usual / 5) and gaps[last - 1] > (_ALONE if usual >= 3 else _FAR):
-        last -= 1
+    for _ in range(_TYPOS):
+        back = next((n for n in range(1, _TYPOS + 1) if gaps[last - n] > _ALONE), 0)
+        tail = used[last - back + 1 : last + 1]
+        few = usual >= 3 and counts[tail].max(initial=0) <= max(1, usual / 5)
+        if not back or not (few or gaps[last - back] > _FAR or _fills_a_hole(tail[0], counts)):
+            break
+        last -= back
     return (days < days.min() + used[first]) | (days > days.min() + used[last])
+
+
+def _fills_a_hole(day: int, counts: np.ndarray) -> bool:
+    """Whether a day is missing a row on this date of an earlier year."""
+    for earlier in np.arange(day - _YEAR, 2, -_YEAR).round().astype(int):
+        around = counts[earlier - 2 : earlier + 3]
+        if around[1:4].min() < around[[0, 4]].min():
+            return True
+    return False
