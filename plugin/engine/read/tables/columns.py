@@ -7,8 +7,8 @@ import numpy as np
 
 from .cells import first_cells, numbers
 from .corrections import Corrections
-from .evidence import holds_dates, proposed_roles
-from .roles import BY_WORDS, MEASURED, TEMPERATURES
+from .evidence import holds_dates, holds_numbers, proposed_roles
+from .roles import BY_WORDS, MEASURED, PERHAPS, TEMPERATURES
 from .table import Table
 from .units import spelled_unit, stated_unit, weather_unit
 
@@ -47,7 +47,11 @@ class Columns:
         if not stated and table.frame[column].dtype.kind == "O":  # as in 43.2 °F
             cells = " ".join(first_cells(table.frame[column], 20))
             stated = spelled_unit(re.sub(r"(?<=\d) ?([CFK])\b", r" (\1)", cells))
-        return stated or stated_unit("soil", table.layout.unit) or table.facts.get("unit")
+        return stated or stated_unit("soil", table.layout.unit) or spelled_unit(self.unit_in_head(column))
+
+    def unit_in_head(self, column: str) -> str:
+        """The line that gives the unit of a temperature."""
+        return self.table.facts.get("soil_unit" if column in self.soil else "unit", "")
 
     def unit(self, role: str, column: str) -> str | None:
         """None for a temperature whose unit neither the table nor the user gives."""
@@ -73,6 +77,9 @@ class Columns:
         named = [
             name for name in self.others if not name.startswith("unnamed") and name not in self.roles.values()
         ]
+        plain = self.roles.get("tmean")
+        if plain and not self.soil and self.table.meaning(plain).role == "value":
+            named.insert(0, plain)  # it was only taken for the air's
         return [name for name in named if np.isfinite(self.numbers(name)).any()]
 
     def dated_others(self) -> list[str]:
@@ -96,6 +103,9 @@ def assign_roles(table: Table, corrections: Corrections) -> Columns:
     roles = {role: name for role, name in roles.items() if name}
     other_roles = {name for name in roles.values() if name != roles.get("soil")}
     soil = [name for name in names if table.meaning(name).role == "soil" and name not in other_roles]
+    sure = [name for name in soil if table.meaning(name).rank < PERHAPS]
+    if len(sure) < len(soil) and any(holds_numbers(table, name) for name in sure):
+        soil = sure
     if "soil" in chosen:
         soil = [chosen["soil"]] if chosen["soil"] else []
     if soil:

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 from math import inf
 
 from ....common.quantities import ERA5_LEVELS, Depth, standard_name
 from .words import spaced
 
-CENTIMETRES = {"cm": 1, "mm": 0.1, "m": 100, "in": 2.54}
+CENTIMETRES = {"cm": 1, "mm": 0.1, "m": 100, "in": 2.54, "ft": 30.48}
 _SPELLINGS = {
     "cm": "cm|centimet(?:er|re)s?",
     "mm": "mm|millimet(?:er|re)s?",
     "m": "m|met(?:er|re)s?",
     "in": 'in|ins|inch(?:es)?|"|”|′′',
+    "ft": "ft|feet|foot",
 }
 _UNIT = rf"({'|'.join(_SPELLINGS.values())})(?![a-z/])"
 _SIZE = r"\d+(?:[.,]\d+)?|\.\d+"
@@ -35,9 +37,15 @@ def length_unit(text: str) -> str | None:
     return _unit(found[-1]) if found else None
 
 
+def _decimal(fraction: re.Match) -> str:
+    return str(int(fraction[1] or 0) + int(fraction[2]) / int(fraction[3]))
+
+
+@lru_cache(maxsize=4096)
 def stated_depth(text: str) -> Depth | None:
     """From a number with its unit, such as -2in or 0_to_7cm."""
-    found = _DEPTH.search(spaced(text))
+    text = re.sub(r"(?<![\d.])(?:(\d) )?([13])[/⁄]([24])(?= ?(in|\"))", _decimal, spaced(text))
+    found = _DEPTH.search(text)
     return _span(found[1], found[2], _unit(found[3])) if found else None
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_hashable
 
 from ....common.errors import InputError
 from ....common.limits import MAX_TABLE_BYTES
@@ -44,6 +45,10 @@ def memory_table(data: Any) -> Table:
 def _from_frame(name: str, features: Any, legend: str = "") -> Table:
     frame = pd.DataFrame(features.drop(columns="geometry", errors="ignore"))
     frame = frame.set_axis(np.arange(1, len(frame) + 1)).set_axis(unique_names(frame.columns), axis=1)
+    nested = [
+        name for name, cells in frame.items() if cells.dtype == object and not all(map(is_hashable, cells))
+    ]
+    frame = frame.drop(columns=nested)
     if hasattr(type(features), "crs") and features.geometry.notna().any():
         points = read_features(features).geometry.to_crs(4326).representative_point()
         frame[LONGITUDE], frame[LATITUDE] = points.x.to_numpy().round(7), points.y.to_numpy().round(7)

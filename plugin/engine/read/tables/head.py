@@ -2,21 +2,33 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from .depths import length_unit, stated_depth
 from .roles import role_of
 from .units import spelled_unit
+from .words import words
 
-_NUMBER = r"[-+]?\d+(?:[.,]\d+)?"
-_IS = r" *(\([^)]*\)|\[[^]]*\])? *[:=]? *"  # after a label, with any unit
-_MINUTES = r"(?:°\s*(?:[\d.]+\s*['′]\s*(?:[\d.]+\s*[\"″])?)?)?"
-_ANGLE = rf"({_NUMBER} *{_MINUTES} *(?:(?:[NSEW]|north|south|east|west)\b)?)"
+_NUMBER = r"[-+−]?\d+(?:[.,]\d+)?"
+_IS = r" *(\([^)]*\)|\[[^]]*\]|_[a-z]+)? *[:=]? *"  # after a label, with any unit
+_SIDE = r"(?:[NSEW]|north|south|east|west)\b"
+_PART = r"\d\d?(?:[.,]\d+)?"
+_MINUTES = (
+    rf"(?: *(?:[°º]|deg) *{_PART} *['′’](?: *{_PART} *(?:[\"″”]|''))?|(?:[ :°º]+{_PART}){{1,2}}(?= *{_SIDE}))"
+)
+ANGLE = rf"((?:[NSEW] ?)?{_NUMBER}{_MINUTES}? *(?:[°º]|deg(?:rees)?\.?)? *(?:{_SIDE})?)"
 _START = r"(?:^|(?<=[,;:] )|(?<=  ))[#* \t]*"
 _HEIGHT = rf"(?:\b(?:elevation|elev|altitude|station height)|{_START}height)"
-_DEPTH = rf"{_START}(?:(?:soil|sensor|probe|measurement|installation)[ _])?depth"
+_DEPTH = rf"(?:{_START}|(?<=\d )(?=depth=))(?:(?:soil|sensor|probe|measurement|installation)[ _])?depth"
+_LON, _LAT = r"\blon(?:g|gitude)?", r"\blat(?:itude)?"
+_PAIRS = {
+    rf"{_LAT} ?[/,] ?{_LON} *[:=]? *{ANGLE}[,;/ ]+{ANGLE}": ("lat", "lon"),
+    rf"{_LON} ?[/,] ?{_LAT} *[:=]? *{ANGLE}[,;/ ]+{ANGLE}": ("lon", "lat"),
+    r"(?<![\d.])(\d+\.\d+ ?°? ?[NS])[,;/ ]+(\d+\.\d+ ?°? ?[EW])\b": ("lat", "lon"),
+}
 _LABELLED = {
-    "lon": rf"\blon(?:g|gitude)?{_IS}{_ANGLE}",
-    "lat": rf"\blat(?:itude)?{_IS}{_ANGLE}",
+    "lon": rf"{_LON}{_IS}{ANGLE}",
+    "lat": rf"{_LAT}{_IS}{ANGLE}",
     "elevation": rf"{_HEIGHT}{_IS}({_NUMBER} ?(?:ft|feet)?)",
     "depth": rf"{_DEPTH}{_IS}([-\d.,– ]*\d ?[a-z\"]*)",
     "missing": r"\b(?:missing|no ?data|fill)\b()[^\n]*?[:=]\s*(-\d+(?:\.\d+)?)",
@@ -25,6 +37,7 @@ _STATION = (
     r"station(?:[ _]name|[ _]id)?\s*:\s*(.+?)\s*(?:  |,? lat|$)",
     r"^[#\s]*(?:station|site)(?:[ _]name|[ _]id)?(?:\s*[:=]|  )\s*(\S.*?)\s*(?:  |,? lat|$)",
 )
+_SEVERAL_DEPTHS = re.compile(r"(?<![\d.])\d{1,3} ?(cm|mm?|in\w*|\")?[ ,/&]+(and )?-?\d{1,3}(?!\d)")
 _PLACE = ("station", "lon", "lat", "elevation")
 
 
@@ -37,11 +50,20 @@ def head_legend(head: str, column: str) -> str:
     return found[1].strip() if found else ""
 
 
+def is_south_or_west(text: str) -> bool:
+    """Of an angle or its unit. One that names both sides, or a sign, only explains."""
+    sides = {
+        side[0] for side in re.findall(r"(?<![a-z])([nsew]|north|south|east|west)(?![a-z])", text.lower())
+    }
+    return sides in ({"s"}, {"w"}) and not re.search("(?i)neg|minus", text)
+
+
 def degrees(text: str) -> float:
     """From -7.75, 7,75 W or 7°45'W."""
     parts = [float(part.replace(",", ".")) for part in re.findall(r"\d+(?:[.,]\d+)?", text)]
-    negative = "-" in text or re.search(r"(?<![a-z])([sw]|south|west)\b", text, re.I)
-    return (-1 if negative else 1) * sum(part / 60**i for i, part in enumerate(parts))
+    return (-1 if re.search("[-−]", text) or is_south_or_west(text) else 1) * sum(
+        part / 60**i for i, part in enumerate(parts)
+    )
 
 
 def metres_in(text: str) -> float:
@@ -72,7 +94,7 @@ def head_places(head: str) -> list[dict[str, str]]:
     return places
 
 
-def _only(found: Sequence[str]) -> list[str]:
+def _only(found: Sequence[Any]) -> list[Any]:
     return list(found[:1]) if len(set(found)) == 1 else []
 
 
@@ -81,21 +103,23 @@ def head_facts(head: str, columns: Sequence[str]) -> dict[str, str]:
     lines = [line for line in head.splitlines() if not any(re.match(each, line) for each in legends)]
     facts, text = {}, "\n".join(lines)
     # A title that names one unit or one depth of its temperatures speaks for all of them.
-    units = [
-        spelled_unit(re.sub(r"[:= ] *([CFK])$", r" (\1)", line))
-        for line in lines
-        if re.search("(?i)temp|unit", line)
-    ]
-    for unit in _only([unit for unit in units if unit]):
-        facts["unit"] = unit
+    said = [re.sub(r"[:= ] *([CFK])$", r" (\1)", line) for line in lines if re.search("(?i)temp|unit", line)]
+    said = [line for line in said if spelled_unit(line)]
+    of_soil = [line for line in said if "soil" in words(line) or "air" not in words(line)]
+    for name, stating in (("unit", said), ("soil_unit", of_soil)):
+        if len(set(map(spelled_unit, stating))) == 1:
+            facts[name] = stating[0]
     titles = [line for line in lines if role_of(line) == "soil" and stated_depth(line)]
     for title in _only(titles):
-        if len(re.findall(r"\d+(?:[.,]\d+)?", title)) == 1:
+        if not _SEVERAL_DEPTHS.search(title):
             facts["depth"] = title
     for name, pattern in _LABELLED.items():
         for found in _only(re.findall(pattern, text, re.I | re.M)):
-            unit = (length_unit(found[0]) or "") if name == "depth" else re.sub(r"[\d-]", "", found[0])
+            unit = (length_unit(found[0]) or "") if name == "depth" else re.sub(r"[\d_-]", "", found[0])
             facts[name] = f"{found[1]} {unit}".strip()
+    for pattern, names in _PAIRS.items():
+        for pair in _only(re.findall(pattern, text, re.I)):
+            facts |= dict(zip(names, pair, strict=True))
     places = head_places(head)
     if places and len({place.get("station") for place in places}) == 1:
         facts |= places[-1]  # where a station has moved, the last position counts

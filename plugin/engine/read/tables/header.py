@@ -98,13 +98,14 @@ def _said(row: Row, width: int) -> list[str]:
 
 
 def _rows_above(rows: Sequence[Row], at: int, names: list[str]) -> list[list[str]]:
-    """Those of the header: unlike a title, they leave the first cell blank or repeat themselves."""
+    """Those of the header: unlike a title, they leave the first cell blank, repeat or name the soil."""
     found: list[list[str]] = []
     for row in reversed(rows[max(0, at - _MOST_ROWS_AROUND) : at]):
         cells = _said(row, len(names))
         filled = [cell for cell in cells if cell]
         repeats = len(set(filled)) < len(filled) and len(row) >= len(names) and not _is_data(filled, False)
-        if not filled or (cells[0] and not repeats):
+        tells = len(filled) == len(row) == len(names) > 2 and "soil" in _roles(cells[1:])
+        if not filled or (cells[0] and not (repeats or tells)):
             break
         for i in range(1, len(names)):  # a merged cell spans the depths or statistics below it
             if not cells[i] and names[i] and not any(map(str.isalpha, label_of(names[i]))):

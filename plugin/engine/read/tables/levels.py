@@ -30,6 +30,7 @@ def row_depths(columns: Columns, counted: np.ndarray, log: Log) -> tuple[np.ndar
         texts = pd.Series([f"{texts[each // len(ends)]} to {ends[each % len(ends)]}" for each in pairs])
         texts = texts.str.replace("^ to | to $", "", regex=True)
     texts = texts.mask(texts.str.fullmatch(_NO_DEPTH) | ~texts.index.isin(pd.unique(codes[counted])), "")
+    texts = texts.mask(texts.str.casefold() == "surface", "0 cm")
     unit = columns.corrections.units.get("depth") or length_unit(table.described(name))
     unitless = [text for text in texts if bare_depth(text, "cm") and not unit]
     if len({bare_depth(text, "m") for text in unitless}) > 1:

@@ -9,7 +9,7 @@ from .cells import distinct
 from .columns import Columns
 from .roles import TEMPERATURES
 from .table import Table
-from .units import scale_of
+from .units import scale_of, spelled_unit
 
 _FIRST_READINGS = 50
 
@@ -39,7 +39,9 @@ def _scale(columns: Columns, role: str, column: str, values: np.ndarray) -> floa
     if role in given.scales:
         return given.scales[role]
     of_layout = table.layout.unit if role in TEMPERATURES else ""
-    scale = scale_of(f"{table.described(column)} {of_layout}")
+    described = table.described(column)
+    of_head = columns.unit_in_head(column) if role in TEMPERATURES and not spelled_unit(described) else ""
+    scale = scale_of(f"{described} {of_layout} {of_head}")
     if scale > 1 or (scale == 1 and of_layout != "?"):
         return scale
     if (values[np.isfinite(values)][:_FIRST_READINGS] % 1).any():  # someone has scaled them already

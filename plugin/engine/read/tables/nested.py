@@ -34,15 +34,36 @@ def _are_records(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(each, dict) for each in value)
 
 
+def _is_quantity(node: Any) -> bool:
+    return isinstance(node, dict) and "unit" in node and _is_plain(node.get("value", []))
+
+
+def _lists(node: dict[str, Any]) -> dict[str, list[Any]]:
+    """Its longest lists of plain values."""
+    lists = {key: each for key, each in node.items() if isinstance(each, list) and all(map(_is_plain, each))}
+    longest = max(map(len, lists.values()), default=0)
+    return {key: each for key, each in lists.items() if len(each) == longest}
+
+
 def _rows(record: dict[str, Any], prefix: str = "") -> list[dict[str, Any]]:
-    """Flat. Its first list of records gives a row each; with more lists, rows would multiply."""
+    """Flat. Its first list of records, or lists by date, give a row each; with more, rows would multiply."""
     own: dict[str, Any] = {}
-    rows: list[dict[str, Any]] = [{}]
+    lists = _lists(record)
+    dated = any(each and looks_like_date(str(each[0])) for each in lists.values())
+    rows = (
+        [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)] if dated else [{}]
+    )
     for key, value in record.items():
         if _is_plain(value):
             own[prefix + key] = value
+        elif role_of(key) in MEASURED and _is_quantity(value):
+            own[f"{prefix}{key} ({value['unit']})"] = value["value"]
         elif isinstance(value, dict):
-            own |= _rows(value, "" if key in ("properties", "data", "values") else f"{prefix}{key}.")[0]
+            inner = _rows(value, "" if key in ("properties", "data", "values") else f"{prefix}{key}.")
+            if len(inner) > 1 and rows == [{}]:
+                rows = inner
+            else:
+                own |= inner[0]
         elif _are_records(value) and rows == [{}]:
             rows = [row for each in value for row in _rows(each, prefix)]
     return [own | row for row in rows]
@@ -53,6 +74,8 @@ def _frame(node: Any) -> pd.DataFrame | None:
     if _are_records(node):
         return pd.DataFrame([row for record in node for row in _rows(record)], dtype=object)
     if isinstance(node, list) and node and all(isinstance(row, list) for row in node):
+        if len(node[0]) == 2 and looks_like_date(str(node[0][0])):
+            return _frame({"columns": ["date", "value"], "data": node})
         is_headed = all(isinstance(cell, str) for cell in node[0])
         return _frame({"columns": node[0], "data": node[1:]}) if is_headed else None
     if not isinstance(node, dict):
@@ -60,13 +83,11 @@ def _frame(node: Any) -> pd.DataFrame | None:
     if node and all(looks_like_date(key) and isinstance(each, dict) for key, each in node.items()):
         return _frame([{"date": key} | each for key, each in node.items()])
     if isinstance(node.get("columns"), list) and isinstance(node.get("data"), list):
-        frame = pd.DataFrame(node["data"], dtype=object)
+        frame = pd.DataFrame(node["data"], dtype=object).map(lambda cell: cell if _is_plain(cell) else None)
         if frame.shape[1] == len(node["columns"]):
             frame = frame.set_axis(unique_names(map(str, node["columns"])), axis=1)
             return frame.set_axis(node["index"]) if len(node.get("index", ())) == len(frame) else frame
-    lists = {key: each for key, each in node.items() if isinstance(each, list) and all(map(_is_plain, each))}
-    longest = max(map(len, lists.values()), default=0)
-    if len(columns := {key: each for key, each in lists.items() if len(each) == longest}) > 1:
+    if len(columns := _lists(node)) > 1:
         return pd.DataFrame(columns, dtype=object)
     keyed = {key: each for key, each in node.items() if isinstance(each, dict) and each}
     if keyed and all(
@@ -106,6 +127,11 @@ def _around(node: Any, table: Any, columns: list[str]) -> Iterator[str]:
             yield from (
                 f"{name}: {each}" for name, each in zip(("lon", "lat", "elevation"), value, strict=False)
             )
+        elif _is_quantity(value):
+            yield f"{key}: {value['value']} {value['unit']}"
+        elif key in ("station", "site") and isinstance(value, dict) and value.keys() & {"id", "name"}:
+            yield f"station: {value.get('id', value.get('name'))}"
+            yield from _around(value, table, columns)
         elif _is_plain(value) and value is not None:
             yield f"{key}: ({value})" if key in columns else f"{key}: {value}"
         else:

@@ -8,17 +8,28 @@ import pandas as pd
 
 from ....common.errors import InputError
 from ....common.sources import TABLE_SUFFIXES
-from .cells import is_missing_code, labels
+from .cells import distinct, is_missing_code, labels
 from .columns import Columns
-from .head import degrees, head_places, metres_in
+from .head import ANGLE, degrees, head_places, is_south_or_west, metres_in
+from .table import Table
 
 _SUFFIXES = re.compile(f"({'|'.join(map(re.escape, TABLE_SUFFIXES))})+$", re.I)
+_PERIOD = re.compile(r"(?<=[^\W_])[-_ .](19|20)\d\d([-_.]?(0[1-9]|1[0-2])([-_.]?[0-3]\d)?)?$")
 _HEIGHTS = (-450, 8850)
 
 
 def id_key(name: str) -> str:
     """Spreadsheets drop leading zeros, so ids from two tables are compared without them."""
     return re.sub(r"^0+(?=.)", "", name.casefold())
+
+
+def file_id(table: Table) -> str:
+    return table.folder + _SUFFIXES.sub("", table.name)
+
+
+def without_period(name: str) -> str:
+    """A file's id without the year, month or day that it ends with."""
+    return _PERIOD.sub("", name)
 
 
 def _point(facts: dict[str, str]) -> list[float]:
@@ -32,11 +43,22 @@ def _height(facts: dict[str, str]) -> float:
     return float(found[0]) * metres_in(text) if found else np.nan
 
 
+def _angles(columns: Columns, name: str) -> np.ndarray:
+    cells, values = columns.table.frame[name], columns.numbers(name)
+    if cells.dtype.kind == "O" and np.isinf(values).any():  # such as 33°30'S
+        codes, texts = distinct(cells)
+        spelled = np.array([degrees(text) if re.fullmatch(ANGLE, text, re.I) else np.nan for text in texts])
+        values = np.where(np.isinf(values), spelled[codes], values)
+    return (
+        np.where(values > 0, -values, values) if is_south_or_west(columns.table.described(name)) else values
+    )
+
+
 def coordinates(columns: Columns) -> tuple[np.ndarray, np.ndarray]:
     """For each row, from its columns or the head above them; NaN where there are none."""
     table = columns.table
     if {"lon", "lat"} <= columns.roles.keys():
-        lon, lat = (columns.numbers(columns.roles[role]) for role in ("lon", "lat"))
+        lon, lat = (_angles(columns, columns.roles[role]) for role in ("lon", "lat"))
     else:
         lon, lat = (np.full(len(table.frame), value) for value in _point(table.facts))
     lon, lat = (
@@ -73,8 +95,7 @@ def row_stations(columns: Columns) -> tuple[np.ndarray, list[str]]:
     codes, points = pd.factorize(lon.round(5) + 1j * lat.round(5))
     if len(points) > 1:
         return codes, [f"{point.real:.5f} {point.imag:.5f}" for point in points]
-    name = table.facts.get("station") or table.folder + _SUFFIXES.sub("", table.name)
-    return np.zeros(len(table.frame), int), [name]
+    return np.zeros(len(table.frame), int), [table.facts.get("station") or file_id(table)]
 
 
 def places_in(columns: Columns, stations: tuple[np.ndarray, Sequence[str]] | None = None) -> pd.DataFrame:

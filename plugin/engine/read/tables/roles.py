@@ -33,16 +33,18 @@ _NAMES = {
         rf"({_STAMP})(utc|gmt)\d*|utcdate(time)?|reference(time|timestamp)|zeitstempel|createdat|lastchanged",
         r"(yyyymmdd|aaaammjj)(hh(mm|mn)?)?|start(date)?time|timestampstart",
         r"(ob)?end(date)?time|timestampend",
+        "epoch(time)?|unix(time)?(stamp)?",
     ),
     "time": (
         "(local|lst)?time(local|lst)?|hour|hr|uhrzeit",
-        "(utc)?time(utc)?|timeofday|hh(mm)?|hourminute|hrmin|zeit|tid|heure|hora",
+        "(utc)?(time|hour|heure|hora)(utc|gmt|local|[a-z]{1,2}[sd]t|ending)?|timeofday|hh(mm|24)?",
+        "hourminute(rtm)?|hrmi?n|zeit|stunde|tid|aika|ora|uur",
     ),
     "minute": ("minute|min|mi",),
-    "year": ("year|yr|jahr|yyyy",),
-    "month": ("month|mon|mo|monat",),
-    "day": ("day|dy|tag",),
-    "doy": ("doy|dayofyear|julian(day)?|jday|yday",),
+    "year": ("year(rtm)?|yr|(yy)?yy|jahr|jaar|a[nñ]n?o|ann[eé]e|år|vuosi",),
+    "month": ("month|mon|mo|mm|monat|maand|m[eê]se?|mois|månad|kuukausi",),
+    "day": ("day(rtm)?|dy|dd|tag|dag|d[ií]a|jour|giorno|päivä",),
+    "doy": ("doy|dayofyear|julian(day|date)?|jday|yday",),
     "lon": (f"{_OF_SITE}(lon|long|longitude?|lng)|geogrlaenge|경도", "x"),
     "lat": (f"{_OF_SITE}(lat|latitude?)|geogrbreite|위도", "y"),
     "elevation": (
@@ -64,7 +66,7 @@ _NAMES = {
     "tmean": (
         f"{_AIR}(avg|average)",
         f"{_AIR}mean|(mean|avg|average){_AIR}|tmk|tg|(평균)?기온",
-        "tair|ta|air(t|temp|temperature)|t2m|tempout",
+        "tair|ta|air(t|temp|temperature)?|t2m|tempout",
     ),
     "tmax": (f"{_AIR}max(imum)?|max(imum)?{_AIR}|maxtp|txk?|최고기온",),
     "tmin": (f"{_AIR}min(imum)?|min(imum)?{_AIR}|mintp|tnk?|최저기온",),
@@ -82,6 +84,7 @@ _PATTERNS = [
 ]
 ROLES = (*_NAMES, "guidance")
 BY_WORDS = 9  # the rank of a name that is no usual spelling, but has the right words
+PERHAPS = BY_WORDS + 1  # of a soil column that may as well lie above the ground, such as Temp 5cm
 
 _UNIT_SUFFIX = (
     r"[\s_,]+(in[\s_])?((°|deg(rees?)?)?[\s_]?([cfk]|celsius|fahrenheit|kelvin)"
@@ -103,18 +106,19 @@ def _temperature(text: str) -> Meaning:
     found, depth, label = set(words(text)), stated_depth(text), label_of(text)
     worded = "temp" in found or ("t" in found and (len(found) > 1 and not any(map(str.isalpha, label))))
     is_temperature = worded or bool(stated_unit("soil", text))
-    below = not found & {"above", "air"} and not re.search(r"\+ ?\d", text)
+    below = not found & {"above", "air", "ta"} and not re.search(r"\+ ?\d", text)
     if below and found & {"soil", "ts", "st"} and "skin" not in found:
         plain = bool(depth or "soil" in spaced(text)) and not any(map(str.isalpha, label))
         in_soil = (is_temperature or "t" in found) and ("soil" in found or bool(depth))
         if (plain or in_soil) and ("temp" in found or not is_elsewhere(text)):
-            return Meaning("soil")
+            return Meaning("soil", PERHAPS if "surface" in found and not depth else BY_WORDS)
     if is_elsewhere(text) or spaced(text).startswith("in temp"):
         return Meaning(None)
-    aloft = bool(depth and depth[0] >= 150 and re.search(r"(?<![-\d.])\d[\d.]* m", spaced(text)))
+    aloft = bool(depth and depth[0] >= 150 and re.search(r"(?<![-\d.])\d[\d.]* (m|f[eo]*t)", spaced(text)))
     aloft = aloft and not found & {"depth", "deep"}
     if depth and below and (not label or is_temperature) and not (aloft and worded):
-        return Meaning("soil")
+        sunk = found & {"depth", "deep", "below"} or re.search(r"(?<![\w])[-−]\d", text.replace("_", " "))
+        return Meaning("soil", PERHAPS if worded and not sunk else BY_WORDS)
     if not is_temperature or (depth and depth[0] < 100):
         return Meaning(None)
     if "air" in found or aloft or (worded and not label and statistic_of(text) in ("max", "min")):

@@ -1,19 +1,17 @@
 """One table of readings: each row's time and station, and its soil sensors."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from ....common.errors import Answer, ChoiceError, InputError, hint
 from ...core.progress import Log
-from .cells import distinct, labels
 from .columns import Columns
 from .depths import stated_depth
-from .places import row_stations
-from .roles import TIMING, bare, role_of
+from .places import file_id, id_key, row_stations, without_period
+from .repeats import by_sensor, told_apart
+from .roles import TIMING, role_of
 from .sensors import Sensor, find_sensors, head_depth
 from .stacked import unstacked
 from .strays import without_strays
@@ -21,8 +19,6 @@ from .times import row_times
 from .wide import Setting, station_columns
 
 _WIDE_NAME = "soil temperature"
-_REPLICATE = "(replicate|rep|port|channel|serial)(id|no|nr|number)?"
-SHARED_DAYS = 2  # a sensor and the one that replaces it may share as many
 
 
 @dataclass
@@ -70,27 +66,13 @@ def _first_table(columns: Columns, log: Log) -> Columns:
     return columns
 
 
-def _by_sensor(
-    columns: Columns, codes: np.ndarray, names: list[str], times: np.ndarray
-) -> tuple[np.ndarray, list[str]]:
-    """Sensors that run side by side at one station and depth are stations of their own."""
-    frame, roles = columns.table.frame, columns.roles
-    for column in columns.others:
-        is_id = role_of(column) == "station" or re.fullmatch(_REPLICATE, bare(column))
-        if not is_id or bare(column) == "id" or column in roles.values():
-            continue
-        sensor, texts = labels(frame[column])
-        if len(pd.unique(codes * (len(texts) + 1) + sensor)) <= len(names):
-            continue
-        keys = [distinct(frame[roles[role]])[0] for role in ("depth", "parameter") if role in roles]
-        counts = pd.Series(sensor).groupby([codes, times.astype("datetime64[D]"), *keys]).nunique()
-        shared = (counts > 1).groupby(level=[0, 1]).any().groupby(level=0).sum()
-        split = np.isin(codes, shared.index[shared > SHARED_DAYS]) & (sensor >= 0) & (codes >= 0)
-        added, pairs = pd.factorize(codes[split] * len(texts) + sensor[split])
-        codes = codes.copy()
-        codes[split] = added + len(names)
-        names = [*names, *(f"{names[pair // len(texts)]} {texts[pair % len(texts)]}" for pair in pairs)]
-    return codes, names
+def _continued(name: str, times: np.ndarray, setting: Setting) -> str:
+    """fern_2023 and fern_2024 are one station if they start in those years. Otherwise those are ids."""
+    stem = without_period(name)
+    if stem == name or setting.stems[stem] < 2 or id_key(name) in setting.listed:
+        return name
+    period, first = name[len(stem) + 1 :], times[0] + np.timedelta64(1, "D") * np.arange(2)
+    return stem if len(period) > 6 or period[:4] in first.astype("datetime64[Y]").astype(str) else name
 
 
 def _wide_sheet(columns: Columns, times: np.ndarray, wide: dict[str, int], log: Log) -> Sheet:
@@ -114,13 +96,16 @@ def make_sheet(columns: Columns, setting: Setting, number: Callable[[str], int],
     has_ids = columns.roles.keys() & {"station", "parameter", "depth"} and not columns.corrections.wide
     if not has_ids and (wide := station_columns(columns, setting, log)):
         return _wide_sheet(columns, times, {name: number(name) for name in wide}, log)
+    columns, sensor_column = told_apart(columns, times, log)
     codes, names = row_stations(columns)
     if (nameless := dated & (codes < 0)).any():
         raise InputError(
             f"The station is blank in {table.where(table.frame.index[nameless.argmax()])}. Fill it "
             "in on every row."
         )
-    codes, names = _by_sensor(columns, codes, names, times)
+    if names == [file_id(table)]:
+        names = [_continued(names[0], times[dated], setting)]
+    codes, names = by_sensor(columns, codes, names, times, sensor_column)
     used = np.bincount(codes[dated], minlength=len(names)) > 0  # not a total's or a repeated header's
     numbers = [number(name) if use else -1 for name, use in zip(names, used, strict=True)]
     stations = np.array([*numbers, -1], np.int32)[codes]

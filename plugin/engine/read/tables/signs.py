@@ -29,7 +29,7 @@ _ELSEWHERE = _set(
 )
 _FILLER = _set(
     "temp soil air t ts st mean max min daily hourly depth deep at of the in and values value observed",
-    "start day deg degree degrees c f k celsius fahrenheit kelvin smp sample instant",
+    "start day deg degree degrees c f k celsius fahrenheit kelvin smp sample instant x",
 )
 _NO_WEATHER = _ABOUT | _ELSEWHERE | _set("max min soil temp gust specific absolute")
 _WEATHER = {

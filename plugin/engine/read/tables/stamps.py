@@ -5,10 +5,10 @@ import re
 import numpy as np
 
 _DAY = re.compile(r"(\d{1,4})([-/.년 ]) ?(\d\d?)[-/.월 ] ?(\d{1,4})[.일]?")
-_COMPACT = re.compile(r"((?:1[6-9]|20)\d\d)(\d\d)(\d\d)(?:[T _]?(\d\d):?(\d\d)?:?(?:\d\d)?)?Z?")
+_COMPACT = re.compile(r"((?:1[6-9]|20)\d\d)(\d\d)(\d\d)(?:[T _:-]?(\d\d):?(\d\d)?:?(?:\d\d)?)?Z?")
 _COUNT = re.compile(r"[1-7]\d{4}(?:[.,]\d+)?|1[0-8]\d{8}(?:\d{3}|\.\d+)?|(?:19|20)\d\d[0-3]\d\d")
 _CLOCK = re.compile(
-    r"(?:[T ,_-]*?(\d\d?)(?:[:.h]?(\d\d)(?::(\d\d)(?:[.,]\d+)?)?)? ?(?:([ap])\.?(?:m\.?)?(?![a-z]))?)??"
+    r"(?:[T ,_:-]*?(\d\d?)(?:[:.h]?(\d\d)(?:[:.](\d\d)(?:[.,]\d+)?)?)? ?(?:([ap])\.?(?:m\.?)?(?![a-z]))?)??"
     r" ?(?:Z|UTC|[A-Z]{2,3}T)? ?(?:[-+]\d\d(?::?\d\d)?)?",  # a station's day is that of its own clock
     re.I,
 )
@@ -22,7 +22,8 @@ _WORDED = [
         rf"{_WORD}[- /](?P<day>\d\d?)[- /,]+(?P<year>\d{{4}}|\d\d)",
     )
 ]
-_NEEDLESS = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(?<=\d)(st|nd|rd|th)\b", re.I)
+_NEEDLESS = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(?<=\d)(st|nd|rd|th)\b| \(.*\)$", re.I)
+_YEAR_LAST = re.compile(r"^([a-z]{3} \d\d?) (\d\d:\S+(?: [A-Z]{3,4})?) (\d{4})$", re.I)  # as C and Java print
 
 
 def _counted(text: str) -> np.datetime64:
@@ -43,7 +44,7 @@ def split_stamp(text: str) -> tuple[str, str]:
         return split_stamp(str(_counted(text)))
     if found := _COMPACT.fullmatch(text):
         return "{}-{}-{}".format(*found.groups()), f"{found[4] or 0}:{found[5] or '00'}"
-    plain = _NEEDLESS.sub("", text)
+    plain = _YEAR_LAST.sub(r"\1 \3 \2", _NEEDLESS.sub("", text))
     for found in filter(None, (pattern.match(plain) for pattern in _WORDED)):
         return f"{found['year']:0>4}-{found['month']}-{found['day']}", plain[found.end() :]
     if found := re.fullmatch(r"(\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?),? (\D*\d[^:]+)", text, re.I):
@@ -53,7 +54,7 @@ def split_stamp(text: str) -> tuple[str, str]:
 
 def day_parts(day: str) -> tuple[float, float, float, int, bool]:
     """Its three numbers as written, the digits of the first, and whether dots part them."""
-    for month, name in enumerate(_MONTHS.split() if re.search("[a-z]", day, re.I) else (), 1):
+    for month, name in enumerate(() if _DAY.fullmatch(day) else _MONTHS.split(), 1):
         day = re.sub(rf"-{name}[a-zä]*-", f"-{month}-", day, flags=re.I)
     if found := _DAY.fullmatch(day):
         return int(found[1]), int(found[3]), int(found[4]), len(found[1]), found[2] == "."

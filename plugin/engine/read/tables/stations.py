@@ -19,7 +19,7 @@ from .corrections import Corrections
 from .gathering import gather, listed_ids
 from .lining import Source, part_namesakes, role_sources, soil_sources
 from .measures import measured
-from .places import locate, places_above, places_in
+from .places import file_id, locate, places_above, places_in, without_period
 from .proposal import proposal
 from .roles import TEMPERATURES
 from .sensors import column_statistic
@@ -58,7 +58,10 @@ class StationTables:
                     raise undated(columns)
         self.sheets = []
         setting = Setting(
-            listed_ids(known), self._variable, Counter(tuple(columns.table.frame) for columns in dated)
+            listed_ids(known),
+            self._variable,
+            Counter(tuple(columns.table.frame) for columns in dated),
+            Counter(without_period(file_id(columns.table)) for columns in dated),
         )
         for columns in dated:
             with self._asking(columns):

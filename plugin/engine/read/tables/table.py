@@ -40,7 +40,7 @@ class Table:
 
     @cached_property
     def facts(self) -> dict[str, str]:
-        """What holds for all rows, as text: station, lon, lat, elevation, depth, unit, missing."""
+        """What holds for all rows, as text: station, lon, lat, elevation, depth, unit, soil_unit, missing."""
         return head_facts(self.preamble, list(self.frame.columns)) | self.layout.facts
 
     def where(self, line: object) -> str:

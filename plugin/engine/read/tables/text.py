@@ -13,8 +13,9 @@ import pandas as pd
 
 from ....common.errors import InputError
 from ..rasters.part import damaged
-from .header import HEAD_ROWS, find_header
-from .roles import TIMING, role_of
+from .cells import looks_like_date, looks_like_value
+from .header import HEAD_ROWS, Header, find_header
+from .roles import MEASURED, TIMING, role_of
 from .table import NoTableError, Table
 
 _HEAD_BYTES = 2**20
@@ -33,11 +34,13 @@ def read_text(path: Path) -> Table:
             raise NoTableError(f"{path.name} is not a text table. Save it as CSV in UTF-8.")
         lines = re.split(r"\r\n|\r|\n", head.decode(encoding, "replace"), maxsplit=HEAD_ROWS)[:HEAD_ROWS]
         separator = max((";", "\t", "|", ",", _SPACES), key=lambda mark: _regularity(lines, mark))
-        rows = [_split(line, separator) for line in lines]
+        rows = _spaced_rows(lines) if separator == _SPACES else [_split(line, separator) for line in lines]
         header = find_header(rows, path.name, " " if separator == _SPACES else "  ")
         names, data = header.names, rows[header.first :]
         if {"lat", "soil", *TIMING} & set(map(role_of, names)):
             irregular = InputError
+        if separator == _SPACES and header.written:
+            _require_aligned(path.name, header, lines, data)
         width = max(len(names), *map(len, data or [[]]))
         # Decimals are parsed as they are read. All else stays text, which keeps an id's leading zeros.
         cells = enumerate(zip_longest(*data, fillvalue=""))
@@ -75,8 +78,40 @@ def read_text(path: Path) -> Table:
 
 def _split(line: str, separator: str) -> list[str]:
     if separator == _SPACES:
-        return line.split()
+        return [cell.strip('"') for cell in re.findall(r'"[^"]*"|\S+', line)] if '"' in line else line.split()
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _spaced_rows(lines: list[str]) -> list[list[str]]:
+    """Where spaces separate, a name may have several words, and one name stand for a date and a time."""
+    rows = [_split(line, _SPACES) for line in lines]
+    last = [row for row in rows if row][-20:]
+    usual = sorted(last, key=len)[len(last) // 2] if last else []
+    clock = next((i for i, cell in enumerate(usual) if i and re.match(r"\d\d?:\d\d", cell)), 0)
+    for number, line in enumerate(lines):
+        if any(map(looks_like_date, rows[number])) or len(rows[number]) == len(usual) + line.startswith("# "):
+            continue
+        for names in (re.split(r"\s{2,}", line.strip("# ")), rows[number][line.startswith("# ") :]):
+            if 0 < clock <= len(names) == len(usual) - 1 and role_of(names[clock - 1]) in ("date", "time"):
+                names = [*names[: clock - 1], "date", "time", *names[clock:]]
+            if len(names) == len(usual):
+                rows[number] = names
+                break
+    return rows
+
+
+def _require_aligned(file: str, header: Header, lines: list[str], data: list[list[str]]) -> None:
+    """Spaces cannot show which cell of a row is blank."""
+    width = max(map(len, data), default=0)
+    rows = list(enumerate(zip(lines[header.first :], data, strict=True), header.first + 1))
+    lengths = {len(line.rstrip()) for _, (line, row) in rows if len(row) == width}
+    for number, (line, row) in rows:
+        gapped = len(row) < width and lengths == {len(line.rstrip())} and looks_like_value(row[0])
+        if gapped or (len(row) == width and any(role_of(name) in MEASURED for name in header.names[width:])):
+            raise InputError(
+                f"Line {number} of {file} has fewer cells than the header, and spaces do not show which are "
+                "missing. Separate the columns with commas or tabs."
+            )
 
 
 def _regularity(lines: list[str], separator: str) -> float:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from .cells import is_missing_code
 from .lining import Source
-from .sheets import SHARED_DAYS
+from .repeats import SHARED_DAYS
 
 _DAY = np.timedelta64(1, "D")
 

@@ -10,7 +10,15 @@ from .words import normal, words
 _SPEEDS = {"m/s": 1, "km/h": 1 / 3.6, "kt": 0.514444, "mph": 0.44704}
 FACTORS: dict[str, dict[str, float]] = {
     "rh": {"%": 1, "fraction": 100},
-    "rs": {"MJ/m2": 1, "W/m2": 0.0864, "J/cm2": 0.01, "kWh/m2": 3.6, "J/m2": 1e-6},
+    "rs": {
+        "MJ/m2": 1,
+        "W/m2": 0.0864,
+        "J/cm2": 0.01,
+        "kWh/m2": 3.6,
+        "J/m2": 1e-6,
+        "kJ/m2": 1e-3,
+        "kW/m2": 86.4,
+    },
     "wind": {**_SPEEDS, **{f"{unit} at 10 m": factor * WIND_10_TO_2_M for unit, factor in _SPEEDS.items()}},
     "sunshine": {"h": 1, "min": 1 / 60},
 }
@@ -20,11 +28,18 @@ _SIGNS = {
     "rs": {
         "kWh/m2": "kwh",
         "MJ/m2": "mj",
+        "kJ/m2": r"\bkj",
+        "kW/m2": r"\bkw",
         "W/m2": r"w.?m",
         "J/cm2": rf"j.?cm|{_LANGLEYS}",
         "J/m2": r"\bj.?m",
     },
-    "wind": {"km/h": "km.?h|kph", "kt": r"\b(kts?|kn)\b|knot", "mph": "mph", "m/s": r"\bm.?s\b|meters/sec"},
+    "wind": {
+        "km/h": "km.?h|kph",
+        "kt": r"\b(kts?|kn)\b|knot",
+        "mph": "mph|mi(les)?(/| per )h",
+        "m/s": r"\bm.?s\b|meters/sec",
+    },
     "sunshine": {"min": r"\bmin", "h": r"\bh"},
 }
 _SPELLED = (
@@ -72,6 +87,7 @@ def scale_of(described: str) -> float:
     if re.search(r"nearest|resolution|accura|precision|±", text):
         return 1
     unit = r"\s*(?:°|deg|grad|c\b|k\b|m/s|hour|uur)"
-    if re.search(rf"tenths|(?:(?<![\d.])0[.,]1|1/10){unit}|[cf]\)?\s*[x×*]\s*10\b", text):
+    times = r"(?:[cf]\)?\s*[x×*]\s*|_x)"
+    if re.search(rf"tenths|(?:(?<![\d.])0[.,]1|1/10){unit}|{times}10\b", text):
         return 0.1
-    return 0.01 if re.search(rf"hundredths|(?:(?<![\d.])0[.,]01|1/100){unit}", text) else 1
+    return 0.01 if re.search(rf"hundredths|(?:(?<![\d.])0[.,]01|1/100){unit}|{times}100\b", text) else 1

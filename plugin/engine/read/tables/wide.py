@@ -18,13 +18,16 @@ from .places import id_key
 from .roles import MEASURED, TIMING
 from .signs import is_elsewhere, is_other, label_of
 from .units import spelled_unit
-from .words import spaced
+from .words import spaced, words
 
 _FIRST_READINGS, _MOST_ANSWERS = 30, 8
 _WIDEST_SPREAD = 60  # between stations' temperatures, in any one unit
-_CHANNEL = r"(?i)(column|col|field|channel|ch|port|input|adc|var|value)[ _]?\d+( ?\(.*\))?"
+_CHANNEL = r"(?i)(column|col|(?-i:field)|channel|ch|port|input|adc|var|value)[ _]?\d+( ?\(.*\))?"
 _OTHER_UNIT = r"(?i)[_(\[](v|mm|m/s|w/m2|ppm|dbm?)[)\]]?$"
 _LAYER = r"\b(top|bottom|shallow|deep|bare|turf|sod|raw|filled|corrected|calibrated)\b"
+_HOUR = r"(?i)(.*\D)?\d\d?(:\d\d| ?[ap]m\b).*"
+_CODED = r"\bt[abs] \d{3}\b"  # air or soil at a height
+_ALWAYS_OTHER = r"\b(temp|dew\w*|wet|panel|logger|internal|board|cpu|chill|heat|feels)\b"
 _EACH_A_STATION = Answer("Each column is a station", "column", f"station={EVERY_COLUMN}")
 
 
@@ -34,6 +37,7 @@ class Setting(NamedTuple):
     listed: Collection[str]  # the ids in the lists of stations
     variable: str  # the column that the user named, in lower case
     headers: Counter[tuple[str, ...]]  # of all tables
+    stems: Counter[str]  # their files' ids, without a period
 
 
 def _first(columns: Columns, name: str) -> np.ndarray:
@@ -56,10 +60,21 @@ def _is_no_temperature(columns: Columns, name: str) -> bool:
     text, role = columns.table.described(name), columns.table.meaning(name).role
     if role or columns.table.layout.explain(name) == "":
         return role not in ("soil", "value")
-    if not (is_other(text) or is_elsewhere(text)):
+    if not (is_other(text) or is_elsewhere(text)) or re.fullmatch(r"(?i)logger[ _]?\d+", name):
         return bool(re.search(_OTHER_UNIT, text))
     rest = [word for word in label_of(text) if len(word) > 3 and word not in ("level", "speed", "point")]
     return not name.istitle() or all(is_other(word) or is_elsewhere(word) for word in rest)
+
+
+def _runs_with(columns: Columns, name: str, stations: list[str]) -> bool:
+    """Road End, SD and Rain are stations too if their first readings follow one's."""
+    table = columns.table
+    is_open = table.meaning(name).role not in MEASURED and table.layout.explain(name) is None
+    if not (stations and is_open) or re.search(_ALWAYS_OTHER, " ".join(words(table.described(name)))):
+        return False
+    both = np.stack([columns.numbers(name), columns.numbers(stations[0])])
+    own, other = both[:, (np.isfinite(both) & ~is_missing_code(both)).all(axis=0)][:, :_FIRST_READINGS]
+    return len(own) > 9 and abs(np.mean(own - other)) < 10 and np.std(own - other) < 0.7 * np.std(other)
 
 
 def _which_column(columns: Columns, names: list[str], *more: Answer) -> ChoiceError:
@@ -72,10 +87,17 @@ def _which_column(columns: Columns, names: list[str], *more: Answer) -> ChoiceEr
 
 
 def _are_layers(columns: Columns, names: list[str]) -> bool:
-    """Sensors or versions at one place, as a publisher's columns are, and top and bottom."""
+    """Sensors, hours or versions at one place, as a publisher's columns are, and top and bottom."""
+    layered = [name for name in names if re.search(_LAYER, spaced(name))]
+    places = {tuple(filter(str.isalpha, label_of(re.sub(_LAYER, "", spaced(name))))) for name in layered}
+    hours = [name for name in names if re.fullmatch(_HOUR, name)]
+    hours += [name for name in names if len(names) == 24 and re.fullmatch(r"(?i)h(ou)?r?[ _]?\d+", name)]
     return (
         bool(columns.table.layout.columns)
-        or sum(bool(re.search(_LAYER, spaced(name))) for name in names) > len(names) / 2
+        or (2 * len(layered) > len(names) and len(places) < max(len(layered), 2))
+        or 2 * len(hours) > len(names)
+        or any(re.search(_CODED, spaced(name)) for name in names)
+        or len({each for name in names for each in re.findall(r"\b(max|min|mean)\b", spaced(name))}) > 1
     )
 
 
@@ -95,7 +117,6 @@ def _are_labelled_alike(columns: Columns, names: list[str]) -> bool:
 def _unlisted(columns: Columns, first: dict[str, np.ndarray], others: list[str]) -> list[str]:
     """With no list of stations, the evidence is that nothing in the table is anything else."""
     table, given, names = columns.table, columns.corrections, list(first)
-    roles = {table.meaning(name).role for name in names}
     if columns.has_readings or "lon" in columns.roles:
         alone = not others and "lon" not in columns.roles and not {"soil", "value"} & given.columns.keys()
         return names if alone and _are_labelled_alike(columns, names) else []
@@ -105,7 +126,9 @@ def _unlisted(columns: Columns, first: dict[str, np.ndarray], others: list[str])
     if len(sizes) == len(names) and "depth" in given.units:
         columns.soil = names
         return []
-    if len(sizes) == len(names) and (are_centimetres(sizes) or sizes[:3] == [2, 4, 8] or 0 < min(sizes) < 1):
+    if len(sizes) == len(names) and (
+        are_centimetres(sizes) or sizes[:3] == [2, 4, 8] or any(0 < size < 1 for size in sizes)
+    ):
         what = f"The columns {name_some(names)} of {table.name} may be depths or stations."
         raise depth_question(
             f"{what} Say if they are stations{hint('column', 'station=*')}.", _EACH_A_STATION
@@ -117,7 +140,12 @@ def _unlisted(columns: Columns, first: dict[str, np.ndarray], others: list[str])
     channels = len(names) > 1 and any(re.fullmatch(_CHANNEL, name) for name in names)
     middles = [np.sort(values)[len(values) // 2] for values in first.values()]
     unlike = np.ptp(middles) > _WIDEST_SPREAD or 0 < len(with_unit) < len(names)
-    unclear = channels or unlike or roles != {None} or _are_layers(columns, names)
+    unclear = (
+        channels
+        or unlike
+        or any(table.meaning(name).role in MEASURED for name in names)
+        or _are_layers(columns, names)
+    )
     if others or (unclear and not _are_labelled_alike(columns, names)):
         raise _which_column(columns, names, *[_EACH_A_STATION] * (len(names) > 1))
     return names
@@ -143,6 +171,8 @@ def station_columns(columns: Columns, setting: Setting, log: Log) -> list[str]:
     }
     numeric = [name for name, values in first.items() if len(values) and not _counts_rows(values)]
     others = [name for name in numeric if _is_no_temperature(columns, name)]
+    stations = [name for name in numeric if name not in others]
+    others = [name for name in others if not _runs_with(columns, name, stations)]
     rest = {name: first[name] for name in numeric if name not in others}
     names = [*known, *rest] if known or given.wide else _unlisted(columns, rest, others)
     if len(names) == 1 and not (known or given.wide) and _is_no_name(names[0], columns, setting):

@@ -7,7 +7,7 @@ from functools import lru_cache
 # Spellings of the words that bear on what a temperature is.
 _SPELLINGS = {
     "temp": "temperatures?|temperatuur|temperatura?|température|temps?|tmp",
-    "soil": "soils?|ground|earth|erdboden|boden|bodem|jord|mark|suelo|solo",
+    "soil": "soils?|ground|earth|erdboden|boden|bodem|jord|mark|suelo|suolo|solo",
     "air": "air|aire|luft|lucht|ambient|outdoor|outside",
     "mean": "mean|average|avg|ave|mittel|moyenne|media",
     "max": "maximum|max|highest|high|hi",
@@ -17,6 +17,8 @@ _KNOWN = re.compile("|".join(f"(?P<{word}>{spelling})" for word, spelling in _SP
 _JOINED = "|".join([*_SPELLINGS.values(), "daily|hourly|depth|dew|wet|deg|rel|hum|wspd|std|cm|mm|inch|in"])
 _PIECE = re.compile(f"({_JOINED}|[tmcf])(?=(?:{_JOINED}|[tmcf])*$)")
 _UNIT_FOLLOWS = r"\sin\s(?=°|deg|cel|fahr|kel|0\.1\b|tenths|[cfk]\b)"  # that "in" is no inch
+
+_OTHER_UNITS = r"%|c?m\^?3[ /.]c?m\^?[-−]?3|(?<![a-z])(w[ /]?m\^?[-−]?2|[dmuμ]s/c?m)"
 
 
 def normal(text: str) -> str:
@@ -38,9 +40,11 @@ def spaced(text: str) -> str:
         "PTemp", "panel_temp"
     )  # Campbell's
     text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", normal(text)).lower()
-    text = re.sub(_UNIT_FOLLOWS, " ", text).replace("%", " pct ").replace("m3/m3", " pct ")
+    text = re.sub(_OTHER_UNITS, " pct ", re.sub(_UNIT_FOLLOWS, " ", text))
+    text = re.sub(r"(?<=[a-z.])\.|\.(?=[a-z.])", " ", text)  # R writes dots for spaces and brackets
     text = re.sub(r"(?<![\d.])0[_p](\d+) ?m(?![a-z])", r"0.\1m", text)
     text = re.sub(r"(?<![\d.])0_(?=\d+_?cm)", "0-", text)
+    text = re.sub(r"(te?mp_?\d+0)_(?=\d+0_?cm)", r"\1-", text)  # a model's layer, as in SoilTMP10_40cm
     text = re.sub(r"(?<=[a-z])([1-4])-", r"\1 ", text)  # T1-5cm is the first sensor, not 1 to 5 cm
     return " ".join(re.sub(r"[^\W\d_]+", _parted, text).replace("_", " ").split())
 
