@@ -32,6 +32,12 @@ def looks_like_value(cell: str) -> bool:
     return bool(_VALUE.fullmatch(cell)) or looks_like_date(cell)
 
 
+def cell_text(value: object, form: Literal["NFC", "NFKC"] = "NFC") -> str:
+    text = f"{value:.15g}" if isinstance(value, float) else str(value)
+    text = unicodedata.normalize(form, text).replace("\0", " ").replace("\u200b", " ")
+    return " ".join(text.split()).strip(" '")
+
+
 def first_cells(column: pd.Series, count: int = 200) -> list[str]:
     """What the first rows hold, each text once. Later rows must not change how a column is read."""
     return [text for text in distinct(column.head(count))[1] if text]
@@ -40,9 +46,7 @@ def first_cells(column: pd.Series, count: int = 200) -> list[str]:
 def distinct(column: pd.Series, form: Literal["NFC", "NFKC"] = "NFC") -> tuple[np.ndarray, pd.Series]:
     """Each row's code, and the text that codes stand for. Blank cells have the last code, and ''."""
     codes, values = pd.factorize(column)
-    texts = [f"{value:.15g}" if isinstance(value, float) else str(value) for value in values]
-    tidy = (unicodedata.normalize(form, text).replace("\0", " ").replace("\u200b", " ") for text in texts)
-    return codes, pd.Series([*(" ".join(text.split()).strip(" '") for text in tidy), ""], dtype=object)
+    return codes, pd.Series([*(cell_text(value, form) for value in values.tolist()), ""], dtype=object)
 
 
 def labels(column: pd.Series) -> tuple[np.ndarray, list[str]]:

@@ -108,7 +108,8 @@ def _is_no_station(table: Table, roles: Roles, name: str) -> bool:
     """A column `id` may count rows, and `probe` hold readings."""
     counts = bare(name) == "id" and _varies_by_time(table, roles, name)
     reads = not roles.keys() & {*MEASURED, "lat"} and _mostly(table, name, _DECIMAL)
-    return counts or reads or table.frame[name].isna().all() or name == roles.get("parameter")
+    blank = not first_cells(table.frame[name]) and table.frame[name].isna().all()
+    return counts or reads or blank or name == roles.get("parameter")
 
 
 def proposed_roles(table: Table, names: list[str]) -> Roles:

@@ -132,7 +132,7 @@ def _unwritten(rows: Sequence[Row], first: int | None, file: str, gap: str) -> H
 
 def find_header(rows: Sequence[Row], file: str, gap: str = "  ") -> Header:
     """`gap` is what joins the cells of the rows above it."""
-    cells = [[cell.strip() for cell in row if cell.strip()] for row in rows]
+    cells = [list(filter(None, map(str.strip, row))) for row in rows]
     blocks = _blocks(cells)
     at = _names_row(cells, blocks)
     if at is None:

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from .cells import distinct
+import pandas as pd
+
+from .cells import cell_text
 from .columns import Columns
 from .corrections import units_for
 from .depths import length_unit
@@ -23,11 +25,11 @@ def proposal(columns: Columns) -> dict[str, Any]:
         units["depth"] = columns.corrections.units.get("depth") or length_unit(
             table.described(roles["depth"])
         )
-    cells = [distinct(column) for _, column in table.frame.head(_SHOWN_ROWS).items()]
+    rows = table.frame.head(_SHOWN_ROWS).to_numpy(object)
     return {
         "kind": "stations",
         "columns": list(table.frame),
-        "rows": [list(row) for row in zip(*(texts.to_numpy()[codes] for codes, texts in cells), strict=True)],
+        "rows": [["" if pd.isna(cell) else cell_text(cell) for cell in row] for row in rows],
         "roles": roles,
         "role_units": units,
         "unit_choices": {role: units_for(role) for role in ROLES},

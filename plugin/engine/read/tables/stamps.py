@@ -13,6 +13,7 @@ _CLOCK = re.compile(
     re.I,
 )
 _MONTHS = "jan feb m(?:ar|är|rz) apr ma[yi] jun jul aug sep o[ck]t nov de[cz]"
+_MONTH = re.compile(f"-(?:{'|'.join(f'({name})' for name in _MONTHS.split())})[a-zä]*-", re.I)
 _WORD = r"(?P<month>[a-zä]{3,9})\.?"
 _WORDED = [
     re.compile(pattern, re.I)
@@ -54,9 +55,7 @@ def split_stamp(text: str) -> tuple[str, str]:
 
 def day_parts(day: str) -> tuple[float, float, float, int, bool]:
     """Its three numbers as written, the digits of the first, and whether dots part them."""
-    for month, name in enumerate(() if _DAY.fullmatch(day) else _MONTHS.split(), 1):
-        day = re.sub(rf"-{name}[a-zä]*-", f"-{month}-", day, flags=re.I)
-    if found := _DAY.fullmatch(day):
+    if found := _DAY.fullmatch(day) or _DAY.fullmatch(_MONTH.sub(lambda word: f"-{word.lastindex}-", day)):
         return int(found[1]), int(found[3]), int(found[4]), len(found[1]), found[2] == "."
     return np.nan, np.nan, np.nan, 0, False
 

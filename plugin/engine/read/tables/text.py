@@ -5,6 +5,7 @@ import gzip
 import re
 import zlib
 from collections import Counter
+from collections.abc import Hashable
 from itertools import zip_longest
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from .header import HEAD_ROWS, Header, find_header
 from .roles import MEASURED, TIMING, role_of
 from .table import NoTableError, Table
 
-_HEAD_BYTES = 2**20
+_HEAD_BYTES, _AT_ONCE_BYTES = 2**20, 2**27
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp949"]
 _DECIMAL = re.compile(r"\s*-?\d*\.\d+")
 _SPACES = r"\s+"
@@ -42,10 +43,7 @@ def read_text(path: Path) -> Table:
         if separator == _SPACES and header.written:
             _require_aligned(path.name, header, lines, data)
         width = max(len(names), *map(len, data or [[]]))
-        # Decimals are parsed as they are read. All else stays text, which keeps an id's leading zeros.
-        cells = enumerate(zip_longest(*data, fillvalue=""))
-        decimals = {i for i, column in cells if any(map(_DECIMAL.fullmatch, column))}
-        decimals -= {i for i, name in enumerate(names) if role_of(name) in ("station", *TIMING)}
+        at_once = path.stat().st_size < _AT_ONCE_BYTES and path.suffix.lower() != ".gz"
         frame = pd.read_csv(
             path,
             sep=separator,
@@ -56,7 +54,8 @@ def read_text(path: Path) -> Table:
             skipinitialspace=True,
             keep_default_na=False,
             na_values=[""],
-            dtype={i: object for i in range(width) if i not in decimals},
+            dtype=_text_columns(names, data, at_once),
+            low_memory=not at_once,
             encoding=encoding,
             encoding_errors="replace",
         )
@@ -74,6 +73,18 @@ def read_text(path: Path) -> Table:
             "Name every column, and quote values that hold the separator, such as decimal commas."
         )
     return header.table(path.name, frame, separator)
+
+
+def _text_columns(names: list[str], data: list[list[str]], at_once: bool) -> dict[Hashable, str]:
+    """Decimals are parsed as they are read. All else stays text, which keeps an id's leading zeros."""
+    types: dict[Hashable, str] = {}
+    for i, (name, *cells) in enumerate(zip_longest(names, *data, fillvalue="")):
+        role = role_of(name)
+        if role in ("station", *TIMING) or not any(map(_DECIMAL.fullmatch, cells)):
+            days = role == "date" and all(len(cell) <= len("2024-03-15") for cell in cells)
+            few = days or (role == "station" and 2 * len(set(cells)) < len(cells))
+            types[i] = "category" if few and at_once else "object"  # quicker, unless it is read in pieces
+    return types
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -116,6 +127,8 @@ def _require_aligned(file: str, header: Header, lines: list[str], data: list[lis
 
 def _regularity(lines: list[str], separator: str) -> float:
     """How many lines split into one number of cells. Commas and spaces also occur inside cells."""
-    widths = Counter(len(_split(line, separator)) for line in lines)
+    widths = Counter(
+        len(_split(line, separator)) for line in lines if separator in line or separator == _SPACES
+    )
     most = max((count for width, count in widths.items() if width > 1), default=0)
     return most * {",": 0.7, _SPACES: 0.4}.get(separator, 1)
