@@ -27,6 +27,9 @@ def table(tmp_path):
         ("date,depth,soil_temp", f"{DAY},2,{{c}}\n{DAY},8,{{x}}", "Depths in in", 5.1),
         ("date,5,10,20", DAY + ",{c},{x},{x}", "Depths in cm", 5),
         ("Date/Depth,0.05,0.5", DAY + ",{c},{x}", "Depths in m", 5),
+        ("date,0.05,0,0.5", DAY + ",{c},{x},{x}", "Depths in m", 5),
+        ("date,06:00,18:00", DAY + ",{c},{x}", "06:00", None),
+        ("date,id,when,soil", f"{DAY},A,06:00,{{low}}\n{DAY},A,18:00,{{high}}", "The time", None),
         ("made,read,soil_5cm", f"2020-01-01,{DAY},{{c}}", "read", 5),
         ("STATION,DATE,SN32,SX32", f"A,{DAY},{{tenths}},{{tenths}}", "Tenths of a °C", 10),
     ],
@@ -59,6 +62,10 @@ def test_only_an_unbroken_series_settles_the_order_of_its_dates(tmp_path):
     ("header", "column", "depth"),
     [
         ("date,Snow Hill,Battery Park", [], None),
+        ("date,Barn,Road end", [], None),
+        ("date,IA,MO", [], None),
+        ("date,Hill top,Valley bottom", [], None),
+        ("date,Field 1,Field 2", [], None),
         ("date,Plot E,Plot F", [], None),
         ("date,north_soil_10cm,south_soil_10cm", [], 10),
         ("date,5,10", ["station=*", "soil.depth=20"], 20),
@@ -84,6 +91,35 @@ def test_sensors_side_by_side_are_never_averaged(table, header):
     tables = opened(table(f"{header},time,soil", f"A,1,{DAY} 00:00,{{c}}\nA,2,{DAY} 00:30,{{x}}"))
     assert_soil(daily(tables)["A 1"])
     assert_soil(daily(tables)["A 2"], 7)
+
+
+def test_a_column_that_tells_the_rows_of_a_time_apart_names_stations(table):
+    assert_soil(daily(opened(table("farm,date,soil", f"A,{DAY},{{c}}\nB,{DAY},{{x}}"))).B, 7)
+    assert opened(table("copy,date,soil", f"A,{DAY},{{c}}\nB,{DAY},{{c}}")).ids == ["a"]
+    assert opened(table("site,date,value", f"PAR,{DAY},{{c}}\nTS1,{DAY},{{x}}")).ids == ["PAR", "TS1"]
+    with pytest.raises(InputError, match="a row for each statistic in kind"):
+        opened(table("kind,date,soil", f"mean,{DAY},{{c}}\nmax,{DAY},{{x}}"))
+
+
+def test_files_named_for_their_months_are_one_station(tmp_path):
+    rows = PLAIN.splitlines(keepends=True)
+    months = {"fern_2023-02.csv": "".join(rows[:10]), "fern_2023-03.csv": "".join(rows[:1] + rows[10:])}
+    tables = opened(write(tmp_path, months | {"scan_2001.csv": PLAIN, "scan_2002.csv": PLAIN}))
+    assert tables.ids == ["fern", "scan_2001", "scan_2002"]
+    assert_soil(daily(tables).fern)
+
+
+def test_a_blank_between_spaces_is_refused(table):
+    path = table("date tair soil", DAY + " {x:5} {c:5}")
+    path.write_text(path.read_text().replace(" 13.0", "     ", 1))
+    with pytest.raises(InputError, match=r"Line 2 of a\.csv has fewer cells"):
+        opened(path)
+
+
+def test_units_of_weather_are_read_with_their_prefixes(table):
+    tables = opened(table("date,tmean,Wind speed [mi/h],Solar radiation (kW/m²)", DAY + ",{c},3,0.2"))
+    wind, sun = (next(tables.written(role)) for role in ("wind", "rs"))
+    assert (wind.unit, sun.unit, sun.value[0]) == ("mph", "W/m2", 200)
 
 
 def test_equal_depths_line_up_across_files_and_sensors_take_turns(tmp_path):

@@ -244,6 +244,40 @@ FORMS = {
         "Fern",
         5,
     ),
+    "names-above.csv": (
+        "Fern,Soil Temp,Temperature,RH\n,*F,*F,%\nDate and Time,TMPA,TMP,HMD\n"
+        + lines(STAMP + ",{f},60.5,55", FOUR),
+        "names-above",
+        None,
+    ),
+    "aligned.txt": (
+        "Timestamp            Air Temp   Soil Temp 4 in\n                         degC        degF\n"
+        + lines(STAMP + " {x:9} {f:11}", FOUR),
+        "aligned",
+        10.2,
+    ),
+    "two-mm.txt": ("YY MM DD hh mm ST10cm\n" + lines("{t:%Y %m %d %H} 30 {c}", FOUR), "two-mm", 10),
+    "floats.csv": ("year,month,day,soil\n" + lines("{t:%Y.0,%m.0,%d.0},{c}"), "floats", None),
+    "clocks.csv": ("Time (UTC),Time (local),soil\n" + lines("2099-01-01," + STAMP + ",{c}"), "clocks", None),
+    "c-stamp.csv": ("date,soil\n" + lines("{t:%a %b %d %H:%M:%S %Y},{c}", FOUR), "c-stamp", None),
+    "air-title.csv": ("Air temperature in °F\ndate,air,soil\n" + lines(DAY + ",50.5,{c}"), "air-title", None),
+    "tenths.csv": ("# Temperatures in 0.1 °C\ndate,soil\n" + lines(DAY + ",{tenths}"), "tenths", None),
+    "height.csv": ("Soil temperature, Fern (350 m)\ndate,value\n" + lines(DAY + ",{c}"), "height", None),
+    "by-level.csv": ("date,level_cm,temp\n" + lines(f"{DAY},20,{{x}}\n{DAY},5,{{c}}"), "by-level", 5),
+    "sorted.csv": (
+        "time,sensor,value\n" + lines(STAMP + ",battery,3.9", FOUR) + lines(STAMP + ",soil_temp,{c}", FOUR),
+        "sorted",
+        None,
+    ),
+    "lists.json": (
+        json.dumps(
+            {"sites": [{"id": "A", "lat": 1, "lon": 2, "data": {"time": ISO, "soil": SOIL.tolist()}}]}
+        ),
+        "A",
+        None,
+        (2, 1),
+    ),
+    "pairs.json": (json.dumps({"depth": {"value": 4, "unit": "in"}, "data": PAIRS}), "pairs", 10.2),
     "rows.json": (json.dumps([["date", "soil"], *PAIRS]), "rows", None),
     "days.json": (json.dumps({d: {"soil": c} for d, c in PAIRS}), "days", None),
     "lines.jsonl": (lines('{{"time": "' + DAY + '", "probe": {{"soil_temp_5cm": {c}}}}}'), "lines", 5),
@@ -260,6 +294,41 @@ def test_every_form_gives_the_series(tmp_path, name):
     assert (found and np.mean(found)) == depth
     known = tables.places.reindex(columns=["lon", "lat", "elevation"]).iloc[0].dropna()
     assert known.tolist() == pytest.approx(place[0] if place else [])
+
+
+@pytest.mark.parametrize(
+    ("other", "soil", "depth"),
+    [
+        ("Tmin 5cm", "Soil 10cm", 10),
+        ("T_5cm", "T_-10cm", 10),
+        ("TA_5cm (°C)", "TS_10cm", 10),
+        ("Soil 5cm (W/m2)", "X10cm", 10),
+        ("soil surface temp", "soil temp", None),
+        ("Air.Temp", "Soil.Temp.5cm", 5),
+        ("Soil 1 ft", "Soil 1/2 in", 1.3),
+        ("SoilTMP40_100cm", "SoilTMP10_40cm", 25),
+    ],
+)
+def test_the_soil_column_and_its_depth_are_told_by_their_names(tmp_path, other, soil, depth):
+    tables = opened(write(tmp_path, {"a.csv": f"date,{other},{soil}\n" + lines(DAY + ",{x},{c}")}))
+    assert default_soil(tables) == soil
+    assert (tables.soil_columns[soil] and np.mean(tables.soil_columns[soil])) == depth
+
+
+@pytest.mark.parametrize(
+    ("head", "cells"),
+    [
+        ("Latitude (S),Longitude (deg W),", "33.5,70.6,"),
+        ("lat,lon,", "33°30'S,70.6W,"),
+        ("# lat: the station's latitude\nlat,lon,", "-33.5,-70.6,"),
+        ("Lat: 33 30 S\nLon: W 70.6\n", ""),
+        ("Lat/Lon: −33.5, −70.6\n", ""),
+        ("Location: 33.5°S, 70.6°W\n", ""),
+    ],
+)
+def test_south_and_west_are_negative_however_they_are_written(tmp_path, head, cells):
+    tables = opened(write(tmp_path, {"a.csv": f"{head}date,soil\n" + lines(cells + DAY + ",{c}")}))
+    assert tables.places[["lon", "lat"]].iloc[0].tolist() == pytest.approx([-70.6, -33.5])
 
 
 def test_minutes_since_the_date_in_the_head(tmp_path):

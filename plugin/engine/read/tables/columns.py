@@ -11,6 +11,7 @@ from .evidence import holds_dates, holds_numbers, proposed_roles
 from .roles import BY_WORDS, MEASURED, PERHAPS, TEMPERATURES
 from .table import Table
 from .units import spelled_unit, stated_unit, weather_unit
+from .words import words
 
 _DESCRIPTIVE = ("elevation", "depth", "depth_to", "parameter", "unit")  # these may be facts or groups too
 
@@ -77,8 +78,8 @@ class Columns:
         named = [
             name for name in self.others if not name.startswith("unnamed") and name not in self.roles.values()
         ]
-        plain = self.roles.get("tmean")
-        if plain and not self.soil and self.table.meaning(plain).role == "value":
+        plain = self.roles.get("tmean", "")
+        if not self.soil and {"temp", "air"} & set(words(self.table.described(plain))) == {"temp"}:
             named.insert(0, plain)  # it was only taken for the air's
         return [name for name in named if np.isfinite(self.numbers(name)).any()]
 

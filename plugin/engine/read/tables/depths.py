@@ -9,6 +9,7 @@ from ....common.quantities import ERA5_LEVELS, Depth, standard_name
 from .words import spaced
 
 CENTIMETRES = {"cm": 1, "mm": 0.1, "m": 100, "in": 2.54, "ft": 30.48}
+_DEEPEST = 2000  # cm. More than that, in a name, is a height above the sea.
 _SPELLINGS = {
     "cm": "cm|centimet(?:er|re)s?",
     "mm": "mm|millimet(?:er|re)s?",
@@ -77,4 +78,7 @@ def depth_of(name: str, described: str) -> Depth | None:
             return ERA5_LEVELS[level]
     if standard_name(name) == "skt" or "지면" in name:
         return 0, 0
-    return stated_depth(described) or ((0, 0) if "surface" in spaced(name) else None)
+    depth = stated_depth(described)
+    if depth and depth[1] > _DEEPEST:
+        return None
+    return depth or ((0, 0) if "surface" in spaced(name) else None)

@@ -12,6 +12,7 @@ from .units import spelled_unit
 
 Roles = dict[str, str]
 _FIRST_ROWS = 50
+_PLACE = "station|stn|site|location|plot"
 _DECIMAL = r"-?\d+[.,]\d+"
 
 
@@ -30,7 +31,7 @@ def holds_numbers(table: Table, column: str) -> bool:
 
 
 def _settle_date(table: Table, roles: Roles, unused: list[str]) -> None:
-    for role in {"year", "month", "day"} & roles.keys() if "date" in roles else ():
+    for role in {"month", "day"} & roles.keys() if "date" in roles else ():
         if _mostly(table, roles[role], _DECIMAL):  # a station such as MO
             del roles[role]
     if "doy" in roles and "year" not in roles and _mostly(table, roles["doy"], r"(19|20)\d{5}"):
@@ -75,7 +76,7 @@ def _varies_by_time(table: Table, roles: Roles, name: str) -> bool:
 
 def _names_parameters(table: Table, name: str) -> bool:
     """Rows may be sorted by it, so its first names are sought in all of them. Remarks leave blanks."""
-    if table.frame[name].head(_FIRST_ROWS).isna().mean() > 0.2:
+    if re.search(_PLACE, bare(name)) or table.frame[name].head(_FIRST_ROWS).isna().mean() > 0.2:
         return False
     cells = first_cells(table.frame[name].drop_duplicates(), _FIRST_ROWS)
     kinds = {role_of(cell) or is_other(cell) for cell in cells} & {*MEASURED, True}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from .depths import length_unit, stated_depth
+from .depths import depth_of, length_unit
 from .roles import role_of
 from .units import spelled_unit
 from .words import words
@@ -14,7 +14,8 @@ _IS = r" *(\([^)]*\)|\[[^]]*\]|_[a-z]+)? *[:=]? *"  # after a label, with any un
 _SIDE = r"(?:[NSEW]|north|south|east|west)\b"
 _PART = r"\d\d?(?:[.,]\d+)?"
 _MINUTES = (
-    rf"(?: *(?:[°º]|deg) *{_PART} *['′’](?: *{_PART} *(?:[\"″”]|''))?|(?:[ :°º]+{_PART}){{1,2}}(?= *{_SIDE}))"
+    rf"(?: *(?:[°º]|deg) *{_PART} *['′’](?: *{_PART} *(?:[\"″”]|''))?"
+    rf"|(?:(?:[ :]|[°º] ?){_PART}){{1,2}}(?= *{_SIDE}|  |$))"
 )
 ANGLE = rf"((?:[NSEW] ?)?{_NUMBER}{_MINUTES}? *(?:[°º]|deg(?:rees)?\.?)? *(?:{_SIDE})?)"
 _START = r"(?:^|(?<=[,;:] )|(?<=  ))[#* \t]*"
@@ -37,7 +38,9 @@ _STATION = (
     r"station(?:[ _]name|[ _]id)?\s*:\s*(.+?)\s*(?:  |,? lat|$)",
     r"^[#\s]*(?:station|site)(?:[ _]name|[ _]id)?(?:\s*[:=]|  )\s*(\S.*?)\s*(?:  |,? lat|$)",
 )
-_SEVERAL_DEPTHS = re.compile(r"(?<![\d.])\d{1,3} ?(cm|mm?|in\w*|\")?[ ,/&]+(and )?-?\d{1,3}(?!\d)")
+_SEVERAL_DEPTHS = re.compile(
+    r"(?<![\d.])\d{1,3} ?(cm|mm?|in\w*|\")?[ ,/&]+(and )?-?\d{1,3} ?(cm|mm?\b|in|\")"
+)
 _PLACE = ("station", "lon", "lat", "elevation")
 
 
@@ -53,7 +56,10 @@ def head_legend(head: str, column: str) -> str:
 def is_south_or_west(text: str) -> bool:
     """Of an angle or its unit. One that names both sides, or a sign, only explains."""
     sides = {
-        side[0] for side in re.findall(r"(?<![a-z])([nsew]|north|south|east|west)(?![a-z])", text.lower())
+        side[0]
+        for side in re.findall(
+            r"(?<![a-z])(?<![a-z]['’])([nsew]|north|south|east|west)(?![a-z])", text.lower()
+        )
     }
     return sides in ({"s"}, {"w"}) and not re.search("(?i)neg|minus", text)
 
@@ -109,7 +115,8 @@ def head_facts(head: str, columns: Sequence[str]) -> dict[str, str]:
     for name, stating in (("unit", said), ("soil_unit", of_soil)):
         if len(set(map(spelled_unit, stating))) == 1:
             facts[name] = stating[0]
-    titles = [line for line in lines if role_of(line) == "soil" and stated_depth(line)]
+    titles = [re.sub(r"(?i)\b(plot|site|station|field) \d+ (?=in\b)", "", line) for line in lines]
+    titles = [title for title in titles if role_of(title) == "soil" and depth_of("", title)]
     for title in _only(titles):
         if not _SEVERAL_DEPTHS.search(title):
             facts["depth"] = title

@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ....common.errors import InputError
+from ....common.errors import Answer, ChoiceError, InputError, hint
 from ...core.progress import Log
 from .cells import distinct, first_cells, labels
 from .columns import Columns
 from .depths import length_unit, stated_depth
 from .roles import MEASURED, bare, role_of
 from .signs import label_of, statistic_of
+from .words import spaced
 
 SHARED_DAYS = 2  # a sensor and the one that replaces it may share as many
 _REPLICATE = "(replicate|rep|port|channel|serial|treatment|block)(id|no|nr|number)?"
@@ -55,6 +56,15 @@ def told_apart(columns: Columns, times: np.ndarray, log: Log) -> tuple[Columns, 
     cells = first_cells(table.frame[name].drop_duplicates())
     if any(statistic_of(cell) == "mean" and not label_of(cell) for cell in cells):
         raise InputError(f"{table.name} has a row for each statistic in {name}. Keep only the rows of one.")
+    if re.search(r"\b(hours?|hr|time)\b", spaced(name)) or all(
+        re.match(r"\d\d?:\d\d", cell) for cell in cells
+    ):
+        raise ChoiceError(
+            f"Rows of one time in {table.name} differ in {name}. Say if it holds the time of "
+            f"day{hint('column', f'time={name}')} or the station.",
+            {},
+            [Answer(f"The {role}", "column", f"{role}={name}") for role in ("time", "station")],
+        )
     is_level = re.fullmatch(_LEVEL, bare(name)) or length_unit(name) or all(map(stated_depth, cells))
     if is_level and "depth" not in roles:
         return replace(columns, roles=roles | {"depth": name}), None

@@ -1,5 +1,6 @@
 """One table of readings: each row's time and station, and its soil sensors."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -19,6 +20,7 @@ from .times import row_times
 from .wide import Setting, station_columns
 
 _WIDE_NAME = "soil temperature"
+_DAY = np.timedelta64(1, "D")
 
 
 @dataclass
@@ -67,12 +69,15 @@ def _first_table(columns: Columns, log: Log) -> Columns:
 
 
 def _continued(name: str, times: np.ndarray, setting: Setting) -> str:
-    """fern_2023 and fern_2024 are one station if they start in those years. Otherwise those are ids."""
+    """fern_2023 and fern_2024 are one station if they hold those years. Otherwise those are ids."""
     stem = without_period(name)
     if stem == name or setting.stems[stem] < 2 or id_key(name) in setting.listed:
         return name
-    period, first = name[len(stem) + 1 :], times[0] + np.timedelta64(1, "D") * np.arange(2)
-    return stem if len(period) > 6 or period[:4] in first.astype("datetime64[Y]").astype(str) else name
+    digits = re.sub(r"\D", "", name[len(stem) :])
+    period = np.datetime64(f"{digits[:4]}-{digits[4:6]}".rstrip("-"))
+    first, last = np.array([times.min() + _DAY, times.max() + 7 * _DAY]).astype(period.dtype)
+    # A whole date may be that of the download.
+    return stem if period == first or (len(digits) == 8 and first - 1 <= period <= last) else name
 
 
 def _wide_sheet(columns: Columns, times: np.ndarray, wide: dict[str, int], log: Log) -> Sheet:

@@ -8,6 +8,7 @@ from functools import cached_property
 import pandas as pd
 
 from ....common.errors import InputError
+from .depths import stated_depth
 from .head import head_facts, head_legend
 from .layouts import Layout, layout_of
 from .roles import MEASURED, Meaning, meaning_of, meaning_with
@@ -60,7 +61,8 @@ class Table:
         if plain := self.layout.explain(column):
             return meaning_of(plain)
         own = meaning_with(column, self.explained(column))
-        return Meaning(None) if plain == "" and own.role in MEASURED else own
+        spelled_out = own.role == "soil" and stated_depth(column)  # someone has added it
+        return Meaning(None) if plain == "" and own.role in MEASURED and not spelled_out else own
 
     def find(self, column: str) -> str:
         for name in sorted(self.frame.columns, key=lambda name: name != column):

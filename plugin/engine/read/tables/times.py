@@ -17,6 +17,11 @@ _FIRST_ROWS, _FIRST_MIDNIGHTS = 200, 3
 _SPREADSHEETS_EPOCH = np.datetime64("1904-01-02")  # a bare time of day is exported with a date up to this
 
 
+def _whole(text: str) -> str:
+    """A column with blanks is often exported as 2024.0."""
+    return f"{float(text):g}" if re.fullmatch(r"\d+(\.\d*)?([eE]\+?\d+)?", text) else text
+
+
 def _joined(table: Table, *columns: str) -> pd.Series:
     """One text from a year, a month and a day."""
     coded = [distinct(table.frame[column]) for column in columns]
@@ -24,7 +29,7 @@ def _joined(table: Table, *columns: str) -> pd.Series:
     for codes, texts in coded:
         key = key * len(texts) + codes % len(texts)
     _, first, rows = np.unique(key, return_index=True, return_inverse=True)
-    cells = zip(*(texts.to_numpy()[codes[first]] for codes, texts in coded), strict=True)
+    cells = zip(*(texts.map(_whole).to_numpy()[codes[first]] for codes, texts in coded), strict=True)
     dates = ["-".join(row) if re.search(r"\d", row[0]) else "" for row in cells]
     return pd.Series(np.array(dates, object)[rows], table.frame.index)
 

@@ -10,15 +10,7 @@ from .words import normal, words
 _SPEEDS = {"m/s": 1, "km/h": 1 / 3.6, "kt": 0.514444, "mph": 0.44704}
 FACTORS: dict[str, dict[str, float]] = {
     "rh": {"%": 1, "fraction": 100},
-    "rs": {
-        "MJ/m2": 1,
-        "W/m2": 0.0864,
-        "J/cm2": 0.01,
-        "kWh/m2": 3.6,
-        "J/m2": 1e-6,
-        "kJ/m2": 1e-3,
-        "kW/m2": 86.4,
-    },
+    "rs": {"MJ/m2": 1, "W/m2": 0.0864, "J/cm2": 0.01, "kWh/m2": 3.6, "J/m2": 1e-6},
     "wind": {**_SPEEDS, **{f"{unit} at 10 m": factor * WIND_10_TO_2_M for unit, factor in _SPEEDS.items()}},
     "sunshine": {"h": 1, "min": 1 / 60},
 }
@@ -28,11 +20,9 @@ _SIGNS = {
     "rs": {
         "kWh/m2": "kwh",
         "MJ/m2": "mj",
-        "kJ/m2": r"\bkj",
-        "kW/m2": r"\bkw",
         "W/m2": r"w.?m",
         "J/cm2": rf"j.?cm|{_LANGLEYS}",
-        "J/m2": r"\bj.?m",
+        "J/m2": r"\bk?j.?m",
     },
     "wind": {
         "km/h": "km.?h|kph",
@@ -84,7 +74,9 @@ def scale_of(described: str) -> float:
     text = normal(described).lower()
     if re.search(_LANGLEYS, text):
         return _J_CM2_IN_A_LANGLEY
-    if re.search(r"nearest|resolution|accura|precision|±", text):
+    if re.search(r"(?<![a-z])k[jw].?m", text):  # radiation
+        return 1000
+    if re.search(r"nearest|resolution|offset|accura|precision|±", text):
         return 1
     unit = r"\s*(?:°|deg|grad|c\b|k\b|m/s|hour|uur)"
     times = r"(?:[cf]\)?\s*[x×*]\s*|_x)"
