@@ -1,5 +1,6 @@
 """Which of a file's first rows names the columns, which explain them, and where the data starts."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .cells import looks_like_date, looks_like_value
-from .depths import length_unit
+from .depths import bare_depth, length_unit
 from .layouts import unwritten_header
 from .roles import TIMING, role_of
 from .signs import label_of
@@ -157,5 +158,10 @@ def find_header(rows: Sequence[Row], file: str, gap: str = "  ") -> Header:
     for i, name in enumerate(names):
         if above and (not name or name in repeated):
             names[i] = f"{above[0][i]} {name}".strip()
+    preamble = _preamble(rows[: at - len(above)], gap)
+    # Numbers are depths beside a name, or under a title, such as Depth (cm).
+    said = re.search(r"(?im)depths? ?[(\[](\w+).$", "\n".join([names[0], *preamble.splitlines()[-1:]]))
+    if said and (unit := length_unit(said[1])):
+        names = [f"{name} {unit}" if bare_depth(name, unit) else name for name in names]
     legend = [" ".join(filter(None, said)) for said in zip(*above, *below, strict=True)]
-    return Header(names, first, _preamble(rows[: at - len(above)], gap), legend)
+    return Header(names, first, preamble, legend)

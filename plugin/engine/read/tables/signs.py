@@ -16,6 +16,7 @@ def _set(*texts: str) -> frozenset[str]:
 _ABOUT = _set(
     "flag flags qc qf qa quality attributes status std stdev stddev sd se var variance uncert unc error",
     "count num pts samples days source anomaly diff difference delta range tmx tmn alarm",
+    "normal departure gdd",
 )
 _OTHER = _set(
     "moisture moist vwc swc sm content pct percent flux ec conductivity salinity permittivity potential",
@@ -26,6 +27,7 @@ _OTHER = _set(
 _ELSEWHERE = _set(
     "dew dewpoint wet bulb chill heat feels apparent panel logger internal board cpu box enclosure inside",
     "indoor room water sea snow leaf canopy grass skin sur surface road concrete sky body reference",
+    "ref device",
 )
 _FILLER = _set(
     "temp soil air t ts st mean max min daily hourly depth deep at of the in and values value observed",

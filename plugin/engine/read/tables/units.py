@@ -33,7 +33,7 @@ _SIGNS = {
     "sunshine": {"min": r"\bmin", "h": r"\bh"},
 }
 _SPELLED = (
-    r"(?:°|(?<![a-z])deg(?:rees?)?|graden)[\s_.]?([cfk])(?![a-z])|(celsius|centigrade|fahrenheit|kelvin)"
+    r"(?:°|(?<![a-z])deg(?:rees?)?|graden)[\s_.;]{0,2}([cfk])(?![a-z])|(celsius|centigrade|fahrenheit|kelvin)"
     r"|[(\[]\s*o?([cfk])\s*[)\]]|deg([cf])(?![a-z])"
 )
 _AFTER_A_LETTER = ("mean", "max", "min", "cm", "in", "m")
@@ -51,7 +51,8 @@ def _letter(name: str) -> str | None:
     while found and found[-1] in _AFTER_A_LETTER:
         found.pop()
     is_letter = len(words(name)) > 1 and found and found[-1] in ("c", "f", "k")
-    return found[-1].upper() if is_letter and not re.match(r"T[AS]_F\b", name) else None
+    is_label = {"plot", "site", "block"} & set(found[-2:-1]) or re.match(r"T[AS]_F\b", name)
+    return found[-1].upper() if is_letter and not is_label else None
 
 
 def stated_unit(role: str, described: str, name: str | None = None) -> str | None:
