@@ -1,5 +1,6 @@
 """Which of a file's first rows names the columns, which explain them, and where the data starts."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .cells import looks_like_date, looks_like_value
-from .depths import length_unit
+from .depths import bare_depth, length_unit
 from .layouts import unwritten_header
 from .roles import TIMING, role_of
 from .signs import label_of
@@ -98,13 +99,14 @@ def _said(row: Row, width: int) -> list[str]:
 
 
 def _rows_above(rows: Sequence[Row], at: int, names: list[str]) -> list[list[str]]:
-    """Those of the header: unlike a title, they leave the first cell blank or repeat themselves."""
+    """Those of the header: unlike a title, they leave the first cell blank, repeat or name the soil."""
     found: list[list[str]] = []
     for row in reversed(rows[max(0, at - _MOST_ROWS_AROUND) : at]):
         cells = _said(row, len(names))
         filled = [cell for cell in cells if cell]
         repeats = len(set(filled)) < len(filled) and len(row) >= len(names) and not _is_data(filled, False)
-        if not filled or (cells[0] and not repeats):
+        tells = len(filled) == len(row) == len(names) > 2 and "soil" in _roles(cells[1:])
+        if not filled or (cells[0] and not (repeats or tells)):
             break
         for i in range(1, len(names)):  # a merged cell spans the depths or statistics below it
             if not cells[i] and names[i] and not any(map(str.isalpha, label_of(names[i]))):
@@ -131,7 +133,7 @@ def _unwritten(rows: Sequence[Row], first: int | None, file: str, gap: str) -> H
 
 def find_header(rows: Sequence[Row], file: str, gap: str = "  ") -> Header:
     """`gap` is what joins the cells of the rows above it."""
-    cells = [[cell.strip() for cell in row if cell.strip()] for row in rows]
+    cells = [list(filter(None, map(str.strip, row))) for row in rows]
     blocks = _blocks(cells)
     at = _names_row(cells, blocks)
     if at is None:
@@ -156,5 +158,10 @@ def find_header(rows: Sequence[Row], file: str, gap: str = "  ") -> Header:
     for i, name in enumerate(names):
         if above and (not name or name in repeated):
             names[i] = f"{above[0][i]} {name}".strip()
+    preamble = _preamble(rows[: at - len(above)], gap)
+    # Numbers are depths beside a name, or under a title, such as Depth (cm).
+    said = re.search(r"(?im)depths? ?[(\[](\w+).$", "\n".join([names[0], *preamble.splitlines()[-1:]]))
+    if said and (unit := length_unit(said[1])):
+        names = [f"{name} {unit}" if bare_depth(name, unit) else name for name in names]
     legend = [" ".join(filter(None, said)) for said in zip(*above, *below, strict=True)]
-    return Header(names, first, _preamble(rows[: at - len(above)], gap), legend)
+    return Header(names, first, preamble, legend)

@@ -8,6 +8,7 @@ from functools import cached_property
 import pandas as pd
 
 from ....common.errors import InputError
+from .depths import stated_depth
 from .head import head_facts, head_legend
 from .layouts import Layout, layout_of
 from .roles import MEASURED, Meaning, meaning_of, meaning_with
@@ -40,7 +41,7 @@ class Table:
 
     @cached_property
     def facts(self) -> dict[str, str]:
-        """What holds for all rows, as text: station, lon, lat, elevation, depth, unit, missing."""
+        """What holds for all rows, as text: station, lon, lat, elevation, depth, unit, soil_unit, missing."""
         return head_facts(self.preamble, list(self.frame.columns)) | self.layout.facts
 
     def where(self, line: object) -> str:
@@ -60,7 +61,8 @@ class Table:
         if plain := self.layout.explain(column):
             return meaning_of(plain)
         own = meaning_with(column, self.explained(column))
-        return Meaning(None) if plain == "" and own.role in MEASURED else own
+        spelled_out = own.role == "soil" and stated_depth(column)  # someone has added it
+        return Meaning(None) if plain == "" and own.role in MEASURED and not spelled_out else own
 
     def find(self, column: str) -> str:
         for name in sorted(self.frame.columns, key=lambda name: name != column):

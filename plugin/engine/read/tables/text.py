@@ -15,6 +15,7 @@ from ....common.errors import InputError
 from ..rasters.part import damaged
 from .header import HEAD_ROWS, find_header
 from .roles import TIMING, role_of
+from .spaces import require_aligned, spaced_cells, spaced_rows
 from .table import NoTableError, Table
 
 _HEAD_BYTES = 2**20
@@ -33,11 +34,13 @@ def read_text(path: Path) -> Table:
             raise NoTableError(f"{path.name} is not a text table. Save it as CSV in UTF-8.")
         lines = re.split(r"\r\n|\r|\n", head.decode(encoding, "replace"), maxsplit=HEAD_ROWS)[:HEAD_ROWS]
         separator = max((";", "\t", "|", ",", _SPACES), key=lambda mark: _regularity(lines, mark))
-        rows = [_split(line, separator) for line in lines]
+        rows = spaced_rows(lines) if separator == _SPACES else [_split(line, separator) for line in lines]
         header = find_header(rows, path.name, " " if separator == _SPACES else "  ")
         names, data = header.names, rows[header.first :]
         if {"lat", "soil", *TIMING} & set(map(role_of, names)):
             irregular = InputError
+        if separator == _SPACES and header.written:
+            require_aligned(path.name, header, lines, data)
         width = max(len(names), *map(len, data or [[]]))
         # Decimals are parsed as they are read. All else stays text, which keeps an id's leading zeros.
         cells = enumerate(zip_longest(*data, fillvalue=""))
@@ -75,12 +78,14 @@ def read_text(path: Path) -> Table:
 
 def _split(line: str, separator: str) -> list[str]:
     if separator == _SPACES:
-        return line.split()
+        return spaced_cells(line)
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
 def _regularity(lines: list[str], separator: str) -> float:
     """How many lines split into one number of cells. Commas and spaces also occur inside cells."""
-    widths = Counter(len(_split(line, separator)) for line in lines)
+    widths = Counter(
+        len(_split(line, separator)) for line in lines if separator in line or separator == _SPACES
+    )
     most = max((count for width, count in widths.items() if width > 1), default=0)
     return most * {",": 0.7, _SPACES: 0.4}.get(separator, 1)

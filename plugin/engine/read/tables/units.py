@@ -22,13 +22,18 @@ _SIGNS = {
         "MJ/m2": "mj",
         "W/m2": r"w.?m",
         "J/cm2": rf"j.?cm|{_LANGLEYS}",
-        "J/m2": r"\bj.?m",
+        "J/m2": r"\bk?j.?m",
     },
-    "wind": {"km/h": "km.?h|kph", "kt": r"\b(kts?|kn)\b|knot", "mph": "mph", "m/s": r"\bm.?s\b|meters/sec"},
+    "wind": {
+        "km/h": "km.?h|kph",
+        "kt": r"\b(kts?|kn)\b|knot",
+        "mph": "mph|mi(les)?(/| per )h",
+        "m/s": r"\bm.?s\b|meters/sec",
+    },
     "sunshine": {"min": r"\bmin", "h": r"\bh"},
 }
 _SPELLED = (
-    r"(?:°|(?<![a-z])deg(?:rees?)?|graden)[\s_.]?([cfk])(?![a-z])|(celsius|centigrade|fahrenheit|kelvin)"
+    r"(?:°|(?<![a-z])deg(?:rees?)?|graden)[\s_.;]{0,2}([cfk])(?![a-z])|(celsius|centigrade|fahrenheit|kelvin)"
     r"|[(\[]\s*o?([cfk])\s*[)\]]|deg([cf])(?![a-z])"
 )
 _AFTER_A_LETTER = ("mean", "max", "min", "cm", "in", "m")
@@ -46,7 +51,8 @@ def _letter(name: str) -> str | None:
     while found and found[-1] in _AFTER_A_LETTER:
         found.pop()
     is_letter = len(words(name)) > 1 and found and found[-1] in ("c", "f", "k")
-    return found[-1].upper() if is_letter and not re.match(r"T[AS]_F\b", name) else None
+    is_label = {"plot", "site", "block"} & set(found[-2:-1]) or re.match(r"T[AS]_F\b", name)
+    return found[-1].upper() if is_letter and not is_label else None
 
 
 def stated_unit(role: str, described: str, name: str | None = None) -> str | None:
@@ -69,9 +75,12 @@ def scale_of(described: str) -> float:
     text = normal(described).lower()
     if re.search(_LANGLEYS, text):
         return _J_CM2_IN_A_LANGLEY
-    if re.search(r"nearest|resolution|accura|precision|±", text):
+    if re.search(r"(?<![a-z])k[jw].?m", text):  # radiation
+        return 1000
+    if re.search(r"nearest|resolution|offset|accura|precision|±", text):
         return 1
     unit = r"\s*(?:°|deg|grad|c\b|k\b|m/s|hour|uur)"
-    if re.search(rf"tenths|(?:(?<![\d.])0[.,]1|1/10){unit}|[cf]\)?\s*[x×*]\s*10\b", text):
+    times = r"(?:[cf]\)?\s*[x×*]\s*|_x)"
+    if re.search(rf"tenths|(?:(?<![\d.])0[.,]1|1/10){unit}|{times}10\b", text):
         return 0.1
-    return 0.01 if re.search(rf"hundredths|(?:(?<![\d.])0[.,]01|1/100){unit}", text) else 1
+    return 0.01 if re.search(rf"hundredths|(?:(?<![\d.])0[.,]01|1/100){unit}|{times}100\b", text) else 1
