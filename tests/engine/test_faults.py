@@ -164,6 +164,17 @@ def test_a_mistyped_year_is_set_aside(uscrn, year, sort):
     assert f"were set aside: {year}-" in found.notes
 
 
+def test_a_lone_last_day_counts_when_it_is_the_issue_date(uscrn):
+    table = uscrn[uscrn.station_id.isin(uscrn.station_id.unique()[:5]) & (uscrn.date >= "2018-03-01")]
+    later = (table.station_id == table.station_id.iloc[0]) & (table.date >= "2018-05-25")
+    whole = table[(table.date <= "2018-05-15") | later]
+    found = [
+        tomorrow(each, issue_date="2018-05-25").upper for each in (whole, whole[whole.date <= "2018-05-25"])
+    ]
+    assert found[0].count() == 1
+    np.testing.assert_array_equal(*found)
+
+
 def test_a_mistyped_year_that_gives_the_next_day(iowa):
     table = iowa[iowa.date <= "2018-04-10"]
     faulty = table.replace({"date": {pd.Timestamp("2017-04-11"): pd.Timestamp("2018-04-11")}})

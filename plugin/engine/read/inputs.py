@@ -57,7 +57,9 @@ class Inputs:
     def _tables(self) -> StationTables:
         job = self.job
         corrections = Corrections.parse(job.column, job.units, job.date_order)
-        return StationTables(station_data(job.inputs), job.stations, corrections, self.log, job.variable)
+        return StationTables(
+            station_data(job.inputs), job.stations, corrections, self.log, job.variable, until=self._until
+        )
 
     @cached_property
     def _days(self) -> StationDays:

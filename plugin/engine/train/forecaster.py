@@ -83,7 +83,10 @@ def run(job: Train, inputs: Inputs, log: Log) -> Result:
     card, start = find_model(job.start_from, "forecast") if job.start_from else (_new_card(job), None)
     if job.start_from and start is None:
         raise InputError(f"{card.title} has no weights to fine-tune. Choose a network.")
-    main, more = inputs.history(), list(_more_inputs(job, inputs.workspace))
+    main, more = (
+        inputs.history(None if job.until is None else np.datetime64(job.until)),
+        list(_more_inputs(job, inputs.workspace)),
+    )
     if card.architecture != ADAPTIVE and (more or main.places.degrees is None):
         raise InputError(
             f"{card.title} trains on one grid. For stations or several inputs, choose the adaptive "

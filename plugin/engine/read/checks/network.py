@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...core.calendar import day_of_year, day_range
 from ...core.faults import Fault
 from ...core.sphere import on_sphere
 from .climate import ANYWHERE, ceiling
@@ -19,6 +20,7 @@ from .fahrenheit import (
 )
 from .series import Daily, Limits, judge
 
+_A_YEAR = day_range(np.datetime64("2001-01-01"), np.datetime64("2002-01-01"))
 _FIRST_DAYS = 7  # whose median the first is held against
 _DESPITE_A_LABEL = 30.0  # °C; a heated bed may pass its season's ceiling, but hardly this
 _LOST_HOURS_DOUBT = 1.5  # °C
@@ -48,12 +50,13 @@ class Network:
         unlike = unlike_the_others(past, on_sphere(self.lon, self.lat), stated)
         converted = unlike & (warm | (stated == "F"))
         doubts, no_air = np.zeros_like(values), np.full(len(values), np.nan, np.float32)
+        ceilings, season = ceiling(self.lat, _A_YEAR).T, day_of_year(self.days) - 1
         for station, own in enumerate(values.T):
             lost = (faults[:, station] > 0) & (faults[:, station] != Fault.UNCOVERED)
             if self.unit is None and (warm | unlike)[station] and not converted[station]:
                 hot = own > np.maximum(warmest(self.days, self.lat[station]), MILD) + lift
                 faults[hot, station], own[hot] = Fault.OTHER_UNIT, np.nan
-            top, other = ceiling(self.lat[[station]], self.days)[:, 0] + lift, other_unit(own, stated)
+            top, other = ceilings[station, season] + lift, other_unit(own, stated)
             first = (other if converted[station] else own)[~np.isnan(own)][:_FIRST_DAYS]
             start = float(np.median(first)) if len(first) > 2 else np.nan
             daily = Daily(

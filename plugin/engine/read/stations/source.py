@@ -32,7 +32,12 @@ def soil_choices(tables: StationTables) -> list[str]:
     depths = tables.soil_columns
     if depths:
         return sorted(
-            depths, key=lambda name: (name == "skt", abs(np.mean(depths[name] or 1e3) - SOWING_DEPTH))
+            depths,
+            key=lambda name: (
+                name == "skt",
+                abs(np.mean(depths[name] or 1e3) - SOWING_DEPTH),
+                depths[name] == (0, 0),
+            ),
         )
     columns = tables.sheets[0].columns
     if tables.sheets[0].wide:

@@ -80,12 +80,11 @@ def _continued(name: str, times: np.ndarray, setting: Setting) -> str:
     return stem if period == first or (len(digits) == 8 and first - 1 <= period <= last) else name
 
 
-def _wide_sheet(columns: Columns, times: np.ndarray, wide: dict[str, int], log: Log) -> Sheet:
+def _wide_sheet(columns: Columns, times: np.ndarray, wide: dict[str, int]) -> Sheet:
     depths = {stated_depth(columns.table.described(name)) for name in wide}
     depth = columns.corrections.depth or (depths.pop() if len(depths) == 1 else None) or head_depth(columns)
     roles = {role: name for role, name in columns.roles.items() if name not in wide}
     sensors = [Sensor(depth, {None: _WIDE_NAME})] if depth else []
-    times = without_strays(times, columns.table, log)
     return Sheet(replace(columns, roles=roles, soil=[]), times, np.empty(0), wide, sensors)
 
 
@@ -100,7 +99,8 @@ def make_sheet(columns: Columns, setting: Setting, number: Callable[[str], int],
         table.frame[columns.roles[role]] = table.frame[columns.roles[role]].mask(~dated)
     has_ids = columns.roles.keys() & {"station", "parameter", "depth"} and not columns.corrections.wide
     if not has_ids and (wide := station_columns(columns, setting, log)):
-        return _wide_sheet(columns, times, {name: number(name) for name in wide}, log)
+        times = without_strays(times, columns.table, setting.until, log)
+        return _wide_sheet(columns, times, {name: number(name) for name in wide})
     columns, sensor_column = told_apart(columns, times, log)
     codes, names = row_stations(columns)
     if (nameless := dated & (codes < 0)).any():
@@ -119,4 +119,4 @@ def make_sheet(columns: Columns, setting: Setting, number: Callable[[str], int],
         stations, times = stations[rows], times[rows]
     sensors = find_sensors(columns, setting.variable, log)
     columns = replace(columns, soil=[sensor.columns_for("mean")[0] for sensor in sensors])
-    return Sheet(columns, without_strays(times, columns.table, log), stations, {}, sensors)
+    return Sheet(columns, without_strays(times, columns.table, setting.until, log), stations, {}, sensors)

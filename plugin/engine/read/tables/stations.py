@@ -46,6 +46,8 @@ class StationTables:
         corrections: Corrections,
         log: Log,
         variable: str | None = None,
+        *,
+        until: np.datetime64 | None = None,
     ) -> None:
         self._log, self._variable = log, (variable or "").casefold()
         self._ids: dict[str, tuple[int, str]] = {}
@@ -62,6 +64,7 @@ class StationTables:
             self._variable,
             Counter(tuple(columns.table.frame) for columns in dated),
             Counter(without_period(file_id(columns.table)) for columns in dated),
+            until,
         )
         for columns in dated:
             with self._asking(columns):

@@ -10,14 +10,16 @@ _FAR, _YEAR = 300, 365.25  # days
 _ALONE, _TYPOS = 7, 3  # so many days after all others, at most so many days are suspect
 
 
-def without_strays(times: np.ndarray, table: Table, log: Log) -> np.ndarray:
-    """`times` are in the rows' order. Strays become NaT, and their values are counted with the undated."""
+def without_strays(times: np.ndarray, table: Table, until: np.datetime64 | None, log: Log) -> np.ndarray:
+    """`times` are in the rows' order. Strays become NaT. Last days up to `until` are kept, since
+    whether they are the last depends on later rows."""
     rows = np.flatnonzero(~np.isnat(times))
     days = times[rows].view(np.int64) // 86400
     if len(days) < 10:
         return times
     stray = _out_of_line(days)
-    stray[~stray] = _apart(days[~stray])
+    first, last = _span(days[~stray])
+    stray |= (days < first) | (days > max(last, last if until is None else until.astype(int)))
     if not stray.any():
         return times
     at = rows[stray]
@@ -39,13 +41,13 @@ def _out_of_line(days: np.ndarray) -> np.ndarray:
     return stray
 
 
-def _apart(days: np.ndarray) -> np.ndarray:
-    """In a daily table in any order: rows on lone days before or after all the others."""
+def _span(days: np.ndarray) -> tuple[int, int]:
+    """Of a daily table in any order, without lone days before or after all the others."""
     counts = np.bincount(days - days.min())
     used = np.flatnonzero(counts)
     gaps, first, last = np.diff(used), 0, len(used) - 1
     if len(used) < 10 or np.median(gaps) > 1:
-        return np.zeros(len(days), bool)
+        return days.min(), days.max()
     usual = np.median(counts[used[-30:]])
     while gaps[first] > _FAR and counts[used[first]] == 1:
         first += 1
@@ -56,7 +58,7 @@ def _apart(days: np.ndarray) -> np.ndarray:
         if not back or not (few or gaps[last - back] > _FAR or _fills_a_hole(tail[0], counts)):
             break
         last -= back
-    return (days < days.min() + used[first]) | (days > days.min() + used[last])
+    return days.min() + used[first], days.min() + used[last]
 
 
 def _fills_a_hole(day: int, counts: np.ndarray) -> bool:

@@ -38,6 +38,7 @@ class Setting(NamedTuple):
     variable: str  # the column that the user named, in lower case
     headers: Counter[tuple[str, ...]]  # of all tables
     stems: Counter[str]  # their files' ids, without a period
+    until: np.datetime64 | None  # the issue date, where one is given
 
 
 def _first(columns: Columns, name: str) -> np.ndarray:
