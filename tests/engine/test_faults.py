@@ -164,6 +164,13 @@ def test_a_mistyped_year_is_set_aside(uscrn, year, sort):
     assert f"were set aside: {year}-" in found.notes
 
 
+@pytest.mark.parametrize("year", ["2918", "1018", "0218"])
+def test_a_wild_year_in_a_file_is_set_aside(csv, iowa, year):
+    table = iowa[iowa.date <= "2018-04-10"].astype({"date": str}).replace("2018-03-01", f"{year}-03-01")
+    found = soilcast.read(csv(table))
+    assert (found.sizes["time"], f"set aside: {year}-03-01 in line" in found.notes) == (831, True)
+
+
 def test_a_lone_last_day_counts_when_it_is_the_issue_date(uscrn):
     table = uscrn[uscrn.station_id.isin(uscrn.station_id.unique()[:5]) & (uscrn.date >= "2018-03-01")]
     later = (table.station_id == table.station_id.iloc[0]) & (table.date >= "2018-05-25")

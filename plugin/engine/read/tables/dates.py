@@ -16,14 +16,14 @@ DAY = 86400
 _NO_DAY = np.datetime64("NaT", "D")
 
 
-def _days(parts: pd.DataFrame, order: str) -> np.ndarray:
+def _days(parts: pd.DataFrame, order: str, years: tuple[int, int] = (1600, 2200)) -> np.ndarray:
     """NaT for one that does not exist. A year of four digits that comes first settles its own date."""
     year_first = (parts.digits == 4) | (order == "ymd")
     year = parts.a.where(year_first, parts.c)
     year = year.where(year >= 100, year + np.where(year > date.today().year % 100 + 1, 1900, 2000))
     month = parts.b.where(year_first | (order != "mdy"), parts.a)
     day = parts.c.where(year_first, parts.b if order == "mdy" else parts.a)
-    known = (month.between(1, 12) & (day >= 1) & year.between(1600, 2200)).to_numpy()
+    known = (month.between(1, 12) & (day >= 1) & year.between(*years)).to_numpy()
     months = np.where(known, (year - 1970) * 12 + month - 1, 0).astype(np.int64).astype("datetime64[M]")
     days = months.astype("datetime64[D]") + np.where(known, day - 1, 0).astype(np.int64)
     return np.where(known & (days.astype("datetime64[M]") == months), days, _NO_DAY)
@@ -86,7 +86,11 @@ def days_and_seconds(
         return f"{written[codes[row]]} in {table.where(column.index[row])}"
 
     seconds = np.array([clock_seconds(text) for text in clock_texts], float)[clock_codes]
-    days = _days(parts, order or _order(parts, place, daily))[day_codes]
+    order = order or _order(parts, place, daily)
+    days = _days(parts, order)
+    if daily and 0 < np.isnat(days).mean() < 0.05:  # a few wild years are strays, and are set aside later
+        days = _days(parts, order, (100, 9999))
+    days = days[day_codes]
     days[np.isnan(seconds)] = _NO_DAY
     wrong = np.isnat(days)
     wrong[wrong] = written[wrong].str.contains(r"\d")
