@@ -20,6 +20,7 @@ def write_cube(path: Path, shape: tuple[int, int, int], degrees: float, land: fl
     )
     sea, weather = coasts > np.quantile(coasts, land), np.zeros((rows, columns), np.float32)
     with netCDF4.Dataset(path, "w") as file:
+        file.source = "synthetic"  # so that its coasts count, and not the real ones
         for name, values in (
             ("valid_time", np.arange(days)),
             ("latitude", latitude),
