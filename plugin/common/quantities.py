@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from math import inf
 
 Depth = tuple[float, float]  # top and bottom, cm
 
@@ -41,6 +42,11 @@ class Quantity:
 
 def depth_text(depth: Depth) -> str:
     return f"{depth[0]:g} cm" if depth[0] == depth[1] else f"{depth[0]:g}–{depth[1]:g} cm"
+
+
+def from_sowing_depth(depth: Depth | None) -> float:
+    """How far it is from 5 cm, which is the default among several depths."""
+    return abs(sum(depth) / 2 - 5) if depth else inf
 
 
 def standard_name(name: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 POSSIBLE_CELSIUS = (-95.0, 85.0)  # wider than any surface temperature measured on Earth
+POSSIBLE_SOIL = (-65.0, 70.0)
 HOTTEST_FAHRENHEIT = 170  # a number above it is in K
 _SPELLINGS = {"K": "k|kelvins?", "C": "c|celsius|centigrade", "F": "f|fahrenheit"}
 

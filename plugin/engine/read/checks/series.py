@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 
 from ...core.faults import Fault
+from ...core.units import POSSIBLE_SOIL
 from .climate import ANYWHERE
 
 
@@ -25,7 +26,7 @@ class Limits(NamedTuple):
     zero: float = 0.0  # what a 0 in the table comes to
 
 
-SOIL = Limits(-65.0, 70.0, rise=8.0, fall=14.0, freezes=True)
+SOIL = Limits(*POSSIBLE_SOIL, rise=8.0, fall=14.0, freezes=True)
 AIR = Limits(-90.0, 60.0, rise=28.0, fall=30.0, freezes=False)
 GUIDANCE = AIR._replace(measured=False)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ....common.errors import Answer, ChoiceError, InputError, hint, name_some
-from ....common.quantities import AIR, LAND_MASK
+from ....common.quantities import AIR, LAND_MASK, from_sowing_depth
 from ...core.progress import Log
 from ...core.units import temperature_unit
 from .files import Variables
@@ -12,7 +12,6 @@ from .part import Part
 from .periods import OF_A_TEMPERATURE
 from .results import DAILY
 
-USUAL_CM = 5
 _NEAR_CM = 10  # a known depth further than this from the usual one does not beat an unknown one
 _WEATHER = (AIR, LAND_MASK, "d2m", "u10", "v10", "ssrd", "ssrd_sum", "tmax", "tmin")
 _MOST_ANSWERS = 6
@@ -21,7 +20,7 @@ _MOST_ANSWERS = 6
 def _rank(part: Part) -> tuple[float, ...]:
     """Known depths from the usual one outwards, then numbered layers from the top, then the rest."""
     if part.depth:
-        return 0, round(abs(sum(part.depth) / 2 - USUAL_CM), 2), part.depth[1]
+        return 0, round(from_sowing_depth(part.depth), 2), part.depth[1]
     return (2,) if part.layer is None else (1, part.layer)
 
 

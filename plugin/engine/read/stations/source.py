@@ -9,7 +9,7 @@ import numpy as np
 
 from ....common.errors import Answer, ChoiceError, InputError, hint, name_some
 from ....common.limits import MIN_HISTORY_DAYS
-from ....common.quantities import Quantity, describe, standard_name
+from ....common.quantities import Quantity, describe, from_sowing_depth, standard_name
 from ....jobs.shared import UNIT_LABELS
 from ...core.calendar import on_days
 from ...core.faults import Fault, latest_faults
@@ -23,7 +23,6 @@ from ..tables.stations import StationTables
 from .days import StationDays, require_daily
 from .reporting import preview
 
-SOWING_DEPTH = 5  # cm; the default among several depths
 _FAULTY_SENSOR = (Fault.IMPOSSIBLE, Fault.JUMP, Fault.STUCK, Fault.ZERO, Fault.OTHER_UNIT)
 
 
@@ -32,12 +31,7 @@ def soil_choices(tables: StationTables) -> list[str]:
     depths = tables.soil_columns
     if depths:
         return sorted(
-            depths,
-            key=lambda name: (
-                name == "skt",
-                abs(np.mean(depths[name] or 1e3) - SOWING_DEPTH),
-                depths[name] == (0, 0),
-            ),
+            depths, key=lambda name: (name == "skt", from_sowing_depth(depths[name]), depths[name] == (0, 0))
         )
     columns = tables.sheets[0].columns
     if tables.sheets[0].wide:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection
 from functools import lru_cache
-from math import inf
 
 from ....common.quantities import ERA5_LEVELS, Depth, standard_name
 from .words import spaced
@@ -64,11 +63,6 @@ def are_centimetres(numbers: Collection[float]) -> bool:
     """Such as 5, 10, 20: no count of sensors, and no usual set of inches or millimetres."""
     usual = all(number % 5 == 0 or number in (2, 2.5) for number in numbers)
     return len(set(numbers)) > 1 and usual and bool({5, 10} & set(numbers))
-
-
-def from_sowing_depth(depth: Depth | None) -> float:
-    """How far it is from 5 cm."""
-    return abs(sum(depth) / 2 - 5) if depth else inf
 
 
 def depth_of(name: str, described: str) -> Depth | None:

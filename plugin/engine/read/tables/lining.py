@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....common.errors import InputError, hint, name_some
-from ....common.quantities import Depth, depth_text
-from .depths import from_sowing_depth
+from ....common.quantities import Depth, depth_text, from_sowing_depth
 from .sheets import Sheet
 
 

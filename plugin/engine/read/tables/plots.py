@@ -10,12 +10,12 @@ from ....common.errors import ChoiceError, InputError, hint, name_some
 from ....jobs.carbon import Sampled
 from ...core.plots import DAY_SECONDS, Plot, Plots
 from ...core.progress import Log
+from ...core.units import POSSIBLE_SOIL, looks_like_kelvin, to_celsius
 from .cells import distinct, is_missing_code, labels
 from .columns import Columns
 from .dates import parse_dates
 from .places import coordinates
 from .times import row_times
-from .values import convert, possible
 
 _VALUE = r"(^|[\W_])(soc|toc|flux|resp\w*|co2|rs|carbon|value)($|[\W_])"
 _ORDER = r"(step|sample|cycle|ftc|day|week|month|index|n|no)([\W_]*(no|nr|number))?\W*"
@@ -136,9 +136,11 @@ def _soil_temperature(columns: Columns, variables: list[str], when: np.ndarray) 
     names = [name for name in columns.soil if name not in variables]
     if not names:
         return np.full(len(when), np.nan)
-    undated = np.zeros(len(when), "datetime64[s]")
-    values, _ = convert(columns.numbers(names[0]), undated, "soil", columns.unit("soil", names[0]))
-    return np.where(possible(values, "soil"), values, np.nan)
+    values = columns.numbers(names[0])
+    values = np.where(is_missing_code(values), np.nan, values)
+    unit = columns.unit("soil", names[0]) or ("K" if looks_like_kelvin(values) else "C")
+    values = to_celsius(values, unit).astype(np.float32)
+    return np.where((values >= POSSIBLE_SOIL[0]) & (values <= POSSIBLE_SOIL[1]), values, np.nan)
 
 
 def _note_replicates(columns: Columns, rows: pd.DataFrame, log: Log) -> None:

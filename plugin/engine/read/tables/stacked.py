@@ -10,12 +10,12 @@ import pandas as pd
 
 from ....common.errors import InputError
 from ....common.limits import MAX_STATION_DAYS
-from ....common.quantities import Depth, depth_text
+from ....common.quantities import Depth, depth_text, from_sowing_depth
 from ...core.progress import Log
 from ...core.units import temperature_unit, to_celsius
 from .cells import is_missing_code, labels
 from .columns import Columns, assign_roles
-from .depths import depth_of, from_sowing_depth
+from .depths import depth_of
 from .layouts import layout_of
 from .levels import row_depths
 from .measures import trusted
