@@ -9,7 +9,7 @@ from typing import Any
 from .errors import InputError
 
 CARD_KEY = "soilcast.card"
-CARD_FORMAT = 1
+CARD_FORMAT = 2
 _METADATA_FIELD = 14  # of ONNX's ModelProto
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from .about import MODELS
 from .card import Card, read_card
 from .errors import InputError
+from .limits import MAX_LEADS
 
 DEFAULT_MODEL = "soilcast"
 BASELINES = {
@@ -16,8 +17,11 @@ BASELINES = {
             "Persistence",
             "Every day will be like the issue date. The yardstick that each score stands beside.",
             "persistence",
+            leads=MAX_LEADS,
             # Error ÷ (recent daily change × √lead), on the training years of the US grid.
-            settings={"error_factor": [1.0, 1.08, 1.06, 1.01, 0.97, 0.93, 0.9, 0.88, 0.86, 0.84]},
+            settings={
+                "error_factor": [1.0, 1.08, 1.06, 1.01, 0.97, 0.93, 0.9, 0.88, 0.86, 0.84, *[0.83] * 11]
+            },
         ),
         Card(
             "climatology",
@@ -25,7 +29,8 @@ BASELINES = {
             "The usual value for the date: three annual harmonics, fitted up to the issue date. Needs a "
             "year of history.",
             "climatology",
-            settings={"error_factor": [1.0] * 10},
+            leads=MAX_LEADS,
+            settings={"error_factor": [1.0] * MAX_LEADS},
         ),
     )
 }

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..common.limits import MAX_LEADS
+from ..common.limits import MAX_STEPS_AHEAD
 from .description import Algorithm, Destination, option, tr
 from .designs import DESIGNS
 from .shared import TABLE, Reading, Training
@@ -20,7 +20,7 @@ class Sampled(Reading):
     )
     series: Sequence[str] = option("text", tr("Only this series"), empty=tr("all"), many=True)
     unit: str = option("text", tr("Unit"), tr("For legends; values are never converted."), default="")
-    leads: int = option("whole", tr("Steps ahead"), default=5, limits=(1, MAX_LEADS))
+    leads: int = option("whole", tr("Steps ahead"), default=5, limits=(1, MAX_STEPS_AHEAD))
     until: str | None = option("text", tr("Last date or step"), empty=tr("the last reading"), expert=True)
 
 

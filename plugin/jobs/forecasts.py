@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..common.catalogue import DEFAULT_MODEL
-from ..common.limits import MAX_LEADS
+from ..common.limits import MAX_LEADS, USUAL_LEADS
 from .description import Algorithm, Destination, option, tr
 from .designs import ARCHITECTURE_TITLES
 from .shared import (
@@ -136,7 +136,7 @@ class Batch(Temperatures):
     inputs: Any = option("data", tr("Folder of stacks"), many=True, required=True, spelling="stacks")
     model: str | Path = option("model", tr("Model"), default=DEFAULT_MODEL, takes=SOIL_MODEL)
     issue_date: Day | None = option("date", tr("Issue date"), empty=tr("each stack's last day"))
-    leads: int = option("whole", tr("Days ahead"), default=MAX_LEADS, limits=(1, MAX_LEADS))
+    leads: int = option("whole", tr("Days ahead"), default=USUAL_LEADS, limits=(1, MAX_LEADS))
     backtest: bool = option("switch", tr("Also backtest each stack"))
     scheduler: str | None = scheduler_option()
 

@@ -72,7 +72,12 @@ class Temperatures(Reading):
 
 @dataclass(frozen=True, kw_only=True)
 class Forecasting(Temperatures):
-    leads: int = option("whole", tr("Days ahead"), default=MAX_LEADS, limits=(1, MAX_LEADS))
+    depth: float | None = option(
+        "number", tr("Depth"), tr("In cm."), empty=tr("the input's, nearest 5 cm"), limits=(0, 300)
+    )
+    leads: int | None = option(
+        "whole", tr("Days ahead"), empty=tr("10, or as far as the guidance"), limits=(1, MAX_LEADS)
+    )
     guidance: Any = option(
         "data",
         tr("Weather guidance"),

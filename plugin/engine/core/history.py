@@ -1,6 +1,6 @@
 """The daily values that a job works on, whether they came from a grid or from stations."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -29,6 +29,8 @@ class History:
     air: Cube | None = None
     _: KW_ONLY
     checks: Checks | None = None  # of stations
+    # Where the soil is not as measured: each day's expected error, which a forecast from it inherits whole.
+    error: Cube | None = None
 
 
 class Source(Protocol):
@@ -39,6 +41,7 @@ class Source(Protocol):
     synthetic: bool
     credit: str  # for the data, where its terms ask for one
     first_day: np.datetime64
+    tags: Sequence[str]  # what every title must say, such as that the soil is an estimate
 
     @property
     def places(self) -> Places: ...
@@ -64,6 +67,9 @@ class Source(Protocol):
         self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log, *, air: bool = False
     ) -> History:
         """Daily °C, made by the rules that held on `issue`."""
+
+    def weather(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> dict[str, Cube]:
+        """Those of `guidance.DRIVERS` but the mean that the input holds, likewise. None is derived."""
 
     def levels(self) -> dict[float, "Source"]:
         """The input's soil temperatures by depth in cm. A layer stands for its middle."""

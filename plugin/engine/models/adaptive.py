@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ...common.card import Card
+from ..core.guidance import Ahead
 from .calibration import Calibration, Guess
 from .components import squash, trailing_components
 from .features import FEATURE_COUNT, Features, site_features
 from .graph import Graph
-from .guided import guidance_inputs
+from .guided import guidance_inputs, without_offset
 from .series import Series
 from .surroundings import block_shifts, shifts_at
-from .tile import Prediction, Tile, TileGuidance
+from .tile import Prediction, Tile
 from .uncertainty import Rehearsal
 
 ADAPTIVE = "adaptive"
@@ -41,7 +42,7 @@ class _Sites(NamedTuple):
     features: Features
     shift: np.ndarray
     air: Series | None
-    guidance: TileGuidance | None
+    guidance: Ahead | None
 
 
 @dataclass
@@ -72,7 +73,7 @@ class Adaptive:
                 shift = shifts_at(*around, *tile.in_blocks[:, sites])
             weather = None if air is None else Series.of(air[:, sites])
             features = site_features(series, weather, tile.days, latitude[sites])
-            guidance = tile.guidance and tile.guidance._replace(ahead=tile.guidance.ahead[sites])
+            guidance = tile.guidance and tile.guidance.part(sites)
             pieces.append(
                 self._predict(_Sites(series, features, shift, weather, guidance), tile.days, issues)
             )
@@ -104,7 +105,7 @@ class Adaptive:
         found = past._replace(forecast=celsius(calibration.apply(with_modes, issues), issues))
         if sites.guidance is None:
             return found
-        ahead, observed = sites.guidance
+        ahead, observed = without_offset(sites.guidance, sites.air, dates, issues), sites.guidance.observed
         inputs = guidance_inputs(ahead.reshape(-1, self.card.leads), soil, sites.air, pairs, observed)
         rows = np.hstack([today.reshape(-1, FEATURE_COUNT), inputs])
         outputs = self.graph.run(["guided_change", "guided_spread"], guided=rows)

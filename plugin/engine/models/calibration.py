@@ -31,7 +31,7 @@ _PRIOR_GROWTH = 0.4  # a lead; longer forecasts overlap, so each past day tells 
 class Guess(NamedTuple):
     """What the networks say, scaled, over (site, day, lead)."""
 
-    change: np.ndarray
+    change: np.ndarray  # NaN on days that were not forecast
     shift: np.ndarray  # by the surroundings
     spread: np.ndarray
 
@@ -78,7 +78,7 @@ def _fit(soil: Series, ready: np.ndarray, features: Features, guess: Guess, refi
                 outcome = soil.observed[site, today]
                 for lead in range(leads):
                     day, trust[0, lead] = today - lead - 1, 0
-                    if day < 0 or not ready[site, day] or np.isnan(outcome):
+                    if day < 0 or not ready[site, day] or np.isnan(outcome + change[site, day, lead]):
                         continue
                     has_normal = rows[site, day, Feature.HAS_NORMAL]
                     own, around = change[site, day, lead], shift[site, day, lead]

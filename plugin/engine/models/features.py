@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from ...common.limits import MAX_LEADS
+from ...common.limits import MAX_LEADS, USUAL_LEADS
 from .seasons import fit_seasons, harmonics
 from .series import Series
 
@@ -43,13 +43,15 @@ def refit_days(dates: np.ndarray) -> np.ndarray:
     return np.flatnonzero(dates.astype(np.int64) % REFIT_DAYS == 0)
 
 
-def site_features(soil: Series, air: Series | None, dates: np.ndarray, latitude: np.ndarray) -> Features:
+def site_features(
+    soil: Series, air: Series | None, dates: np.ndarray, latitude: np.ndarray, leads: int = USUAL_LEADS
+) -> Features:
     refits = refit_days(dates)
     fits, _ = fit_seasons(soil.observed, dates, refits)
     basis = harmonics(dates[0] + np.arange(len(dates) + MAX_LEADS))
     latest_fit = np.searchsorted(refits, np.arange(len(dates)), side="right") - 1
     rows = np.zeros((*soil.filled.shape, FEATURE_COUNT), np.float32)
-    to_normal = np.zeros((*soil.filled.shape, MAX_LEADS), np.float32)
+    to_normal = np.zeros((*soil.filled.shape, leads), np.float32)
     # The seasons swap at the equator and fade towards it.
     _soil_features(soil, basis, np.sin(np.radians(latitude)), rows)
     _normal_features(soil, basis, fits, latest_fit, Features(rows, to_normal))
@@ -148,7 +150,7 @@ def _normal_features(
             row, inverse = rows[site, day], 1 / soil.scale[site, day]
             anomaly = soil.filled[site, day] - normal[day - start]
             quick, slow = quick + 0.1 * (anomaly - quick), slow + 0.025 * (anomaly - slow)
-            for lead in range(MAX_LEADS):
+            for lead in range(to_normal.shape[2]):
                 to_normal[site, day, lead] = (
                     normal[day - start + lead + 1] - soil.filled[site, day]
                 ) * inverse
@@ -156,9 +158,7 @@ def _normal_features(
             row[Feature.QUICK_ANOMALY] = _tame(quick * inverse)
             row[Feature.SLOW_ANOMALY] = _tame(slow * inverse)
             row[Feature.NORMAL_IN_3] = _tame((normal[day - start + 3] - normal[day - start]) * inverse)
-            row[Feature.NORMAL_IN_10] = _tame(
-                (normal[day - start + MAX_LEADS] - normal[day - start]) * inverse
-            )
+            row[Feature.NORMAL_IN_10] = _tame((normal[day - start + 10] - normal[day - start]) * inverse)
             row[Feature.HAS_NORMAL] = 1
 
 

@@ -3,7 +3,7 @@ learned it at, whatever the input's cell size."""
 
 import numpy as np
 
-from ...common.limits import MAX_LEADS
+from ...common.limits import USUAL_LEADS
 from .features import Feature, site_features
 from .graph import Graph
 from .series import Series
@@ -40,7 +40,7 @@ def block_shifts(graph: Graph, blocks: Tile) -> tuple[np.ndarray, np.ndarray]:
     and which blocks are known on each day."""
     core, latitude = blocks.core.slices, blocks.latitude[blocks.core.slices]
     strength = np.interp(np.abs(latitude), _WESTERLIES, (0, 1)).astype(np.float32)
-    shifts = np.zeros((*blocks.core.shape, len(blocks.days), MAX_LEADS), np.float32)
+    shifts = np.zeros((*blocks.core.shape, len(blocks.days), USUAL_LEADS), np.float32)
     inputs = field_inputs(blocks)
     step = max(1, _BATCH_ROWS // 4 // inputs[0, 0].size)
     for way in (1, -1):  # southern weather is the mirror image of northern

@@ -6,12 +6,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ...common.card import Card
+from ..core.guidance import Ahead, rehearsed_from
 from ..core.window import Window
-
-
-class TileGuidance(NamedTuple):
-    ahead: np.ndarray  # air temperature over (site, issue date, lead)
-    observed: bool  # what really happened, so that scores are a bound
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,13 +20,18 @@ class Tile:
     wanted: np.ndarray  # the cells of the core to forecast
     blocks: "Tile | None" = None  # the same ground and its surroundings in blocks of about 1°
     in_blocks: np.ndarray | None = None  # (2, site): each site's row and column in the blocks' core
-    guidance: TileGuidance | None = None
+    guidance: Ahead | None = None
 
     def during(self, first: np.datetime64, last: np.datetime64) -> "Tile":
         keep = slice(np.searchsorted(self.days, first), np.searchsorted(self.days, last, side="right"))
         air = None if self.air is None else self.air[keep]
         blocks = self.blocks and self.blocks.during(first, last)
-        return replace(self, days=self.days[keep], soil=self.soil[keep], air=air, blocks=blocks)
+        if guidance := self.guidance:
+            ends = np.searchsorted(guidance.days, [max(first, rehearsed_from(last)), last + 1])
+            guidance = guidance.part(days=slice(*ends))
+        return replace(
+            self, days=self.days[keep], soil=self.soil[keep], air=air, blocks=blocks, guidance=guidance
+        )
 
     def pick(self, values: np.ndarray) -> np.ndarray:
         """(..., row, column) over the tile → (..., site) for the wanted cells."""

@@ -43,7 +43,7 @@ class Rehearsal:
         at, past = np.searchsorted(self.days, self._issues), _Past(forecast, spread, self._counts, self.days)
         factor = _past_factor(self._series.observed, past, self._issues, self._enough)
         from_card = np.isnan(factor)
-        factor = np.where(from_card, np.array(card_factor, np.float32), factor)
+        factor = np.where(from_card, np.array(card_factor[: factor.shape[2]], np.float32), factor)
         record = _record(self._series, past, self._issues[-1])
         return Prediction(forecast[:, at], spread[:, at] * factor, from_card, record)
 

@@ -22,6 +22,7 @@ from ..read.inputs import Inputs
 from .result import Map, Result, labelled, marked, prefixed
 from .rollout import Rollout, TileResult
 from .scores import scores
+from .soil import open_soil
 from .verification import Verification, training_overlap
 
 PLACE_SCORES = {
@@ -94,18 +95,19 @@ def _verified(rollout: Rollout, threshold: float, log: Log) -> tuple[Verificatio
 
 
 def run(job: Backtest, inputs: Inputs, log: Log) -> Result:
-    models, opened = _models(job.model), inputs.history(None if job.end is None else np.datetime64(job.end))
+    models = _models(job.model)
+    opened = open_soil(job, inputs, None if job.end is None else np.datetime64(job.end))
     source, places, issues = opened.source, opened.places, _issue_dates(opened.source, job, log)
-    if len(issues) * job.leads * opened.area.window.size > MAX_HINDCAST_VALUES:
+    rollout, quantity = Rollout.of(job, inputs, opened, models, issues), source.quantity(issues[-1])
+    if len(issues) * rollout.leads * opened.area.window.size > MAX_HINDCAST_VALUES:
         raise InputError(
             f"The backtest would pass {MAX_HINDCAST_VALUES:,} forecasts. Choose a smaller area, or fewer "
             f"dates{hint('every')}."
         )
-    require_space(source.scratch, 8 * len(issues) * job.leads * int(opened.area.inside.sum()))
-    rollout, quantity = Rollout.of(job, inputs, opened, models, issues), source.quantity(issues[-1])
+    require_space(source.scratch, 8 * len(issues) * rollout.leads * int(opened.area.inside.sum()))
     for model in models:
         note_depth(card := model.card, quantity, log)
-        if overlap := training_overlap(card, issues[0] + 1, issues[-1] + job.leads):
+        if overlap := training_overlap(card, issues[0] + 1, issues[-1] + rollout.leads):
             log.note(overlap)
         if rollout.bound and "guidance" in card.inputs:
             title = f"{card.title}, bound with observed weather"
@@ -116,7 +118,7 @@ def run(job: Backtest, inputs: Inputs, log: Log) -> Result:
         raise InputError(
             f"{card.title} gave no forecast that could be checked. Choose other dates, or an area with data."
         )
-    by_place, leads = scores(verification.by_place), {"lead": np.arange(1, job.leads + 1)}
+    by_place, leads = scores(verification.by_place), {"lead": np.arange(1, rollout.leads + 1)}
     maps = {
         name: Map(np.moveaxis(by_place[name], -1, 0), f"{title}, {quantity.title}", units)
         for name, (title, units) in PLACE_SCORES.items()
@@ -129,4 +131,5 @@ def run(job: Backtest, inputs: Inputs, log: Log) -> Result:
     record = {"model": asdict(card), "models": [model.card.name for model in models], "bound": rollout.bound}
     record |= {"device": " and ".join(sorted(verification.devices)), "credit": source.credit}
     title = marked(f"Backtest of {card.title}", synthetic=source.synthetic)
+    title += "".join(f" ({tag})" for tag in source.tags)
     return BacktestResult(title, findings, data, places, record, tables={"scores": table}, test=verification)

@@ -42,11 +42,7 @@ class Rule:
         crop, unit = CROPS[job.crop or "maize"], "F" if job.fahrenheit else "C"
         threshold = crop.threshold if job.threshold is None else float(to_celsius(job.threshold, unit))
         base = threshold if job.base is None else float(to_celsius(job.base, unit))
-        if (days := job.days or crop.days) > job.leads:
-            raise InputError(
-                f"{days} days in a row do not fit in a forecast of {job.leads}. Ask for fewer, or for more "
-                "days ahead."
-            )
+        days = job.days or crop.days
         if threshold > 40:
             raise InputError(
                 f"No soil is sown at {threshold:.0f} °C. If the threshold is in °F, say "
@@ -130,6 +126,11 @@ def _note_cautions(job: Decide, outlook: Outlook, source: Source, log: Log) -> N
 def run(job: Decide, inputs: Inputs, log: Log) -> Result:
     rule, fields, rollout = Rule.of(job), inputs.features("fields"), plan_outlook(job, inputs)
     source, places = rollout.source, rollout.opened.places
+    if rule.days > rollout.leads:
+        raise InputError(
+            f"{rule.days} days in a row do not fit in a forecast of {rollout.leads}. Ask for fewer, or for "
+            "more days ahead."
+        )
     require_room(source.scratch, len(normal_days(source, rollout.issues[0])), rollout.area.window)
     outlook = make_outlook(rollout, inputs, log.part(0.03, 0.8))
     _note_cautions(job, outlook, source, log)

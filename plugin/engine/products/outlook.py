@@ -18,6 +18,7 @@ from ..models.uncertainty import ENOUGH_DAYS, Z90
 from ..read.inputs import Inputs
 from .probes import match_to_probes
 from .rollout import Rollout
+from .soil import open_soil
 
 _RECENT_DAYS = 30
 
@@ -64,7 +65,7 @@ class Outlook:
 def plan_outlook(job: Issuing, inputs: Inputs, point: tuple[float, float] | None = None) -> Rollout:
     """Over the job's area, or for the one place at a longitude and latitude."""
     model = load_model(str(job.model))
-    source, area = inputs.history(None if job.issue_date is None else np.datetime64(job.issue_date))
+    source, area = open_soil(job, inputs, None if job.issue_date is None else np.datetime64(job.issue_date))
     if point:
         area = Area.of(
             source.places.at(*point), "That point lies outside the input. Click on a coloured cell."
@@ -128,15 +129,10 @@ def make_outlook(rollout: Rollout, inputs: Inputs, log: Log) -> Outlook:
     if match:
         outlook.offset, outlook.error = match.offset, np.hypot(error, match.scatter)
         outlook.forecast, outlook.latest = forecast + match.offset, outlook.latest + match.offset
-    tags = {
-        "synthetic": source.synthetic,
-        "bound with observed weather": rollout.bound,
-        "matched to probes": match,
-    }
     if ids := rollout.opened.places.ids:
         faults = latest_faults(log.episodes, ids, issue - _RECENT_DAYS + 1, issue)
         outlook.set_aside = {"set_aside": ("station_id", faults)}
-    outlook.tags = [tag for tag, holds in tags.items() if holds]
+    outlook.tags = [*rollout.tags, *(["matched to probes"] if match else [])]
     outlook.record = {"model": asdict(model.card), "issue_date": str(issue), "variable": asdict(quantity)}
     outlook.record |= {"device": device, "error_source": error_source, "bound": rollout.bound}
     outlook.record |= {"credit": source.credit, "skill": outlook.skill}

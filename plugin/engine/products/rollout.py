@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...common.errors import InputError
-from ...common.limits import MIN_HISTORY_DAYS
+from ...common.errors import InputError, hint
+from ...common.limits import MIN_HISTORY_DAYS, USUAL_LEADS
 from ...jobs.shared import Forecasting
 from ..core.calendar import day_range
 from ..core.guidance import Guidance
@@ -19,7 +19,7 @@ from ..core.progress import Log
 from ..core.scratch import require_room
 from ..core.window import Area, Window
 from ..models.series import Series
-from ..models.tile import RECORD_FIELDS, Model, Prediction, Tile, TileGuidance
+from ..models.tile import RECORD_FIELDS, Model, Prediction, Tile
 from ..read.guidance import guidance_sources
 from ..read.inputs import Inputs
 from .cutter import Cutter
@@ -59,15 +59,37 @@ class Rollout:
     def of(
         cls, job: Forecasting, inputs: Inputs, opened: Opened, models: list[Model], issues: Any
     ) -> "Rollout":
-        rollout = cls(opened, models, issues, leads=job.leads, threads=job.threads, scheduler=job.scheduler)
+        guidance, most = None, min(models, key=lambda model: model.card.leads).card
+        if (job.leads or 0) > most.leads:
+            raise InputError(
+                f"{most.title} forecasts {most.leads} days at most. Ask for fewer{hint('leads')}, or use the "
+                "default model."
+            )
         if guidance_sources(job):
             if "guidance" not in models[0].card.inputs:
                 raise InputError(
                     f"{models[0].card.title} takes no guidance. Use the default model, or leave the "
                     "guidance out."
                 )
-            rollout.guidance = inputs.guidance(opened, issues)
-        return rollout
+            guidance = inputs.guidance(opened, issues)
+        leads = job.leads or min(
+            max(USUAL_LEADS, guidance.longest_lead(issues) if guidance else 0), most.leads
+        )
+        return cls(
+            opened,
+            models,
+            issues,
+            leads=leads,
+            threads=job.threads,
+            scheduler=job.scheduler,
+            guidance=guidance,
+        )
+
+    @property
+    def tags(self) -> list[str]:
+        """What every title must say."""
+        synthetic = ["synthetic"] if self.source.synthetic else []
+        return [*synthetic, *self.source.tags, *(self.guidance.tags if self.guidance else ())]
 
     @property
     def bound(self) -> bool:
@@ -107,13 +129,17 @@ class Rollout:
                 return None
             if self.guidance:
                 ahead = self.guidance.ahead(
-                    sites, issues, days, None if tile.air is None else tile.pick(tile.air)
+                    sites, self.guidance.days_for(issues), max(self.leads, USUAL_LEADS)
                 )
-                tile = replace(tile, guidance=TileGuidance(ahead, self.guidance.observed))
+                tile = replace(tile, guidance=ahead)
             result = TileResult(sites, positions, *workers.call(predict, tile))
             if history.checks:
                 doubts = history.checks.doubts[(slice(None), *core.within(self._window).slices)]
                 _add_doubt(result, doubts[np.searchsorted(days, issues)][:, tile.wanted].T)
+            if history.error:
+                inherited = history.error.read(core)[np.searchsorted(days, issues)][:, tile.wanted].T
+                for each in result.predictions:
+                    each.error[:] = np.hypot(each.error, np.nan_to_num(inherited)[..., None])
             return result
 
         for done, (_, result) in enumerate(on_threads(work, cores, workers.count), 1):
@@ -159,12 +185,12 @@ def _predict(
     for model in models:
         forecast, error = np.empty((2, *shape), np.float32)
         whole = Prediction(forecast, error, np.empty(shape, bool), np.empty((shape[0], leads, RECORD_FIELDS)))
-        starts = np.array([max(history_start(model, issue), tile.days[0]) for issue in issues])
+        starts = np.array([history_start(model, issue) for issue in issues])
+        if not tile.guidance:  # whose past runs are read by the year too
+            starts = np.maximum(starts, tile.days[0])
         for start in np.unique(starts):
             group = starts == start
             past = tile.during(start, issues[group][-1])
-            if tile.guidance:
-                past = replace(past, guidance=tile.guidance._replace(ahead=tile.guidance.ahead[:, group]))
             at = np.searchsorted(past.days, issues[group])
             series = Series.of(past.pick(past.soil))
             usable = (series.readings[:, at] >= MIN_HISTORY_DAYS) & (series.age[:, at] <= stale_days)

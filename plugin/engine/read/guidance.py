@@ -10,10 +10,11 @@ import numpy as np
 import xarray as xr
 
 from ...common.errors import ChoiceError, InputError
+from ...common.limits import USUAL_LEADS
 from ...common.sources import split_source
 from ...jobs.shared import Forecasting
 from ..core.calendar import on_days
-from ..core.guidance import OFFSET_DAYS, Guidance, guidance_days
+from ..core.guidance import Guidance, guidance_days
 from ..core.history import Opened
 from ..core.progress import Log
 from ..core.scratch import Cube
@@ -104,7 +105,7 @@ def _in_its_unit(reader: _Reader, recent: np.ndarray, issue: np.datetime64, log:
     """Guidance that gives no unit is compared with the input's `recent` temperature at each place."""
 
     def above(found: _Read, unit: str = "C") -> float:
-        ahead = found.values[(reader.days > issue) & (reader.days <= issue + reader.job.leads)]
+        ahead = found.values[(reader.days > issue) & (reader.days <= issue + USUAL_LEADS)]
         gaps = to_celsius(ahead, unit) - recent
         return float(np.nanmedian(gaps)) if found.assumed and np.isfinite(gaps).any() else 0.0
 
@@ -134,12 +135,16 @@ def read_guidance(
     job: Forecasting, opened: Opened, issues: np.ndarray, workspace: Workspace, log: Log
 ) -> Guidance:
     sources, source, window = guidance_sources(job), opened.source, opened.area.window
-    days, last, first = guidance_days(issues), issues[-1] + job.leads, sources[0]
+    days, last, first = (
+        guidance_days(issues)[guidance_days(issues) >= issues[0] - 30],
+        issues[-1] + (leads := job.leads or USUAL_LEADS),
+        sources[0],
+    )
     reader, history = (
         _Reader(job, opened, days, workspace),
         source.load(days, issues[0], window, Log(), air=True),
     )
-    air, week = history.air, slice(OFFSET_DAYS - 6, OFFSET_DAYS + 1)
+    air, week = history.air, slice(24, 31)
     recent = np.ma.masked_invalid((air or history.soil).read(window, week)).mean(axis=0).filled(np.nan)
     values, end, _ = _in_its_unit(reader, recent, issues[0], log)
     covered = days[np.isfinite(values).any(axis=(1, 2)) & (days > issues[0]) & (days <= last)]
@@ -148,7 +153,7 @@ def read_guidance(
             f"The guidance has no whole day from {issues[0] + 1} to {last} at these places. Pick "
             "guidance that has."
         )
-    if len(issues) == 1 and len(covered) < job.leads:
+    if len(issues) == 1 and len(covered) < leads:
         log.note(
             f"The guidance covers {len(covered)} day(s), from {covered[0]} to {covered[-1]}. The others "
             "are forecast without it."
@@ -170,4 +175,6 @@ def read_guidance(
             "The guidance is observed air temperature, as far as can be told, not a weather forecast. "
             "These results are a bound on what guidance could give, and no real forecast reaches it."
         )
-    return Guidance(days, Cube(source.scratch, window, [values]), observed, bound)
+    some = np.isfinite(values).any(axis=(1, 2))
+    cubes = {"tmean": Cube(source.scratch, window, [values[some]])}
+    return Guidance(days[some], None, cubes, observed=observed, bound=bound)

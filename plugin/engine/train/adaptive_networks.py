@@ -4,7 +4,7 @@ import torch
 from torch import nn
 from torch.nn.functional import gelu, relu, softplus
 
-from ...common.limits import MAX_LEADS
+from ...common.limits import USUAL_LEADS
 from ..models.features import FEATURE_COUNT
 from ..models.guided import GUIDANCE_COUNT
 from ..models.surroundings import CHANNELS
@@ -20,8 +20,8 @@ class SiteNetwork(nn.Module):
         super().__init__()
         self.dropout = nn.Dropout(dropout)
         self.first, self.second = nn.Linear(inputs, width), nn.Linear(width, width)
-        self.change, self.spread = nn.Linear(width, MAX_LEADS), nn.Linear(width, MAX_LEADS)
-        self.direct = nn.Linear(inputs, MAX_LEADS, bias=False)
+        self.change, self.spread = nn.Linear(width, USUAL_LEADS), nn.Linear(width, USUAL_LEADS)
+        self.direct = nn.Linear(inputs, USUAL_LEADS, bias=False)
         for layer in (self.change, self.direct):
             nn.init.zeros_(layer.weight)
 
@@ -40,7 +40,7 @@ class FieldNetwork(nn.Module):
         self.layers = nn.ModuleList(nn.Conv2d(width, width, 3, padding=d, dilation=d) for d in _DILATIONS)
         self.mixers = nn.ModuleList(nn.Conv2d(width, width, 1) for _ in _DILATIONS)
         self.dropout = nn.Dropout2d(0.2)
-        self.head = nn.Conv2d(width, MAX_LEADS, 1)
+        self.head = nn.Conv2d(width, USUAL_LEADS, 1)
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.head.bias)
 

@@ -1,6 +1,6 @@
 """Raster inputs: which variable to forecast, on which days, and where the land is."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from copy import copy
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,7 @@ SYNTHETIC_NOTE = "The input is synthetic: it describes no real place."
 
 class GridSource:
     stale_days = 0
+    tags: Sequence[str] = ()
 
     def __init__(
         self,
@@ -172,6 +173,9 @@ class GridSource:
             )
             cubes.append(Cube(self.scratch, window, found))
         return History(days, *cubes)
+
+    def weather(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> dict[str, Cube]:
+        return {}
 
     def levels(self) -> dict[float, Source]:
         found: dict[float, Source] = {}

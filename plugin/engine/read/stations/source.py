@@ -1,6 +1,6 @@
 """Stations as the input of a forecast."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from copy import copy
 from pathlib import Path
 from typing import Any
@@ -46,6 +46,7 @@ def _variables(names: list[str]) -> list[Answer]:
 class StationSource:
     stale_days = 3
     synthetic = False
+    tags: Sequence[str] = ()
 
     def __init__(
         self, days: StationDays, scratch: Path, log: Log, variable: str | None, statistic: str | None = None
@@ -172,6 +173,9 @@ class StationSource:
             for values in (checked.read.faults, checked.read.values, checked.doubts)
         )
         return History(days, *cubes, checks=Checks(np.nan_to_num(faults).astype(np.int8), as_read, doubts))
+
+    def weather(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> dict[str, Cube]:
+        return {}
 
     def levels(self) -> dict[float, Source]:
         found: dict[float, Source] = {}
