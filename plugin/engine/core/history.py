@@ -1,7 +1,7 @@
 """The daily values that a job works on, whether they came from a grid or from stations."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -31,6 +31,8 @@ class History:
     checks: Checks | None = None  # of stations
     # Where the soil is not as measured: each day's expected error, which a forecast from it inherits whole.
     error: Cube | None = None
+    weather: dict[str, Cube] = field(default_factory=dict)  # further drivers
+    levels: dict[float, Cube] = field(default_factory=dict)  # other depths, by cm below that of `soil`
 
 
 class Source(Protocol):

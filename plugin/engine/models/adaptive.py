@@ -1,4 +1,4 @@
-"""The default model: one network for any site, a second for its surroundings, and local calibration."""
+"""The default model: a network for any site, calibrated on its past, then guided, then given a shape."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,19 +6,26 @@ from typing import NamedTuple
 import numpy as np
 
 from ...common.card import Card
-from ..core.guidance import Ahead
+from ...common.limits import USUAL_LEADS
 from .calibration import Calibration, Guess
 from .components import squash, trailing_components
+from .context import CONTEXT_COUNT, site_context
 from .features import FEATURE_COUNT, Features, site_features
 from .graph import Graph
-from .guided import guidance_inputs, without_offset
+from .guided import Cue, Guided, guided_inputs
+from .leaning import kept_share
+from .mixture import Mixture
+from .reweighing import reweighed
 from .series import Series
+from .shape import GUIDED_COUNT, Finished, shape_inputs
+from .sites import Sites, batches
 from .surroundings import block_shifts, shifts_at
-from .tile import Prediction, Tile
+from .tile import Prediction, Record, Tile
 from .uncertainty import Rehearsal
 
 ADAPTIVE = "adaptive"
-_BATCH_ROWS = 20_000
+ALL_INPUTS = ("soil", "air", "weather", "depths")  # and guidance, once it has learned that
+_RUN_ROWS = 400  # of sites and days at once, so that each lead's layers stay in the processor's cache
 
 
 def mode_count(card: Card) -> int:
@@ -35,14 +42,39 @@ def mode_inputs(soil: Series, sites: np.ndarray, days: np.ndarray, card: Card) -
     return np.hstack([squash(parts[..., 1]), squash(parts[..., 1] - parts[..., 0]), present])
 
 
-class _Sites(NamedTuple):
-    """A batch of a tile's sites."""
+class Unguided(NamedTuple):
+    """A batch of sites, forecast without guidance or EEMD from each day on from `first`."""
 
-    soil: Series
     features: Features
-    shift: np.ndarray
-    air: Series | None
-    guidance: Ahead | None
+    context: np.ndarray | None
+    calibration: Calibration
+    first: int
+    change: np.ndarray  # (site, day, lead), °C
+    spread: np.ndarray
+
+    def misses(self, soil: Series) -> np.ndarray:
+        """What came, less the forecast; NaN from a day with no reading."""
+        days = np.arange(self.first, soil.observed.shape[1])
+        return soil.ahead(days, self.change.shape[2]) - soil.observed[:, days, None] - self.change
+
+    def rows(self, days: np.ndarray) -> np.ndarray:
+        rows = self.features.rows[:, days]
+        if self.context is None:
+            return np.pad(rows, ((0, 0), (0, 0), (0, CONTEXT_COUNT)))
+        return np.concatenate([rows, self.context[:, days]], axis=-1)
+
+
+def _in_celsius(sites: Sites, calibration: Calibration, change: np.ndarray, days: np.ndarray) -> np.ndarray:
+    kept = kept_share(sites.soil, sites.latitude, days, change.shape[2])
+    return kept * sites.soil.scale[:, days, None] * calibration.apply(change, days)
+
+
+def guided_feed(
+    plain: Unguided, inputs: Guided, days: np.ndarray, chosen: np.ndarray
+) -> dict[str, np.ndarray]:
+    """For the `chosen` pairs of site and one of `days`."""
+    site = np.concatenate([plain.rows(days), inputs.standing], axis=-1)
+    return {"guided_site": site[chosen], "terms": inputs.terms[chosen], "cues": inputs.cues[chosen]}
 
 
 @dataclass
@@ -61,59 +93,115 @@ class Adaptive:
         return self.graph.device
 
     def predict(self, tile: Tile, issues: np.ndarray) -> Prediction:
-        soil, latitude = tile.pick(tile.soil), tile.pick(tile.latitude)
-        air = None if tile.air is None else tile.pick(tile.air)
         around = block_shifts(self.graph, tile.blocks) if tile.blocks and self.reach else None
-        step, pieces = max(1, _BATCH_ROWS // len(tile.days)), []
-        for first in range(0, len(latitude), step):
-            sites = slice(first, first + step)
-            series = Series.of(soil[:, sites])
-            shift = np.zeros((*series.filled.shape, self.card.leads), np.float32)
-            if around and tile.in_blocks is not None:
-                shift = shifts_at(*around, *tile.in_blocks[:, sites])
-            weather = None if air is None else Series.of(air[:, sites])
-            features = site_features(series, weather, tile.days, latitude[sites])
-            guidance = tile.guidance and tile.guidance.part(sites)
-            pieces.append(
-                self._predict(_Sites(series, features, shift, weather, guidance), tile.days, issues)
-            )
-        return Prediction(*(np.concatenate(values) for values in zip(*pieces, strict=True)))
+        leads, pieces = min(max(tile.leads, USUAL_LEADS), self.card.leads), []
+        for sites in batches(tile):
+            shift = np.zeros((*sites.soil.filled.shape, leads), np.float32)
+            if around and tile.in_blocks is not None:  # which tell nothing of later leads
+                shift[..., :USUAL_LEADS] = shifts_at(*around, *tile.in_blocks[:, sites.at])
+            pieces.append(self.forecast(sites, shift, issues))
+        return Prediction.joined(pieces)
 
-    def _local(self, rows: np.ndarray, modes: np.ndarray | None = None) -> list[np.ndarray]:
-        flat = rows.reshape(-1, FEATURE_COUNT)
-        modes = np.zeros((len(flat), mode_count(self.card)), np.float32) if modes is None else modes
-        outputs = self.graph.run(["change", "spread"], site=flat, modes=modes)
-        return [values.reshape(*rows.shape[:2], -1) for values in outputs]
+    def forecast(self, sites: Sites, shift: np.ndarray, issues: np.ndarray) -> Prediction:
+        """`shift` is what the surroundings add, over (site, day, lead)."""
+        found, record, feed = self.finished(sites, shift, issues)
+        parts = self._run(["weight", "centre", "width"], feed)
+        mixture = Mixture(*(values.reshape(*found.forecast.shape, -1) for values in parts))
+        return Prediction(found.forecast, mixture, np.isnan(found.stretch), record)
 
-    def _predict(self, sites: _Sites, dates: np.ndarray, issues: np.ndarray) -> Prediction:
-        soil, features, rehearsal = sites.soil, sites.features, Rehearsal(sites.soil, dates, issues)
-        days = rehearsal.days
-
-        def celsius(change: np.ndarray, days: np.ndarray) -> np.ndarray:
-            return soil.filled[:, days, None] + soil.scale[:, days, None] * change
-
+    def unguided(self, sites: Sites, shift: np.ndarray, first: int) -> Unguided:
+        soil, leads = sites.soil, shift.shape[2]
+        features, context = (
+            site_features(soil, sites.air, sites.dates, sites.latitude, leads),
+            site_context(sites),
+        )
         # The network also works without EEMD, which every past day could not afford.
-        change, spread = self._local(features.rows)
-        calibration = Calibration.fit(soil, features, Guess(change, sites.shift, spread), dates, days[0])
-        own_error, factor = spread[:, days] * soil.scale[:, days, None], self.card.settings["error_factor"]
-        past = rehearsal.with_error(
-            celsius(calibration.apply(change[:, days], days), days), own_error, factor
+        change, spread = self._local(features.rows, context, None, leads)
+        calibration = Calibration.fit(soil, features, Guess(change, shift, spread), sites.dates, first)
+        days, scale = np.arange(first, len(sites.dates)), soil.scale[:, first:, None]
+        change = _in_celsius(sites, calibration, np.ascontiguousarray(change[:, first:]), days)
+        return Unguided(features, context, calibration, first, change, scale * spread[:, first:])
+
+    def finished(
+        self, sites: Sites, shift: np.ndarray, issues: np.ndarray
+    ) -> tuple[Finished, np.ndarray, dict[str, np.ndarray]]:
+        """All but the shape, with the record of past forecasts and what the shape's network reads."""
+        soil, rehearsal, leads = sites.soil, Rehearsal(sites.soil, sites.dates, issues), shift.shape[2]
+        # Without runs, what guidance holds for a past day is not what it said then.
+        guidance, start = sites.guidance, rehearsal.days[0]
+        rehearsed = bool(guidance and (guidance.has_runs or guidance.observed))
+        first = len(sites.dates) - len(guidance.days) if guidance and rehearsed else issues[0]
+        plain = self.unguided(sites, shift, min(start, first))
+        past, at = soil.filled[:, start:, None] + plain.change[:, start - plain.first :], issues - start
+        spread = np.ascontiguousarray(plain.spread[:, start - plain.first :])
+        stretch, record = rehearsal.stretch(past, spread), rehearsal.record(past, spread)
+
+        pairs = np.repeat(np.arange(len(past)), len(issues)), np.tile(issues, len(past))
+        rows, context = (
+            plain.features.rows[:, issues],
+            None if plain.context is None else plain.context[:, issues],
         )
-        today = features.rows[:, issues]
-        pairs = np.repeat(np.arange(len(today)), len(issues)), np.tile(issues, len(today))
-        with_modes = self._local(today, mode_inputs(soil, *pairs, self.card))[0]
-        found = past._replace(forecast=celsius(calibration.apply(with_modes, issues), issues))
-        if sites.guidance is None:
-            return found
-        ahead, observed = without_offset(sites.guidance, sites.air, dates, issues), sites.guidance.observed
-        inputs = guidance_inputs(ahead.reshape(-1, self.card.leads), soil, sites.air, pairs, observed)
-        rows = np.hstack([today.reshape(-1, FEATURE_COUNT), inputs])
-        outputs = self.graph.run(["guided_change", "guided_spread"], guided=rows)
-        guided, narrower = (values.reshape(found.forecast.shape) for values in outputs)
-        # There is no past guidance to rehearse on. The guided network is taken to misjudge its error
-        # here by as much as the unguided one does on its own, without surroundings or calibration.
-        alone = rehearsal.with_error(celsius(change[:, days], days), own_error, factor).error
-        return found._replace(
-            forecast=np.where(np.isnan(ahead), found.forecast, celsius(guided, issues)),
-            error=np.where(np.isnan(ahead), found.error, alone * narrower / spread[:, issues]),
+        change = self._local(rows, context, mode_inputs(soil, *pairs, self.card), leads)[0]
+        unguided = soil.filled[:, issues, None] + _in_celsius(sites, plain.calibration, change, issues)
+        forecast, spread, told = (
+            unguided,
+            spread[:, at],
+            np.zeros((*unguided.shape, GUIDED_COUNT), np.float32),
         )
+
+        if guidance:
+            *both, cues = self._guided(sites, plain, first, rehearsed=rehearsed)
+            correction, narrower = (np.ascontiguousarray(values[:, start - plain.first :]) for values in both)
+            active, stretched = (
+                cues[..., Cue.RECENT_TRUST][:, issues - first] > 0,
+                np.full_like(stretch, np.nan),
+            )
+            forecast = unguided + np.nan_to_num(correction[:, at])
+            spread = np.where(active, narrower[:, at], spread)
+            if rehearsed:
+                stretched = rehearsal.stretch(past + correction, narrower)
+                record = Record.preferring(rehearsal.record(past + correction, narrower), record)
+            measured = active & np.isfinite(stretched)
+            stretch = np.where(measured, stretched, stretch)
+            told[..., 0], told[..., 1] = active, measured
+            told[..., 2:] = (
+                cues[:, issues - first][..., [Cue.RECENT_TRUST, Cue.AIR_LEVEL]] * active[..., None]
+            )
+        usual = np.array(self.card.settings["error_factor"][:leads], np.float32)
+        found = Finished(
+            forecast, spread * np.where(np.isnan(stretch), usual, stretch), stretch, unguided, told
+        )
+        return found, record, shape_inputs(soil, (rows, context), issues, found)
+
+    def _guided(
+        self, sites: Sites, plain: Unguided, first: int, *, rehearsed: bool
+    ) -> tuple[np.ndarray, ...]:
+        """What guidance adds and the spread that it leaves, NaN where it is silent; its cues from `first`."""
+        last = slice(first - plain.first, None)
+        inputs = guided_inputs(sites, plain.change[:, last], plain.spread[:, last])
+        active = inputs.cues[..., Cue.RECENT_TRUST] > 0
+        found, chosen = np.full((2, *plain.change.shape), np.nan, np.float32), active.any(axis=2)
+        if chosen.any():
+            feed = guided_feed(plain, inputs, np.arange(first, len(sites.dates)), chosen)
+            for whole, values in zip(found, self._run(["correction", "narrowing"], feed), strict=True):
+                whole[:, last][chosen] = np.where(active[chosen], values, np.nan)
+        correction, spread = found * plain.spread
+        if rehearsed:
+            correction = reweighed(correction, spread, plain.misses(sites.soil))
+        return correction, spread, inputs.cues
+
+    def _local(
+        self, rows: np.ndarray, context: np.ndarray | None, modes: np.ndarray | None, leads: int
+    ) -> list[np.ndarray]:
+        feed = {"site": rows.reshape(-1, FEATURE_COUNT)}
+        feed |= {} if context is None else {"context": context.reshape(-1, CONTEXT_COUNT)}
+        feed |= {} if modes is None else {"modes": modes}
+        outputs = self.graph.run(["change", "spread"], **feed)
+        return [np.ascontiguousarray(values[:, :leads]).reshape(*rows.shape[:2], leads) for values in outputs]
+
+    def _run(self, outputs: list[str], feed: dict[str, np.ndarray]) -> list[np.ndarray]:
+        starts = range(0, len(next(iter(feed.values()))), _RUN_ROWS)
+        pieces = [
+            self.graph.run(outputs, **{n: v[i : i + _RUN_ROWS] for n, v in feed.items()}) for i in starts
+        ]
+        return [np.concatenate(values) for values in zip(*pieces, strict=True)]

@@ -23,11 +23,11 @@ class Persistence:
     def predict(self, tile: Tile, issues: np.ndarray) -> Prediction:
         series = Series.of(tile.pick(tile.soil))
         rehearsal = Rehearsal(series, tile.days, issues)
-        forecast, spread = (v.astype(np.float32) for v in self._guess(series, tile.days, rehearsal.days))
+        forecast, spread = (v.astype(np.float32) for v in self._guess(series, tile, rehearsal.days))
         return rehearsal.with_error(forecast, spread, self.card.settings["error_factor"])
 
-    def _guess(self, series: Series, dates: np.ndarray, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        ahead = series.age[:, days, None] + np.arange(1, self.card.leads + 1, dtype=np.int32)
+    def _guess(self, series: Series, tile: Tile, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        ahead = series.age[:, days, None] + np.arange(1, tile.leads + 1, dtype=np.int32)
         spread = series.scale[:, days, None] * np.sqrt(ahead, dtype=np.float32)
         return np.broadcast_to(series.filled[:, days, None], spread.shape), spread
 
@@ -36,8 +36,8 @@ class Persistence:
 class Climatology(Persistence):
     years: int = MAX_DAYS // 365
 
-    def _guess(self, series: Series, dates: np.ndarray, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        fits, departure = fit_seasons(series.observed, dates, days)
-        valid = dates[days, None] + np.arange(1, self.card.leads + 1)
+    def _guess(self, series: Series, tile: Tile, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        fits, departure = fit_seasons(series.observed, tile.days, days)
+        valid = tile.days[days, None] + np.arange(1, tile.leads + 1)
         forecast = np.einsum("sdk,dlk->sdl", fits, harmonics(valid))
         return forecast, np.broadcast_to(np.maximum(departure, SCALE_FLOOR)[..., None], forecast.shape)

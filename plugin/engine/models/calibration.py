@@ -70,42 +70,45 @@ def _fit(soil: Series, ready: np.ndarray, features: Features, guess: Guess, refi
     weights, size = np.zeros((sites, len(refits), leads, _TERMS)), _TERMS + 1
     terms, trust = np.zeros((size, LANES), np.float32), np.zeros((1, LANES), np.float32)
     work, right = np.empty((_TERMS, _TERMS)), np.empty(_TERMS)
-    for site in range(sites):
+    for site, start in np.ndindex(sites, -(-leads // LANES)):
         gram, today = np.zeros((size * size, LANES), np.float32), 0
-        cases, with_normal = np.zeros(leads), np.zeros(leads)
+        cases, with_normal = np.zeros(LANES), np.zeros(LANES)
+        lanes = min(LANES, leads - start * LANES)
         for fit, refit in enumerate(refits):
             while today <= refit:
                 outcome = soil.observed[site, today]
-                for lead in range(leads):
-                    day, trust[0, lead] = today - lead - 1, 0
+                for lane in range(lanes):
+                    lead = start * LANES + lane
+                    day, trust[0, lane] = today - lead - 1, 0
                     if day < 0 or not ready[site, day] or np.isnan(outcome + change[site, day, lead]):
                         continue
                     has_normal = rows[site, day, Feature.HAS_NORMAL]
                     own, around = change[site, day, lead], shift[site, day, lead]
-                    terms[_CHANGE, lead], terms[_SHIFT, lead] = own, around
-                    terms[_WAY, lead] = _way_to_normal(has_normal, to_normal[site, day, lead], own + around)
+                    terms[_CHANGE, lane], terms[_SHIFT, lane] = own, around
+                    terms[_WAY, lane] = _way_to_normal(has_normal, to_normal[site, day, lead], own + around)
                     for k in range(len(_SHARED)):
-                        terms[_FIRST_SHARED + k, lead] = rows[site, day, _SHARED[k]]
+                        terms[_FIRST_SHARED + k, lane] = rows[site, day, _SHARED[k]]
                     miss = (outcome - soil.filled[site, day]) / soil.scale[site, day] - own - around
-                    terms[_MISS, lead] = miss
+                    terms[_MISS, lane] = miss
                     # A wild miss, such as a thaw or a sensor's fault, must not steer the fit.
-                    trust[0, lead] = 1 / (spread[site, day, lead] ** 2 + miss * miss * np.float32(0.04))
-                    cases[lead] += 1
-                    with_normal[lead] += has_normal
+                    trust[0, lane] = 1 / (spread[site, day, lead] ** 2 + miss * miss * np.float32(0.04))
+                    cases[lane] += 1
+                    with_normal[lane] += has_normal
                 for i in range(size):
                     weighted = load(trust, 0) * load(terms, i)
                     for j in range(i + 1):
                         store(gram, i * size + j, load(gram, i * size + j) + weighted * load(terms, j))
                 today += 1
-            for lead in range(leads):
-                if cases[lead]:
+            for lane in range(lanes):
+                if cases[lane]:
+                    lead = start * LANES + lane
                     for i in range(_TERMS):
                         for j in range(i + 1):
-                            work[i, j] = gram[i * size + j, lead]
-                        days = max(with_normal[lead] if i == _WAY else cases[lead], 1)
+                            work[i, j] = gram[i * size + j, lane]
+                        days = max(with_normal[lane] if i == _WAY else cases[lane], 1)
                         # The floor holds back a term that has hardly varied yet.
                         work[i, i] += _PRIOR_DAYS[i] * (1 + _PRIOR_GROWTH * lead) * (work[i, i] / days + 0.02)
-                        right[i] = gram[_MISS * size + i, lead]
+                        right[i] = gram[_MISS * size + i, lane]
                     solve(work, right, weights[site, fit, lead])
     return weights
 

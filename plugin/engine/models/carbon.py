@@ -14,8 +14,9 @@ from ..core.plots import Plot
 from ..decompose.ensemble import Decomposition, decompose
 from .components import squash
 from .graph import Graph
+from .mixture import Z90
 from .series import Series
-from .uncertainty import Z90, Rehearsal
+from .uncertainty import Rehearsal
 
 MIN_TREND, MIN_NETWORK, MIN_TRAINING = 3, 60, 200  # readings
 TREND_READINGS = 6  # carbon levels off, so old readings mislead about its slope

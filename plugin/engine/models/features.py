@@ -52,8 +52,8 @@ def site_features(
     latest_fit = np.searchsorted(refits, np.arange(len(dates)), side="right") - 1
     rows = np.zeros((*soil.filled.shape, FEATURE_COUNT), np.float32)
     to_normal = np.zeros((*soil.filled.shape, leads), np.float32)
-    # The seasons swap at the equator and fade towards it.
-    _soil_features(soil, basis, np.sin(np.radians(latitude)), rows)
+    # The seasons swap at the equator and fade towards it. None is assumed where the latitude is unknown.
+    _soil_features(soil, basis, np.sin(np.radians(np.nan_to_num(latitude))), rows)
     _normal_features(soil, basis, fits, latest_fit, Features(rows, to_normal))
     if air is not None:
         _air_features(soil, air, rows)
@@ -61,20 +61,20 @@ def site_features(
 
 
 @njit(cache=True, nogil=True, inline="always", error_model="numpy")
-def _tame(value: float) -> float:
+def tame(value: float) -> float:
     """As `components.squash`."""
     single = np.float32(value)
     return single / np.sqrt(np.float32(1) + abs(single) * np.float32(0.25))
 
 
 @njit(cache=True, nogil=True, inline="always", error_model="numpy")
-def _ratio(a: float, b: float) -> float:
+def ratio(a: float, b: float) -> float:
     """Like log(a ÷ b), but bounded and cheap."""
     return 2 * (a - b) / (a + b)
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _change(series: Series, site: int, day: int) -> float:
+def daily_change(series: Series, site: int, day: int) -> float:
     """From the day before; zero across a gap."""
     if day < 1 or series.age[site, day] or series.age[site, day - 1]:
         return 0.0
@@ -94,14 +94,14 @@ def _soil_features(soil: Series, basis: np.ndarray, seasonality: np.ndarray, row
             seen, inverse = soil.age[site, day] == 0, 1 / scale
             for k in range(_CHANGES - 1, 0, -1):
                 changes[k] = changes[k - 1]
-            changes[0] = _change(soil, site, day)
+            changes[0] = daily_change(soil, site, day)
             for k in range(_CHANGES):
-                row[Feature.CHANGE_0 + k] = _tame(changes[k] * inverse)
+                row[Feature.CHANGE_0 + k] = tame(changes[k] * inverse)
             for k in range(len(decays)):
                 sums[k] = sums[k] * decays[k] + (today if seen else 0)
                 weights[k] = weights[k] * decays[k] + (1 if seen else 1e-12)
                 departure = (sums[k] / weights[k] - today) * inverse if weights[k] > 1e-6 else 0
-                row[Feature.MEAN_3 + k] = _tame(departure / (1 + 0.5 * k))
+                row[Feature.MEAN_3 + k] = tame(departure / (1 + 0.5 * k))
 
             # How changes follow one another tells smooth, deep soil from a noisy surface.
             for lag in range(4):
@@ -110,19 +110,19 @@ def _soil_features(soil: Series, basis: np.ndarray, seasonality: np.ndarray, row
             quick = quick * 0.8 + 0.2 * changes[0] ** 2
             if seen:
                 slow, pairs = slow * 0.996 + changes[0] ** 2, pairs * 0.996 + 1
-            row[Feature.SCALE] = _ratio(scale, 0.7)
-            row[Feature.QUICK_SCALE] = _ratio(np.sqrt(quick), scale)
-            row[Feature.SLOW_SCALE] = _ratio(np.sqrt(slow / pairs), scale)
+            row[Feature.SCALE] = ratio(scale, 0.7)
+            row[Feature.QUICK_SCALE] = ratio(np.sqrt(quick), scale)
+            row[Feature.SLOW_SCALE] = ratio(np.sqrt(slow / pairs), scale)
             for lag in range(1, 4):
                 row[Feature.LAG_1 + lag - 1] = 3 * products[lag] / (products[0] + 15)
-            row[Feature.WEEK_SCALE] = _ratio(week / _CHANGES + 15, products[0] + 15)
+            row[Feature.WEEK_SCALE] = ratio(week / _CHANGES + 15, products[0] + 15)
 
             row[Feature.LEVEL] = (today - 12) / 12
             row[Feature.NEAR_ZERO] = 1 / (1 + today * today)  # melting ice holds soil at zero
             row[Feature.SIGN] = today / (1 + abs(today))
             row[Feature.SEASON_COS] = 2 * basis[day, 1] * seasonality[site]
             row[Feature.SEASON_SIN] = 2 * basis[day, 2] * seasonality[site]
-            row[Feature.READINGS] = _ratio(soil.readings[site, day], 200)
+            row[Feature.READINGS] = ratio(soil.readings[site, day], 200)
             row[Feature.AGE] = min(soil.age[site, day], 4)
             row[Feature.GAPS] = 1 - weights[1] * (1 - decays[1])
 
@@ -154,11 +154,11 @@ def _normal_features(
                 to_normal[site, day, lead] = (
                     normal[day - start + lead + 1] - soil.filled[site, day]
                 ) * inverse
-            row[Feature.ANOMALY] = _tame(anomaly * inverse)
-            row[Feature.QUICK_ANOMALY] = _tame(quick * inverse)
-            row[Feature.SLOW_ANOMALY] = _tame(slow * inverse)
-            row[Feature.NORMAL_IN_3] = _tame((normal[day - start + 3] - normal[day - start]) * inverse)
-            row[Feature.NORMAL_IN_10] = _tame((normal[day - start + 10] - normal[day - start]) * inverse)
+            row[Feature.ANOMALY] = tame(anomaly * inverse)
+            row[Feature.QUICK_ANOMALY] = tame(quick * inverse)
+            row[Feature.SLOW_ANOMALY] = tame(slow * inverse)
+            row[Feature.NORMAL_IN_3] = tame((normal[day - start + 3] - normal[day - start]) * inverse)
+            row[Feature.NORMAL_IN_10] = tame((normal[day - start + 10] - normal[day - start]) * inverse)
             row[Feature.HAS_NORMAL] = 1
 
 
@@ -175,19 +175,19 @@ def _air_features(soil: Series, air: Series, rows: np.ndarray) -> None:
             gap = air.filled[site, day] - soil.filled[site, day]
             quick, quick_weight = quick * 0.85 + gap, quick_weight * 0.85 + 1
             slow, slow_weight = slow * 0.97 + gap, slow_weight * 0.97 + 1
-            response = _change(soil, site, day) / soil.scale[site, day]
-            together = together * 0.97 + response * _change(air, site, day) * inverse
-            later = later * 0.97 + response * _change(air, site, day - 1) * inverse
+            response = daily_change(soil, site, day) / soil.scale[site, day]
+            together = together * 0.97 + response * daily_change(air, site, day) * inverse
+            later = later * 0.97 + response * daily_change(air, site, day - 1) * inverse
             size = size * 0.97 + 1
             if air.readings[site, day] < 5:
                 continue
             row[Feature.HAS_AIR] = 1
-            row[Feature.QUICK_AIR_GAP] = _tame((gap - quick / quick_weight) * inverse)
-            row[Feature.SLOW_AIR_GAP] = _tame((gap - slow / slow_weight) * inverse)
-            row[Feature.AIR_GAP] = _tame(gap / 4)
+            row[Feature.QUICK_AIR_GAP] = tame((gap - quick / quick_weight) * inverse)
+            row[Feature.SLOW_AIR_GAP] = tame((gap - slow / slow_weight) * inverse)
+            row[Feature.AIR_GAP] = tame(gap / 4)
             for k in range(4):
-                row[Feature.AIR_CHANGE_0 + k] = _tame(_change(air, site, day - k) * inverse)
-            row[Feature.DAMPING] = _ratio(2 * soil.scale[site, day], air.scale[site, day])
-            row[Feature.RESPONSE] = _tame(2 * together / (size + 3))
-            row[Feature.LATE_RESPONSE] = _tame(2 * later / (size + 3))
-            row[Feature.AIR_LEVEL] = _tame(air.filled[site, day] / 5)
+                row[Feature.AIR_CHANGE_0 + k] = tame(daily_change(air, site, day - k) * inverse)
+            row[Feature.DAMPING] = ratio(2 * soil.scale[site, day], air.scale[site, day])
+            row[Feature.RESPONSE] = tame(2 * together / (size + 3))
+            row[Feature.LATE_RESPONSE] = tame(2 * later / (size + 3))
+            row[Feature.AIR_LEVEL] = tame(air.filled[site, day] / 5)

@@ -10,6 +10,7 @@ from ..core.progress import Log
 from .adaptive import ADAPTIVE, Adaptive
 from .baselines import Climatology, Persistence
 from .convolutional import ARCHITECTURES, Convolutional
+from .first_adaptive import FirstAdaptive
 from .graph import Graph
 from .tile import Model
 
@@ -24,7 +25,9 @@ def load_model(name: str) -> Model:
         )
     if "error_factor" not in card.settings:
         raise broken(path.name)
-    return (Adaptive if card.architecture == ADAPTIVE else Convolutional)(card, Graph.open(path))
+    if card.architecture != ADAPTIVE:
+        return Convolutional(card, Graph.open(path))
+    return (FirstAdaptive if card.format == 1 else Adaptive)(card, Graph.open(path))
 
 
 def note_depth(card: Card, quantity: Quantity, log: Log) -> None:

@@ -1,13 +1,19 @@
 """What a model is given and what it gives back."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ...common.card import Card
+from ...common.limits import USUAL_LEADS
 from ..core.guidance import Ahead, rehearsed_from
 from ..core.window import Window
+from .mixture import Mixture
+
+_FEWEST_CASES = 30
+_LASTING = 0.97  # the correlation of an estimate's error with that of the day before
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,22 +21,30 @@ class Tile:
     days: np.ndarray
     soil: np.ndarray  # (day, row, column) over the core and its halo
     air: np.ndarray | None
-    latitude: np.ndarray
+    latitude: np.ndarray  # NaN where unknown
     core: Window
     wanted: np.ndarray  # the cells of the core to forecast
     blocks: "Tile | None" = None  # the same ground and its surroundings in blocks of about 1°
     in_blocks: np.ndarray | None = None  # (2, site): each site's row and column in the blocks' core
+    weather: dict[str, np.ndarray] = field(default_factory=dict)  # further drivers, as `air`
+    levels: dict[float, np.ndarray] = field(default_factory=dict)  # other depths, by cm below that of `soil`
     guidance: Ahead | None = None
+    leads: int = USUAL_LEADS  # that are wanted; a model may give more
 
     def during(self, first: np.datetime64, last: np.datetime64) -> "Tile":
         keep = slice(np.searchsorted(self.days, first), np.searchsorted(self.days, last, side="right"))
-        air = None if self.air is None else self.air[keep]
-        blocks = self.blocks and self.blocks.during(first, last)
         if guidance := self.guidance:
-            ends = np.searchsorted(guidance.days, [max(first, rehearsed_from(last)), last + 1])
+            ends = np.searchsorted(guidance.days, [max(first, self.days[0], rehearsed_from(last)), last + 1])
             guidance = guidance.part(days=slice(*ends))
         return replace(
-            self, days=self.days[keep], soil=self.soil[keep], air=air, blocks=blocks, guidance=guidance
+            self,
+            days=self.days[keep],
+            soil=self.soil[keep],
+            air=None if self.air is None else self.air[keep],
+            blocks=self.blocks and self.blocks.during(first, last),
+            weather={name: values[keep] for name, values in self.weather.items()},
+            levels={cm: values[keep] for cm, values in self.levels.items()},
+            guidance=guidance,
         )
 
     def pick(self, values: np.ndarray) -> np.ndarray:
@@ -42,9 +56,42 @@ class Prediction(NamedTuple):
     """Arrays over (site, issue date, lead)."""
 
     forecast: np.ndarray
-    error: np.ndarray  # expected RMSE
+    mixture: Mixture
     from_card: np.ndarray  # where the site's own history was too short to measure the error
     record: np.ndarray  # (site, lead, Record's fields), up to the last issue date
+
+    @property
+    def error(self) -> np.ndarray:
+        return self.mixture.error
+
+    def up_to(self, leads: int) -> "Prediction":
+        mixture = Mixture(*(values[:, :, :leads] for values in self.mixture))
+        return Prediction(
+            self.forecast[..., :leads], mixture, self.from_card[..., :leads], self.record[:, :leads]
+        )
+
+    def only(self, usable: np.ndarray) -> "Prediction":
+        """NaN where a site and issue date is not `usable`."""
+        blank = np.where(usable, np.float32(0), np.float32(np.nan))[..., None]
+        mixture = self.mixture._replace(width=self.mixture.width + blank[..., None])
+        return Prediction(self.forecast + blank, mixture, self.from_card & usable[..., None], self.record)
+
+    def inheriting(self, error: np.ndarray) -> "Prediction":
+        """An `error` of the history itself, over (site, issue date). It lasts, so it ties the days together."""
+        found = self._replace(mixture=self.mixture.widened(error[..., None]), record=self.record.copy())
+        shared = np.nan_to_num(error[:, -1:] / found.error[:, -1]) ** 2
+        record = Record(*np.moveaxis(found.record, -1, 0))
+        record.memory[:] += shared * np.maximum(_LASTING - record.memory, 0)
+        record.rebound[:] *= 1 - shared
+        return found
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Prediction"], axis: int = 0) -> "Prediction":
+        """Along sites, or along issue dates with the last one's record."""
+        forecasts, mixtures, from_card, records = zip(*pieces, strict=True)
+        mixture = Mixture(*(np.concatenate(values, axis) for values in zip(*mixtures, strict=True)))
+        record = records[-1] if axis else np.concatenate(records)
+        return cls(np.concatenate(forecasts, axis), mixture, np.concatenate(from_card, axis), record)
 
 
 class Record(NamedTuple):
@@ -54,6 +101,14 @@ class Record(NamedTuple):
     squared: np.ndarray  # sum of squared errors
     persistence_squared: np.ndarray
     memory: np.ndarray  # correlation of an error with the same forecast's error a day earlier
+    rebound: np.ndarray  # with its error two days earlier, beyond what the day between explains
+    guided: np.ndarray  # how many of the cases had guidance
+
+    @staticmethod
+    def preferring(guided: np.ndarray, unguided: np.ndarray) -> np.ndarray:
+        """Of two records over (site, lead, field), the guided one where it has cases enough."""
+        guided[..., -1] = guided[..., 0]
+        return np.where(guided[..., :1] >= _FEWEST_CASES, guided, unguided)
 
 
 RECORD_FIELDS = len(Record._fields)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from .mixture import Mixture
 from .series import Series
-from .tile import RECORD_FIELDS, Prediction
+from .tile import RECORD_FIELDS, Prediction, Record
 
-Z90 = 1.6448536  # a 90% interval is this many expected errors either way
 LOOK_BACK_DAYS = 365
 HALF_LIFE_DAYS = 120
 USUAL_MEMORY = 0.75  # of errors from one lead to the next; it counts for ten past forecasts
@@ -35,17 +35,26 @@ class Rehearsal:
         self._series, self._issues, self._enough = series, issues, ENOUGH_DAYS // every
         self._counts = series.ready(self.days) & np.isin(self.days, past)
 
-    def with_error(self, forecast: np.ndarray, spread: np.ndarray, card_factor: list[float]) -> Prediction:
-        """Stretch a model's own guess of its error, `spread`, by how far past forecasts really missed.
+    def stretch(self, forecast: np.ndarray, spread: np.ndarray) -> np.ndarray:
+        """How far past forecasts missed against a model's own guess of its error; NaN with too few.
 
-        `forecast` and `spread` are (site, day, lead) on `days`.
+        `forecast` and `spread` are (site, day, lead) on `days`, and the result is on the issue days.
         """
-        at, past = np.searchsorted(self.days, self._issues), _Past(forecast, spread, self._counts, self.days)
-        factor = _past_factor(self._series.observed, past, self._issues, self._enough)
+        past = _Past(forecast, spread, self._counts, self.days)
+        return _past_factor(self._series.observed, past, self._issues, self._enough)
+
+    def record(self, forecast: np.ndarray, spread: np.ndarray) -> np.ndarray:
+        return _record(self._series, _Past(forecast, spread, self._counts, self.days), self._issues[-1])
+
+    def with_error(self, forecast: np.ndarray, spread: np.ndarray, card_factor: list[float]) -> Prediction:
+        """With normal errors, each tied to the day before alone."""
+        at, factor = np.searchsorted(self.days, self._issues), self.stretch(forecast, spread)
         from_card = np.isnan(factor)
         factor = np.where(from_card, np.array(card_factor[: factor.shape[2]], np.float32), factor)
-        record = _record(self._series, past, self._issues[-1])
-        return Prediction(forecast[:, at], spread[:, at] * factor, from_card, record)
+        error = Mixture.normal(spread[:, at] * factor)
+        record = self.record(forecast, spread)
+        record[..., Record._fields.index("rebound")] = 0
+        return Prediction(forecast[:, at], error, from_card, record)
 
 
 @njit(cache=True, nogil=True)
@@ -83,9 +92,10 @@ def _record(series: Series, past: _Past, issue: int) -> np.ndarray:
     sites, _, leads = forecast.shape
     record = np.zeros((sites, leads, RECORD_FIELDS), np.float32)
     for site in range(sites):
-        cases, squared, baseline, products, sizes, pairs = np.zeros((6, leads))
+        cases, squared, baseline = np.zeros((3, leads))
+        products, sizes, pairs = np.zeros((3, 2, leads))  # with the error one and two days earlier
         for i in range(np.searchsorted(days, issue - LOOK_BACK_DAYS), len(days)):
-            before = np.nan
+            before = earlier = np.nan
             for lead in range(min(leads, issue - days[i]) if counts[site, i] else 0):
                 outcome = series.observed[site, days[i] + lead + 1]
                 miss = forecast[site, i, lead] - outcome
@@ -94,11 +104,20 @@ def _record(series: Series, past: _Past, issue: int) -> np.ndarray:
                     cases[lead] += 1
                     squared[lead] += miss**2
                     baseline[lead] += (series.filled[site, days[i]] - outcome) ** 2
-                if not np.isnan(scaled * before):
-                    products[lead] += scaled * before
-                    sizes[lead] += (scaled**2 + before**2) / 2
-                    pairs[lead] += 1
-                before = scaled
-        memory = (pairs * products / (sizes + 1e-9) + 10 * USUAL_MEMORY) / (pairs + 10)
-        record[site] = np.stack((cases, squared, baseline, memory), axis=1)  # as in Record
+                for lag in range(2):
+                    other = earlier if lag else before
+                    if not np.isnan(scaled * other):
+                        products[lag, lead] += scaled * other
+                        sizes[lag, lead] += (scaled**2 + other**2) / 2
+                        pairs[lag, lead] += 1
+                earlier, before = before, scaled
+        ties = products / (sizes + 1e-9)
+        memory, rebound = (pairs[0] * ties[0] + 10 * USUAL_MEMORY) / (pairs[0] + 10), np.zeros(leads)
+        for lead in range(2, leads):
+            last, first = ties[0, lead], ties[0, lead - 1]
+            partial = (ties[1, lead] - last * first) / np.sqrt((1.001 - last**2) * (1.001 - first**2))
+            rebound[lead] = min(max(partial, -0.9), 0.9) * pairs[1, lead] / (pairs[1, lead] + 30)
+        record[site] = np.stack(
+            (cases, squared, baseline, memory, rebound, 0 * cases), axis=1
+        )  # as in Record
     return record

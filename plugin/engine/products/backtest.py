@@ -17,13 +17,12 @@ from ..core.scratch import SiteStore
 from ..core.workspace import require_space
 from ..models.forecasters import load_model, note_depth
 from ..models.tile import Model
-from ..models.uncertainty import Z90
 from ..read.inputs import Inputs
 from .result import Map, Result, labelled, marked, prefixed
-from .rollout import Rollout, TileResult
+from .rollout import Rollout
 from .scores import scores
 from .soil import open_soil
-from .verification import Verification, training_overlap
+from .verification import Scored, Verification, training_overlap
 
 PLACE_SCORES = {
     "rmse": ("RMSE", "degC"),
@@ -79,19 +78,16 @@ def _issue_dates(source: Source, job: Backtest, log: Log) -> np.ndarray:
 def _verified(rollout: Rollout, threshold: float, log: Log) -> tuple[Verification, dict[str, Map]]:
     """With the first model's hindcast, which stays on disk until it is asked for."""
     axes, area = (len(rollout.issues), rollout.leads), rollout.area
-    forecasts, errors = (SiteStore(rollout.source.scratch, axes, area.window) for _ in range(2))
+    titles = {"forecast": "Forecast", "lower": "90% lower bound", "upper": "90% upper bound"}
+    stores = {name: SiteStore(rollout.source.scratch, axes, area.window) for name in titles}
 
-    def keep(tile: TileResult) -> None:
-        forecasts.write(tile.sites, tile.predictions[0].forecast, tile.issues)
-        errors.write(tile.sites, tile.predictions[0].error, tile.issues)
+    def keep(scored: Scored) -> None:
+        tile, forecast = scored.tile, scored.tile.predictions[0].forecast
+        for store, away in zip(stores.values(), (0, *scored.intervals[0]), strict=True):
+            store.write(tile.sites, forecast + away, tile.issues)
 
     verification = Verification(rollout, threshold).run(log, keep)
-    forecast, error = forecasts.lazy(), errors.lazy()
-    return verification, {
-        "forecast": Map(forecast, "Forecast"),
-        "lower": Map(forecast - np.float32(Z90) * error, "90% lower bound"),
-        "upper": Map(forecast + np.float32(Z90) * error, "90% upper bound"),
-    }
+    return verification, {name: Map(store.lazy(), titles[name]) for name, store in stores.items()}
 
 
 def run(job: Backtest, inputs: Inputs, log: Log) -> Result:
@@ -104,7 +100,7 @@ def run(job: Backtest, inputs: Inputs, log: Log) -> Result:
             f"The backtest would pass {MAX_HINDCAST_VALUES:,} forecasts. Choose a smaller area, or fewer "
             f"dates{hint('every')}."
         )
-    require_space(source.scratch, 8 * len(issues) * rollout.leads * int(opened.area.inside.sum()))
+    require_space(source.scratch, 12 * len(issues) * rollout.leads * int(opened.area.inside.sum()))
     for model in models:
         note_depth(card := model.card, quantity, log)
         if overlap := training_overlap(card, issues[0] + 1, issues[-1] + rollout.leads):

@@ -1,14 +1,37 @@
 """Cuts a history into tiles, each with all that bears on its cells, so that tiling leaves no seams."""
 
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from ..core.history import History
+from ...common.errors import InputError
+from ..core.history import History, Source
 from ..core.places import Places
+from ..core.progress import Log
 from ..core.scratch import Cube
 from ..core.window import Area, Window
 from ..models.tile import Tile
+
+
+def load_history(
+    source: Source, days: np.ndarray, windows: tuple[Window, Window], wanted: Collection[str], log: Log
+) -> History:
+    """Up to an issue date, with those of a card's inputs that are `wanted`.
+
+    Soil and air fill the first window, which holds the surroundings, and the rest only the second.
+    """
+    (wide, own), issue = windows, days[-1]
+    history = source.load(days, issue, wide, log, air="air" in wanted)
+    if "weather" in wanted:
+        history.weather = source.weather(days, issue, own, Log())
+    if "depths" in wanted and (depth := source.quantity(issue).depth):
+        for cm, level in source.levels().items():
+            if below := cm - sum(depth) / 2:
+                with suppress(InputError):  # the job is not about that depth, and can do without it
+                    history.levels[below] = level.load(days, issue, own, Log()).soil
+    return history
 
 
 def block_size(places: Places) -> int:
@@ -46,8 +69,7 @@ class Cutter:
             self._block_latitude = block_means(self._latitude(history.soil.window), self._size)
 
     def _latitude(self, window: Window) -> np.ndarray:
-        """A station with no coordinates counts as on the equator, so that no season is assumed."""
-        return np.nan_to_num(self._places.part(window).lon_lat()[1])
+        return self._places.part(window).lon_lat()[1]
 
     def _coarse(self, cube: Cube) -> Cube:
         if self._size == 1:
@@ -62,7 +84,16 @@ class Cutter:
         has_data = np.isfinite(soil[(slice(None), *inner.slices)]).any(axis=0)
         wanted = self._area.within(core) & has_data
         air, latitude = history.air.read(window) if history.air else None, self._latitude(window)
-        tile = Tile(days=history.days, soil=soil, air=air, latitude=latitude, core=inner, wanted=wanted)
+        tile = Tile(
+            days=history.days,
+            soil=soil,
+            air=air,
+            weather={name: cube.read(window) for name, cube in history.weather.items()},
+            levels={cm: cube.read(window) for cm, cube in history.levels.items()},
+            latitude=latitude,
+            core=inner,
+            wanted=wanted,
+        )
         return self._with_blocks(tile, core) if self._reach and wanted.any() else tile
 
     def _with_blocks(self, tile: Tile, core: Window) -> Tile:

@@ -1,7 +1,7 @@
 """Sowing dates and daily chances, by place and by field."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
 import xarray as xr
@@ -16,13 +16,13 @@ from ..core.history import Source
 from ..core.progress import Log
 from ..core.scratch import require_room
 from ..core.units import from_celsius, to_celsius
+from ..models.mixture import Mixture
 from ..read.inputs import Inputs
-from .chances import ALREADY, NOT_WITHIN, degree_days, first_start, spell_chances
+from .chances import ALREADY, NOT_WITHIN, Ties, first_start, spell_chances
 from .fields import field_means, field_weights
 from .outlook import Outlook, make_outlook, plan_outlook
 from .past_years import normal_days, normals
 from .result import Map, Result, labelled, prefixed
-from .scores import chance_above
 
 FROST_NOTE = (
     "Frost chances are of daily means. Nights are colder, so the surface can freeze on days that show none."
@@ -57,9 +57,8 @@ class Rule:
     def spell(self) -> str:
         return f"{self.days} {'days' if self.days > 1 else 'day'} above {self.text(self.threshold)}"
 
-    def first_start(self, outlook: Outlook) -> np.ndarray:
-        chances = spell_chances(outlook.forecast, outlook.error, outlook.memory, self.threshold, self.days)
-        return first_start(chances, outlook.latest > self.threshold, self.confidence)
+    def first_start(self, above: np.ndarray, ties: Ties, latest: np.ndarray) -> np.ndarray:
+        return first_start(spell_chances(above, ties, self.days), latest > self.threshold, self.confidence)
 
 
 @dataclass(kw_only=True)
@@ -72,10 +71,10 @@ class Decision(Result):
         return self.data.assign(prefixed(self.by_field, "field"))
 
 
-def _daily_maps(outlook: Outlook, normal: np.ndarray, rule: Rule) -> dict[str, Map]:
+def _daily_maps(outlook: Outlook, mixture: Mixture, normal: np.ndarray, rule: Rule) -> dict[str, Map]:
     forecast, error, degrees = outlook.forecast, outlook.error, f"deg{rule.unit}"
-    above, thawed = (100 * chance_above(forecast, error, level) for level in (rule.threshold, 0))
-    differences = (degree_days(forecast, error, rule.base), error, forecast - normal)
+    above, thawed = (100 * mixture.chance_above(level - forecast) for level in (rule.threshold, 0))
+    differences = (np.cumsum(mixture.excess(rule.base - forecast), axis=0), error, forecast - normal)
     sums, spread, departure = (from_celsius(values, rule.unit, difference=True) for values in differences)
     caution = " (daily mean; nights are colder)" if outlook.quantity.statistic == "mean" else ""
     since = f"{rule.text(rule.base)} from {outlook.dates[0]}"
@@ -90,11 +89,15 @@ def _daily_maps(outlook: Outlook, normal: np.ndarray, rule: Rule) -> dict[str, M
     }
 
 
-def _by_field(weights: sparse.csr_array, outlook: Outlook, rule: Rule, data: xr.Dataset) -> xr.Dataset:
-    means: Any = {
-        name: field_means(weights, getattr(outlook, name)) for name in ("forecast", "error", "memory")
-    }
-    start = rule.first_start(replace(outlook, **means, latest=field_means(weights, outlook.latest[None])[0]))
+def _by_field(
+    weights: sparse.csr_array, outlook: Outlook, mixture: Mixture, rule: Rule, data: xr.Dataset
+) -> xr.Dataset:
+    forecast, *ties = (field_means(weights, values) for values in (outlook.forecast, *outlook.ties))
+    means = Mixture(
+        *(np.stack([field_means(weights, v) for v in np.moveaxis(part, -1, 0)], -1) for part in mixture)
+    )
+    latest = field_means(weights, outlook.latest[None])[0]
+    start = rule.first_start(means.chance_above(rule.threshold - forecast), Ties(*ties), latest)
     title = outlook.titled(f"Fields: first of {rule.spell}")
     found = xr.Dataset({"sowing_date": ("field", start, {"long_name": title, "units": ""})})
     for name, each in data.drop_vars("sowing_date").items():
@@ -132,25 +135,30 @@ def run(job: Decide, inputs: Inputs, log: Log) -> Result:
             "more days ahead."
         )
     require_room(source.scratch, len(normal_days(source, rollout.issues[0])), rollout.area.window)
-    outlook = make_outlook(rollout, inputs, log.part(0.03, 0.8))
+    outlook = make_outlook(rollout, inputs, log.part(0.03, 0.8), chances=True)
+    mixture = cast("Mixture", outlook.mixture)
     _note_cautions(job, outlook, source, log)
     normal, usual = normals(rollout.opened, outlook, rule.threshold, rule.days, log.part(0.8, 0.95))
     if not (np.isfinite(normal).any() and np.isfinite(usual).any()):
         log.note("The usual date needs a whole past spring, and the departure from normal a year of history.")
-    start = rule.first_start(outlook)
+    start = rule.first_start(
+        mixture.chance_above(rule.threshold - outlook.forecast), outlook.ties, outlook.latest
+    )
     dates = {
         "sowing_date": Map(start, f"First of {rule.spell}, {rule.confidence:.0%} sure", ""),
         "usual_date": Map(usual, f"Usual first of {rule.spell}", ""),
     }
     data = labelled(places, {}, dates).assign(
-        labelled(places, outlook.axes, _daily_maps(outlook, normal, rule))
+        labelled(places, outlook.axes, _daily_maps(outlook, mixture, normal, rule))
     )
     for each in data.values():
         each.attrs["long_name"] = outlook.titled(f"{each.long_name}, {outlook.quantity.title}")
     by_field, data = xr.Dataset(), data.assign_coords(outlook.set_aside)
     if fields is not None:
         weights = field_weights(fields, places, np.isfinite(outlook.forecast[0]))
-        by_field = _by_field(weights, outlook, rule, data).assign_coords(field=fields.index.to_numpy())
+        by_field = _by_field(weights, outlook, mixture, rule, data).assign_coords(
+            field=fields.index.to_numpy()
+        )
         if empty := int(by_field.sowing_date.isnull().sum()):
             log.note(
                 f"{empty:,} field(s) have no land cell or nearby station with a forecast, and are left empty."

@@ -10,6 +10,7 @@ from ...jobs.forecasts import Forecast
 from ..core.history import Opened
 from ..core.places import Stations
 from ..core.progress import Log
+from ..models.mixture import Mixture
 from ..read.inputs import Inputs
 from .interpolation import interpolate
 from .outlook import Outlook, make_outlook, plan_outlook
@@ -58,9 +59,9 @@ def run(job: Forecast, inputs: Inputs, log: Log) -> Result:
     interpolated = None
     if (job.rasters or job.terrain) and isinstance(places, Stations):
         found = interpolate(places, outlook.forecast[..., 0], outlook.error[..., 0], job, inputs.terrain)
-        spread = replace(
-            outlook, forecast=found.forecast, error=found.error, tags=[*outlook.tags, "interpolated"]
-        )
+        lower, upper = (found.forecast + away for away in Mixture.normal(found.error).interval())
+        spread = replace(outlook, forecast=found.forecast, error=found.error, lower=lower, upper=upper)
+        spread.tags = [*outlook.tags, "interpolated"]
         interpolated = Result(data=labelled(found.grid, outlook.axes, _maps(spread)), places=found.grid)
         land = "They know nothing of the land between."
         if found.lapse is not None:

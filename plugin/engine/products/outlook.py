@@ -13,17 +13,19 @@ from ..core.history import Opened
 from ..core.progress import Log
 from ..core.window import Area
 from ..models.forecasters import load_model, note_depth
-from ..models.tile import RECORD_FIELDS, Record
-from ..models.uncertainty import ENOUGH_DAYS, Z90
+from ..models.mixture import Mixture
+from ..models.tile import RECORD_FIELDS, Prediction, Record
+from ..models.uncertainty import ENOUGH_DAYS
 from ..read.inputs import Inputs
-from .probes import match_to_probes
+from .chances import Ties
+from .probes import Match, match_to_probes
 from .rollout import Rollout
 from .soil import open_soil
 
 _RECENT_DAYS = 30
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Outlook:
     """Arrays are (lead, row, column) over the job's area."""
 
@@ -31,8 +33,11 @@ class Outlook:
     quantity: Quantity
     forecast: np.ndarray
     error: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    mixture: Mixture | None = None  # only where chances are wanted, as it is large
     latest: np.ndarray  # (row, column): the reading on the issue date
-    memory: np.ndarray  # correlation of each lead's error with the one before
+    ties: Ties
     skill: list[str] = field(default_factory=list)  # of past forecasts here, in words
     tags: list[str] = field(default_factory=list)  # what every title must say
     offset: np.ndarray | float = 0.0  # added to match probes
@@ -53,14 +58,6 @@ class Outlook:
         leads = np.arange(1, len(self.forecast) + 1)
         return {"lead": leads, "valid_date": ("lead", self.dates), "issue_date": ((), self.issue)}
 
-    @property
-    def lower(self) -> np.ndarray:
-        return self.forecast - Z90 * self.error
-
-    @property
-    def upper(self) -> np.ndarray:
-        return self.forecast + Z90 * self.error
-
 
 def plan_outlook(job: Issuing, inputs: Inputs, point: tuple[float, float] | None = None) -> Rollout:
     """Over the job's area, or for the one place at a longitude and latitude."""
@@ -75,26 +72,50 @@ def plan_outlook(job: Issuing, inputs: Inputs, point: tuple[float, float] | None
     return Rollout.of(job, inputs, Opened(source, area), [model], np.array([issue]))
 
 
-def make_outlook(rollout: Rollout, inputs: Inputs, log: Log) -> Outlook:
+def _place(outlook: Outlook, at: tuple[np.ndarray, ...], prediction: Prediction, match: Match | None) -> None:
+    """`at` are the rows and columns of its sites."""
+    forecast, mixture = (
+        prediction.forecast[:, 0].T,
+        Mixture(*(v[:, 0].swapaxes(0, 1) for v in prediction.mixture)),
+    )
+    if match:
+        forecast, mixture = forecast + match.offset[at], mixture.widened(match.scatter[at])
+    lower, upper = mixture.interval()
+    outlook.forecast[(slice(None), *at)], outlook.error[(slice(None), *at)] = forecast, mixture.error
+    outlook.lower[(slice(None), *at)], outlook.upper[(slice(None), *at)] = forecast + lower, forecast + upper
+    for name, whole in outlook.ties._asdict().items():
+        whole[(slice(None), *at)] = getattr(Record(*prediction.record.T), name)
+    for whole, values in zip(outlook.mixture or (), mixture, strict=False):
+        whole[(slice(None), *at)] = values
+
+
+def make_outlook(rollout: Rollout, inputs: Inputs, log: Log, *, chances: bool = False) -> Outlook:
     (issue,), (model,), (source, area) = rollout.issues, rollout.models, rollout.opened
     quantity = source.quantity(issue)
     note_depth(model.card, quantity, log)
     probes = inputs.probes(quantity.depth, issue) if inputs.job.probes else None
     match = match_to_probes(inputs.grid, area, probes, issue, log) if probes else None
-    forecast, error, memory = np.full((3, rollout.leads, *area.window.shape), np.nan, np.float32)
+    forecast, error, lower, upper, *ties = np.full((6, rollout.leads, *area.window.shape), np.nan, np.float32)
     outlook = Outlook(
-        issue, quantity, forecast=forecast, error=error, latest=forecast[0].copy(), memory=memory
+        issue=issue,
+        quantity=quantity,
+        forecast=forecast,
+        error=error,
+        lower=lower,
+        upper=upper,
+        latest=forecast[0].copy(),
+        ties=Ties(*ties),
     )
     past = np.zeros((rollout.leads, RECORD_FIELDS))
     from_card, devices = np.zeros(area.window.shape, bool), set()
     for tile in rollout.tiles(log):
-        (rows, columns), wanted = tile.sites.window.within(area.window).slices, tile.sites.inside
-        (prediction,) = tile.predictions
-        forecast[:, rows, columns][:, wanted] = prediction.forecast[:, 0].T
-        error[:, rows, columns][:, wanted] = prediction.error[:, 0].T
-        outlook.latest[rows, columns][wanted] = tile.latest[:, 0]
-        from_card[rows, columns][wanted] = prediction.from_card.any(axis=(1, 2))
-        memory[:, rows, columns][:, wanted] = Record(*prediction.record.T).memory
+        (prediction,), window = tile.predictions, tile.sites.window.within(area.window)
+        at = tuple((np.argwhere(tile.sites.inside) + np.array([window.top, window.left])).T)
+        if chances and not outlook.mixture:
+            components = prediction.mixture.width.shape[-1]
+            outlook.mixture = Mixture(*np.full((3, *forecast.shape, components), np.nan, np.float32))
+        _place(outlook, at, prediction, match)
+        outlook.latest[at], from_card[at] = tile.latest[:, 0], prediction.from_card.any(axis=(1, 2))
         past += prediction.record[np.isfinite(prediction.forecast[:, 0, 0])].sum(axis=0)
         devices |= tile.devices
     known = np.isfinite(forecast[0])
@@ -119,7 +140,7 @@ def make_outlook(rollout: Rollout, inputs: Inputs, log: Log) -> Outlook:
     device, error_source = " and ".join(sorted(devices)), "history"
     log.info(f"{model.card.title} ran on the {device}.")
     if (known & ~from_card).any():
-        outlook.skill = _skill(Record(*past.T), "RMSE, without guidance" if rollout.guidance else "RMSE")
+        outlook.skill = _skill(Record(*past.T), guided=rollout.guidance is not None)
     if short := int((from_card & known).sum()):
         error_source = "card" if short == known.sum() else "history and card"
         log.note(
@@ -127,8 +148,7 @@ def make_outlook(rollout: Rollout, inputs: Inputs, log: Log) -> Outlook:
             "forecasts, so the expected error there comes from the model's card."
         )
     if match:
-        outlook.offset, outlook.error = match.offset, np.hypot(error, match.scatter)
-        outlook.forecast, outlook.latest = forecast + match.offset, outlook.latest + match.offset
+        outlook.offset, outlook.latest = match.offset, outlook.latest + match.offset
     if ids := rollout.opened.places.ids:
         faults = latest_faults(log.episodes, ids, issue - _RECENT_DAYS + 1, issue)
         outlook.set_aside = {"set_aside": ("station_id", faults)}
@@ -139,10 +159,13 @@ def make_outlook(rollout: Rollout, inputs: Inputs, log: Log) -> Outlook:
     return outlook
 
 
-def _skill(past: Record, measure: str) -> list[str]:
+def _skill(past: Record, *, guided: bool) -> list[str]:
+    share = past.guided / past.cases
+    ways = np.select([share == 0, share < 1], ["without", "partly with"], "with")
+    measures = [f"RMSE, {way} guidance" if guided else "RMSE" for way in ways]
     rmse, baseline = np.sqrt(past.squared / past.cases), np.sqrt(past.persistence_squared / past.cases)
     return [
-        f"Day {i + 1}: past forecasts here missed by {rmse[i]:.2f} °C ({measure}); persistence by "
+        f"Day {i + 1}: past forecasts here missed by {rmse[i]:.2f} °C ({measures[i]}); persistence by "
         f"{baseline[i]:.2f} °C."
         for i in range(len(rmse))[:5:2]
     ]

@@ -19,10 +19,10 @@ from ..core.progress import Log
 from ..core.scratch import require_room
 from ..core.window import Area, Window
 from ..models.series import Series
-from ..models.tile import RECORD_FIELDS, Model, Prediction, Tile
+from ..models.tile import Model, Prediction, Tile
 from ..read.guidance import guidance_sources
 from ..read.inputs import Inputs
-from .cutter import Cutter
+from .cutter import Cutter, load_history
 from .workers import Workers, open_workers
 
 TILE_CELL_DAYS = 2_000_000
@@ -110,36 +110,41 @@ class Rollout:
 
     def _regime_tiles(self, positions: np.ndarray, workers: Workers, log: Log) -> Iterator[TileResult]:
         issues, days = self.issues[positions], self._days(self.issues[positions])
-        cores = list(self._cores(len(days) + len(issues) * self.leads * len(self.models) // 2, workers.count))
+        leads, told = max(self.leads, USUAL_LEADS), self.guidance and self.guidance.days_for(issues)
+        guided = (
+            0 if self.guidance is None or told is None else len(told) * (len(self.guidance.values) + 2) // 4
+        )
+        cores = list(
+            self._cores(len(days) + leads * (len(issues) * len(self.models) + guided), workers.count)
+        )
         log.info(
             f"{self.area.inside.sum():,} places × {len(days):,} days of history, in {len(cores)} tile(s)."
         )
-        air = any("air" in model.card.inputs for model in self.models)
-        history = self.source.load(days, issues[-1], self._window, log.part(0, 0.2), air=air)
+        wanted = {name for model in self.models for name in model.card.inputs}
+        windows = self._window, self.area.window.grown(self._halo, self._window)
+        history = load_history(self.source, days, windows, wanted, log.part(0, 0.2))
         log.progress(0.2, "Forecasting")
         # The tiles with most land go first, so that no thread is left with a long one at the end.
         cores.sort(key=lambda core: -np.isfinite(history.soil.read(core, slice(-1, None))).sum())
         cutter = Cutter(self.source.places, history, self.area, self._halo, self._reach)
-        predict = partial(_predict, self.models, issues, self.leads, self.source.stale_days)
+        predict = partial(_predict, self.models, issues, self.source.stale_days)
 
         def work(core: Window) -> TileResult | None:
-            tile = cutter.tile(core)
+            tile = replace(cutter.tile(core), leads=self.leads)
             sites = Area(core, tile.wanted)
             if not tile.wanted.any():
                 return None
-            if self.guidance:
-                ahead = self.guidance.ahead(
-                    sites, self.guidance.days_for(issues), max(self.leads, USUAL_LEADS)
-                )
-                tile = replace(tile, guidance=ahead)
+            if self.guidance and told is not None:
+                tile = replace(tile, guidance=self.guidance.ahead(sites, told, leads))
             result = TileResult(sites, positions, *workers.call(predict, tile))
             if history.checks:
                 doubts = history.checks.doubts[(slice(None), *core.within(self._window).slices)]
                 _add_doubt(result, doubts[np.searchsorted(days, issues)][:, tile.wanted].T)
             if history.error:
                 inherited = history.error.read(core)[np.searchsorted(days, issues)][:, tile.wanted].T
-                for each in result.predictions:
-                    each.error[:] = np.hypot(each.error, np.nan_to_num(inherited)[..., None])
+                result.predictions[:] = [
+                    each.inheriting(np.nan_to_num(inherited)) for each in result.predictions
+                ]
             return result
 
         for done, (_, result) in enumerate(on_threads(work, cores, workers.count), 1):
@@ -165,11 +170,12 @@ class Rollout:
 
 def _add_doubt(result: TileResult, doubts: np.ndarray) -> None:
     """A start that may be wrong widens the error, and one known to be wrong gives no forecast."""
-    barred, some = np.isinf(doubts), doubts > 0
+    barred = np.isinf(doubts)
     result.latest[barred] = np.nan
-    for forecast, error, *_ in result.predictions:
-        error[some] = np.hypot(error[some], doubts[some, None] * _DOUBT_LEFT ** np.arange(error.shape[-1]))
-        forecast[barred] = error[barred] = np.nan
+    for i, each in enumerate(result.predictions):
+        left = _DOUBT_LEFT ** np.arange(each.forecast.shape[2], dtype=np.float32)
+        wider = each.mixture.widened(np.where(doubts > 0, doubts, 0)[..., None] * left)
+        result.predictions[i] = each._replace(mixture=wider).only(~barred)
 
 
 def history_start(model: Model, issue: np.datetime64) -> np.datetime64:
@@ -178,14 +184,11 @@ def history_start(model: Model, issue: np.datetime64) -> np.datetime64:
 
 
 def _predict(
-    models: Sequence[Model], issues: np.ndarray, leads: int, stale_days: int, tile: Tile
+    models: Sequence[Model], issues: np.ndarray, stale_days: int, tile: Tile
 ) -> tuple[np.ndarray, list[Prediction], set[str]]:
-    shape = (int(tile.wanted.sum()), len(issues), leads)
-    latest, predictions = np.full(shape[:2], np.nan, np.float32), []
+    latest, predictions = np.full((tile.wanted.sum(), len(issues)), np.nan, np.float32), []
     for model in models:
-        forecast, error = np.empty((2, *shape), np.float32)
-        whole = Prediction(forecast, error, np.empty(shape, bool), np.empty((shape[0], leads, RECORD_FIELDS)))
-        starts = np.array([history_start(model, issue) for issue in issues])
+        starts, pieces = np.array([history_start(model, issue) for issue in issues]), []
         if not tile.guidance:  # whose past runs are read by the year too
             starts = np.maximum(starts, tile.days[0])
         for start in np.unique(starts):
@@ -195,9 +198,6 @@ def _predict(
             series = Series.of(past.pick(past.soil))
             usable = (series.readings[:, at] >= MIN_HISTORY_DAYS) & (series.age[:, at] <= stale_days)
             latest[:, group] = np.where(usable, series.filled[:, at], latest[:, group])
-            some = model.predict(past, at)
-            whole.record[:] = some.record[:, :leads]
-            for target, values, empty in zip(whole[:3], some[:3], (np.nan, np.nan, False), strict=True):
-                target[:, group] = np.where(usable[..., None], values[..., :leads], empty)
-        predictions.append(whole)
+            pieces.append(model.predict(past, at).up_to(tile.leads).only(usable))
+        predictions.append(Prediction.joined(pieces, axis=1))
     return latest, predictions, {model.device for model in models}

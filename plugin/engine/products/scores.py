@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+Interval = tuple[np.ndarray, np.ndarray]
+
 
 class Sums(NamedTuple):
     """Over pairs of forecast f and observation o, with persistence p on the same pairs."""
@@ -24,9 +26,9 @@ class Sums(NamedTuple):
 
     @classmethod
     def of(
-        cls, forecast: np.ndarray, observed: np.ndarray, persistence: np.ndarray, half_width: np.ndarray
+        cls, forecast: np.ndarray, observed: np.ndarray, persistence: np.ndarray, interval: Interval
     ) -> "Sums":
-        """Each pair's own terms; all zero where something is missing."""
+        """Each pair's own terms; all zero where something is missing. `interval` is about the forecast."""
         known = np.isfinite(forecast + observed + persistence)
         error, truth, change = (
             np.where(known, v, 0).astype(np.float64)
@@ -40,7 +42,7 @@ class Sums(NamedTuple):
             observed=truth,
             observed_squared=truth**2,
             persistence_squared=change**2,
-            covered=known & (np.abs(error) <= half_width),
+            covered=known & (interval[0] <= -error) & (-error <= interval[1]),
         )
 
     def over(self, axis: int | tuple[int, ...]) -> "Sums":
@@ -89,11 +91,6 @@ def gain_p_value(gain: np.ndarray, *, overlap: int) -> float:
         (1 - k / (lags + 1)) * (centred[k:] @ centred[:-k]) for k in range(1, lags + 1)
     )
     return float(2 * special.stdtr(len(gain) / lags, -abs(gain.sum()) / np.sqrt(variance)))
-
-
-def chance_above(forecast: np.ndarray, error: np.ndarray, threshold: float) -> np.ndarray:
-    """With normal errors, as the intervals assume."""
-    return special.ndtr((forecast - threshold) / error)
 
 
 def squared_correlation(a: np.ndarray, b: np.ndarray) -> float:

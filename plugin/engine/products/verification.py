@@ -10,9 +10,8 @@ import pandas as pd
 from ...common.card import Card
 from ..core.calendar import day_range
 from ..core.progress import Log
-from ..models.uncertainty import Z90
 from .rollout import Rollout, TileResult
-from .scores import Sums, chance_above, gain_p_value, mape_of_means, scores
+from .scores import Interval, Sums, gain_p_value, mape_of_means, scores
 
 CHANCE_BINS = 10
 _SCATTER_POINTS = 4000
@@ -37,6 +36,12 @@ class Reliability(NamedTuple):
     squared: np.ndarray  # of chance - outcome
 
 
+class Scored(NamedTuple):
+    tile: TileResult
+    observed: np.ndarray  # (site, issue date, lead)
+    intervals: list[Interval]  # one a model
+
+
 class Verification:
     def __init__(self, rollout: Rollout, threshold: float) -> None:
         self.rollout, self.threshold, issues = rollout, threshold, len(rollout.issues)
@@ -50,29 +55,31 @@ class Verification:
         )
         self.devices: set[str] = set()
 
-    def run(self, log: Log, keep: Callable[[TileResult], None] = lambda tile: None) -> "Verification":
+    def run(self, log: Log, keep: Callable[[Scored], None] = lambda scored: None) -> "Verification":
         rollout, issues = self.rollout, self.rollout.issues
         days = day_range(issues[0], issues[-1] + rollout.leads)
         truth = rollout.source.load(days, issues[-1], rollout.area.window, log.part(0, 0.05)).soil
         for tile in rollout.tiles(log.part(0.05, 1)):
             ahead = (issues[tile.issues] - days[0]).astype(int)[:, None] + np.arange(1, rollout.leads + 1)
-            self._score(tile, truth.read(tile.sites.window)[:, tile.sites.inside].T[:, ahead])
-            keep(tile)
+            observed = truth.read(tile.sites.window)[:, tile.sites.inside].T[:, ahead]
+            keep(scored := Scored(tile, observed, [each.mixture.interval() for each in tile.predictions]))
+            self._score(*scored)
         return self
 
-    def _score(self, tile: TileResult, observed: np.ndarray) -> None:
+    def _score(self, tile: TileResult, observed: np.ndarray, intervals: list[Interval]) -> None:
         self.devices |= tile.devices
         window, wanted = tile.sites.window.within(self.rollout.area.window), tile.sites.inside
-        for model, (forecast, error, *_) in enumerate(tile.predictions):
-            terms = Sums.of(forecast, observed, tile.latest[..., None], Z90 * error)
+        for model, (forecast, mixture, *_) in enumerate(tile.predictions):
+            terms = Sums.of(forecast, observed, tile.latest[..., None], intervals[model])
             for total, values in zip(self.by_date[model], terms.over(0), strict=True):
                 total[tile.issues] += values
             if model == 0:
                 for total, values in zip(self.by_place, terms.over(1), strict=True):
                     total[window.slices][wanted] += values
+            chances = mixture.chance_above(self.threshold - forecast)
             for lead in range(self.rollout.leads):
                 known = terms.n[..., lead]
-                chance = chance_above(forecast[..., lead][known], error[..., lead][known], self.threshold)
+                chance = chances[..., lead][known]
                 outcome = observed[..., lead][known] > self.threshold
                 bins = np.minimum(chance * CHANCE_BINS, CHANCE_BINS - 1).astype(int)
                 each = (None, chance, outcome, (chance - outcome) ** 2)

@@ -1,116 +1,105 @@
-"""Training examples for the default network, cut from whole records as users might bring them."""
+"""Training examples for each of the default model's site networks, made by the steps that come before it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from ...common.card import Card
+from ...common.limits import MAX_LEADS
 from ..core.progress import Log
-from ..models.adaptive import mode_inputs
+from ..models.adaptive import Adaptive, guided_feed, mode_inputs
+from ..models.context import CONTEXT_COUNT, site_context
 from ..models.features import site_features
-from ..models.guided import forecast_noise, guidance_inputs
-from ..models.seasons import fit_seasons, harmonics
-from ..models.series import Series
-from ..models.tile import Tile
+from ..models.guided import Cue, guided_inputs
+from ..models.sites import Sites, batches
+from .cuts import Draw, Records, cuts
 
-_SITES_A_CUT, _ROWS_A_SITE = 12, 120
-_LONGEST_CUT = 7 * 365
+Examples = dict[str, np.ndarray]  # a network's inputs by name, with an `outcome` and what weighs its misses
+Maker = Callable[[Sites, np.ndarray, np.random.Generator], Examples]  # from the (site, day) that may be used
 
-
-@dataclass
-class Records:
-    tile: Tile  # all sites of one input
-    share: float = 1.0  # of the examples, against other records'
+_ROWS_A_SITE, _SHAPE_DAYS, _LEADS_A_ROW = 150, 400, 6
+_EARLY_LEADS = 1 / (4 + np.arange(MAX_LEADS))  # which matter most
 
 
-class Examples(NamedTuple):
-    site: np.ndarray
-    modes: np.ndarray
-    guidance: np.ndarray
-    change: np.ndarray  # scaled, by lead; NaN where unknown
-    scale: np.ndarray
-    weight: np.ndarray  # a miss counts against the site's usual change, not that of a quiet spell
+def draw_examples(records: Sequence[Records], draw: Draw, make: Maker, seed: int, log: Log) -> Examples:
+    rng, drawn, count = np.random.default_rng(seed), [], 0
+    for number, tile in enumerate(cuts(records, draw, rng)):
+        for sites in batches(tile):
+            usable = (sites.soil.age <= 3) & (sites.soil.readings >= 20) & (sites.dates >= draw.first)
+            usable[:, -1] = False
+            if sites.guidance:
+                usable &= sites.dates >= sites.guidance.days[0]
+            if usable.any():
+                drawn.append(make(sites, usable, rng))
+                count += len(drawn[-1]["outcome"])
+        log.progress(min(1, count / draw.size), "Preparing examples")
+        if count >= draw.size or number > 20 + draw.size // 50:  # a record may hold next to nothing
+            break
+    return {
+        name: np.concatenate([each.pop(name) for each in drawn]) for name in list(drawn[0] if drawn else ())
+    }
 
 
-class Draw(NamedTuple):
-    """About `size` examples issued from `first` on, whose outcomes are all known by `last`."""
-
-    first: np.datetime64
-    last: np.datetime64
-    size: int
-    vary: bool  # with short histories and other climates
+def _some(usable: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return usable & (rng.random(usable.shape) < _ROWS_A_SITE * len(usable) / max(usable.sum(), 1))
 
 
-def draw_examples(records: Sequence[Records], draw: Draw, card: Card, seed: int, log: Log) -> Examples:
-    rng, drawn, (first, last, count, _) = np.random.default_rng(seed), [], draw
-    tiles = [(record.tile.during(record.tile.days[0], last), record.share) for record in records]
-    tiles = [(tile, share) for tile, share in tiles if np.isfinite(tile.soil[tile.days >= first]).any()]
-    shares = np.array([share for _, share in tiles])
-    sites = [np.argwhere(np.isfinite(tile.soil[tile.days >= first]).any(axis=0)) for tile, _ in tiles]
-    cuts = -(-count // (_SITES_A_CUT * _ROWS_A_SITE))
-    for done, which in enumerate(rng.choice(len(tiles), cuts, p=shares / shares.sum())):
-        drawn.append(_cut(tiles[which][0], rng.choice(sites[which], _SITES_A_CUT), draw, card, rng))
-        log.progress(done / cuts, "Preparing examples")
-    return Examples(*(np.concatenate(values) for values in zip(*drawn, strict=True)))
+def _against_usual(spread: np.ndarray, usable: np.ndarray) -> np.ndarray:
+    """A miss counts against the site's usual spread, not that of a quiet spell."""
+    squares, usable = spread**2, usable[..., None]
+    usual = (squares * usable).sum(axis=1, keepdims=True) / np.maximum(usable.sum(axis=1, keepdims=True), 1)
+    return (squares / (usual + 1e-6)).astype(np.float32)
 
 
-def _cut(tile: Tile, cells: np.ndarray, draw: Draw, card: Card, rng: np.random.Generator) -> Examples:
-    (rows, columns), first, vary = cells.T, draw.first, draw.vary
-    days = slice(max(0, int(np.searchsorted(tile.days, first)) - _LONGEST_CUT), None)
-    if vary:  # short histories too
-        length = min(len(tile.days), int(rng.choice([150, 500, 1000, _LONGEST_CUT], p=[0.1, 0.2, 0.3, 0.4])))
-        start = int(rng.integers(len(tile.days) - length + 1))
-        days = slice(start, start + length)
-    dates, values, latitude = tile.days[days], tile.soil[days, rows, columns], tile.latitude[rows, columns]
-    weather = np.full_like(values, np.nan) if tile.air is None else tile.air[days, rows, columns]
-    if vary and rng.random() < 0.3:
-        values, weather, latitude = _elsewhere(values, weather, latitude, dates, rng)
-    soil = Series.of(values)
-    air = Series.of(np.where(rng.random(len(rows)) < 0.5, weather, np.nan))  # many inputs have no air
+def _few_leads(examples: Examples, rng: np.random.Generator) -> Examples:
+    """Leads pass through the same layers, so a few of each row teach as much as all."""
+    outcome = examples["outcome"]
+    order = rng.exponential(size=outcome.shape) / _EARLY_LEADS + 1e6 * np.isnan(outcome)
+    at = np.arange(len(outcome))[:, None], order.argsort(axis=1)[:, :_LEADS_A_ROW]
+    some = np.isfinite(outcome).any(axis=1)
+    return {
+        name: (values if name.endswith("site") else values[at])[some] for name, values in examples.items()
+    }
 
-    everyday = np.arange(len(dates))
-    change = soil.ahead(everyday, card.leads) - soil.filled[..., None]
-    usable = (soil.age <= 3) & (soil.readings >= 10) & (dates >= first) & np.isfinite(change).any(axis=2)
-    sites, at = rng.permutation(np.argwhere(usable))[: _SITES_A_CUT * _ROWS_A_SITE].T
-    scale = soil.scale[sites, at, None]
-    usual = np.sqrt((soil.scale**2 * usable).sum(axis=1) / np.maximum(usable.sum(axis=1), 1))
 
-    ahead = Series.of(weather).ahead(everyday, card.leads)[sites, at]
-    observed = rng.random(len(sites)) < 0.35
-    ahead += np.where(observed[:, None], 0, forecast_noise(rng, (len(sites),)))
-    starts, ends = (
-        np.where(rng.random(len(sites)) < 0.2, rng.integers(card.leads, size=len(sites)), whole)
-        for whole in (0, card.leads)
+def local_examples(card: Card, sites: Sites, usable: np.ndarray, rng: np.random.Generator) -> Examples:
+    soil, context, chosen = sites.soil, site_context(sites), _some(usable, rng)
+    scale, count = soil.scale[chosen][:, None], int(chosen.sum())
+    ahead = soil.ahead(np.arange(len(sites.dates)), MAX_LEADS)[chosen]
+    # Half go without EEMD, as the past days that calibrate a forecast do.
+    split, (at, days) = rng.random(count) < 0.5, np.nonzero(chosen)
+    found = mode_inputs(soil, at[split], days[split], card)
+    modes = np.zeros((count, found.shape[1]), np.float32)
+    modes[split] = found
+    return {
+        "site": site_features(soil, sites.air, sites.dates, sites.latitude).rows[chosen],
+        "modes": modes,
+        "context": np.zeros((count, CONTEXT_COUNT), np.float32) if context is None else context[chosen],
+        "outcome": (ahead - soil.filled[chosen][:, None]) / scale,
+        "scale": scale,
+        "weight": _against_usual(soil.scale[..., None], usable)[chosen],
+    }
+
+
+def _no_surroundings(sites: Sites) -> np.ndarray:
+    return np.zeros((*sites.soil.filled.shape, MAX_LEADS), np.float32)
+
+
+def guided_examples(model: Adaptive, sites: Sites, usable: np.ndarray, rng: np.random.Generator) -> Examples:
+    first = max(int(usable.any(axis=0).argmax()), len(sites.dates) - _SHAPE_DAYS)
+    plain, days = model.unguided(sites, _no_surroundings(sites), first), np.arange(first, len(sites.dates))
+    inputs, usable = guided_inputs(sites, plain.change, plain.spread), usable[:, first:]
+    outcome = np.where(
+        inputs.cues[..., Cue.RECENT_TRUST] > 0, plain.misses(sites.soil) / plain.spread, np.nan
     )
-    ahead[(np.arange(card.leads) < starts[:, None]) | (np.arange(card.leads) > ends[:, None])] = np.nan
-    return Examples(
-        site=site_features(soil, air, dates, latitude).rows[sites, at],
-        modes=mode_inputs(soil, sites, at, card),
-        guidance=guidance_inputs(ahead, soil, air, (sites, at), observed),
-        change=change[sites, at] / scale,
-        scale=scale,
-        weight=((scale / usual[sites, None]) ** 2).astype(np.float32),
-    )
+    chosen = usable & (rng.random(usable.shape) < 0.7)
+    found = {"outcome": outcome[chosen], "weight": _against_usual(plain.spread, usable)[chosen]}
+    return _few_leads(guided_feed(plain, inputs, days, chosen) | found, rng)
 
 
-def _elsewhere(
-    soil: np.ndarray, air: np.ndarray, latitude: np.ndarray, dates: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The training data has no tropics and no single readings a day, so some synthetic ones are made:
-    weaker seasons and weather on warm ground, and day-to-day noise."""
-    seasons, weather = rng.uniform(0.1, 0.7, len(latitude)), rng.uniform(0.25, 0.8, len(latitude))
-    level = rng.uniform(15, 28, len(latitude))
-
-    def moved(values: np.ndarray) -> np.ndarray:
-        fits = fit_seasons(Series.of(values).observed, dates, np.array([len(dates) - 1]))[0][:, 0]
-        normal = harmonics(dates)[:, :3] @ fits[:, :3].T
-        return np.where(
-            np.isnan(normal), values, level + seasons * (normal - fits[:, 0]) + weather * (values - normal)
-        )
-
-    soil = moved(soil)
-    noise = rng.standard_normal(soil.shape) * Series.of(soil).scale[:, -1]
-    noise *= rng.uniform(-0.3, 0.7, len(latitude)).clip(0)
-    return (soil + noise).astype(np.float32), moved(air).astype(np.float32), latitude * np.sqrt(seasons)
+def shape_examples(model: Adaptive, sites: Sites, usable: np.ndarray, rng: np.random.Generator) -> Examples:
+    days = np.flatnonzero(usable.any(axis=0))[-_SHAPE_DAYS:]
+    issues = np.union1d(days[rng.random(len(days)) < 0.6], [len(sites.dates) - 1])
+    found, _, feed = model.finished(sites, _no_surroundings(sites), issues)
+    outcome = (sites.soil.ahead(issues, MAX_LEADS) - found.forecast).reshape(-1, MAX_LEADS)
+    return _few_leads(feed | {"outcome": np.where(usable[:, issues].reshape(-1, 1), outcome, np.nan)}, rng)

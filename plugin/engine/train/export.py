@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from ..models.graph import Graph
 
 IR_VERSION, OPSET = 8, 17  # low, because older runtimes refuse newer files
 TOLERANCE = 1e-3
+Weights = dict[str, torch.Tensor]
 
 
 def save_with_card(model: onnx.ModelProto, card: Card, path: Path) -> None:
@@ -64,7 +66,10 @@ def export(network: torch.nn.Module, signature: Signature, card: Card, path: Pat
     return difference
 
 
-def load_weights(network: torch.nn.Module, path: Path) -> None:
+def load_weights(
+    network: torch.nn.Module, path: Path, take: Callable[[Weights], object] | None = None
+) -> None:
+    """`take` puts in the weights of a file that is laid out otherwise."""
     graph = onnx.load_from_string(path.read_bytes()).graph
     stored = {item.name: torch.tensor(onnx.numpy_helper.to_array(item)) for item in graph.initializer}
     # The exporter keeps one copy of equal weights, and names the rest by Identity nodes.
@@ -74,7 +79,10 @@ def load_weights(network: torch.nn.Module, path: Path) -> None:
         if n.op_type == "Identity" and n.input[0] in stored
     }
     try:
-        network.load_state_dict({name: stored[name] for name in network.state_dict()})
+        if take:
+            take(stored)
+        else:
+            network.load_state_dict({name: stored[name] for name in network.state_dict()})
     except (KeyError, RuntimeError) as error:
         raise InputError(
             f"The weights of {path.name} do not fit its card. Train a new model instead."

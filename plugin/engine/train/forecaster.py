@@ -17,13 +17,13 @@ from ..core.history import Opened
 from ..core.progress import Log
 from ..core.workspace import Workspace
 from ..decompose.ensemble import Decomposition
-from ..models.adaptive import ADAPTIVE
+from ..models.adaptive import ADAPTIVE, ALL_INPUTS
 from ..models.tile import Tile
-from ..products.cutter import Cutter
+from ..products.cutter import Cutter, load_history
 from ..products.result import Result
 from ..read.inputs import Inputs
 from .adaptive_training import train_adaptive
-from .examples import Records
+from .cuts import Records
 from .extra import model_file
 from .grid_training import train_convolutional
 from .loop import Schedule, training_device, use_threads
@@ -41,7 +41,7 @@ def _new_card(job: Train) -> Card:
             "then calibrated on that place's own history. It uses air temperature and weather guidance where "
             "it has them."
         )
-        card.inputs, card.settings = ["soil", "air"], {"imfs": job.imfs, "width": job.width or 96, "reach": 0}
+        card.inputs, card.settings = [*ALL_INPUTS], {"imfs": job.imfs, "width": job.width or 96, "reach": 0}
         return card
     form = "split into components by past-only EEMD" if job.eemd else "as they are"
     card.summary = (
@@ -64,7 +64,8 @@ def whole_tile(opened: Opened, until: np.datetime64, log: Log) -> Tile:
             f"Training takes at most {MAX_TRAINING_CELL_DAYS:,} cell-days. Choose a smaller area."
         )
     reach = 1 if source.places.degrees else 0
-    history = source.load(days, known[-1], Cutter.window_for(source.places, area, 0, reach), log, air=True)
+    windows = Cutter.window_for(source.places, area, 0, reach), area.window
+    history = load_history(source, days, windows, ALL_INPUTS, log)
     tile = Cutter(source.places, history, area, 0, reach).tile(area.window)
     return replace(tile, soil=np.where(area.inside, tile.soil, np.nan))
 

@@ -1,0 +1,33 @@
+"""Adapts the guided forecast to each site, by how its past guided forecasts missed."""
+
+import numpy as np
+from numba import njit
+
+_DAY_LEFT = 0.5 ** (1 / 50)
+_PRIOR_DAYS, _PRIOR_GROWTH = 35.0, 0.4  # as in `calibration`
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def reweighed(correction: np.ndarray, spread: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The guidance's `correction` with an offset and a gain, fitted to the forecasts that had fallen due.
+
+    Arrays are (site, day, lead) on days in a row. `wanted` is what the unguided forecast missed by.
+    """
+    out = correction.copy()
+    for site, lead in np.ndindex(len(out), out.shape[2]):
+        prior = _PRIOR_DAYS * (1 + _PRIOR_GROWTH * lead)
+        count = total = squares = missed = together = 0.0
+        for day in range(lead + 1, out.shape[1]):
+            count, total, squares = count * _DAY_LEFT, total * _DAY_LEFT, squares * _DAY_LEFT
+            missed, together, due = missed * _DAY_LEFT, together * _DAY_LEFT, day - lead - 1
+            said = correction[site, due, lead] / spread[site, due, lead]
+            miss = wanted[site, due, lead] / spread[site, due, lead] - said
+            if not np.isnan(miss):
+                miss = min(max(miss, -3.0), 3.0)
+                count, total, squares = count + 1, total + said, squares + said * said
+                missed, together = missed + miss, together + said * miss
+            size = (count + prior) * (squares + prior) - total * total
+            offset = ((squares + prior) * missed - total * together) / size
+            gain = ((count + prior) * together - total * missed) / size
+            out[site, day, lead] += offset * spread[site, day, lead] + gain * correction[site, day, lead]
+    return out
