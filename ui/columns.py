@@ -35,6 +35,7 @@ def _role_names() -> tuple[dict[str, str], dict[str, str]]:
     left |= {"date": tr("Date"), "time": tr("Time of day"), "lon": tr("Longitude"), "lat": tr("Latitude")}
     right = {"tmean": tr("Air, mean"), "tmax": tr("Air, maximum"), "tmin": tr("Air, minimum")}
     right |= {"rh": tr("Humidity"), "rs": tr("Radiation"), "wind": tr("Wind"), "sunshine": tr("Sunshine")}
+    right |= {"precip": tr("Precipitation"), "snow": tr("Snow depth")}
     left |= {"parameter": tr("Parameter of each row"), "value": tr("Value of each row")}
     return left, right | {
         "guidance": tr("Air, forecast (guidance)"),

@@ -66,11 +66,15 @@ class Cube(_ScratchArray):
 
     def __init__(self, scratch: Path, window: Window, slabs: Iterable[np.ndarray]) -> None:
         super().__init__(scratch)
+        self.window, self.shape = window, (0, *window.shape)
         for slab in slabs:
-            self._append(slab)
-        self.window, self.shape = window, (self._file.tell() // (4 * window.size), *window.shape)
+            self.extend(slab)
         self.slab_days = max(1, 2**22 // window.size)
         self.chunks = (self.slab_days, -1, -1)
+
+    def extend(self, slab: np.ndarray) -> None:
+        self._append(slab)
+        self.shape = (self._file.tell() // (4 * self.window.size), *self.window.shape)
 
     def slabs(self) -> Iterator[np.ndarray]:
         starts = range(0, self.shape[0], self.slab_days)

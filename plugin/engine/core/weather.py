@@ -21,7 +21,20 @@ WEATHER = {
     "rs": ("Global radiation", "MJ/m2"),
     "wind": ("Wind speed at 2 m", "m/s"),
     "sunshine": ("Sunshine", "h"),
+    "precip": ("Precipitation", "mm"),
+    "snow": ("Snow depth", "cm"),
 }
+WATER = ("precip", "snow")  # no job needs these, so none is refused for them
+SNOW_DENSITY = 300  # kg/m³, of settled snow; turns a water equivalent into a depth
+POSSIBLE = {"rh": (0.01, 105), "rs": (0, 48), "wind": (0, 75), "sunshine": (0, 24)}
+POSSIBLE |= {"precip": (0, 900), "snow": (0, 900)}
+_ROUNDING = 0.1  # by which a difference of packed totals may fall below zero
+
+
+def possible(name: str, values: np.ndarray) -> np.ndarray:
+    """Daily values, NaN where they cannot be. Temperatures are judged elsewhere."""
+    low, high = POSSIBLE.get(name, (-np.inf, np.inf))
+    return np.where((values >= low - _ROUNDING) & (values <= high), np.maximum(values, low), np.nan)
 
 
 @dataclass

@@ -111,6 +111,8 @@ def _parts(raster: rasterio.DatasetReader, path: Path, shown: str, rasters: Open
             times=times,
             statistic=statistic,
             period=period,
+            summed=field.seconds if statistic == "sum" else 0,
+            running=is_grib,
             order=order,
             fetch=partial(rasters.fetch, path, numbers),
             depth=field.depth,

@@ -17,10 +17,21 @@ _ELEMENTS = {
     **{"2T": "t2m", "2D": "d2m", "10U": "u10", "10V": "v10", "SSRD": "ssrd", "LSM": "lsm", "LAND": "lsm"},
     **{"TMP 2-HTGL": "t2m", "DPT 2-HTGL": "d2m", "UGRD 10-HTGL": "u10", "VGRD 10-HTGL": "v10"},
     **{"TMAX 2-HTGL": "tmax", "TMIN 2-HTGL": "tmin"},
+    **{"TP": "tp", "SD": "sd", "SNOD": "sde"},
 }
 # GRIB 2's codes. A parameter is its discipline, category and number.
 _SOIL = {(2, 0, 2), (2, 3, 18)}
 _ECMWF_SOIL = {(192, 128, number): f"stl{n}" for n, number in enumerate((139, 170, 183, 236), 1)}
+# At the surface, by parameter: the name, the unit, and the unit of a total. GDAL gives a total its rate's.
+_WATER = {
+    (0, 1, 8): ("apcp", "mm", "mm"),
+    **dict.fromkeys([(0, 1, 7), (0, 1, 52)], ("prate", "mm/s", "mm")),
+    **dict.fromkeys([(0, 4, 7), (0, 4, 192)], ("dswrf", "W/m2", "J/m2")),
+    **dict.fromkeys([(0, 1, 13), (0, 1, 60)], ("weasd", "mm", "mm")),
+    (0, 1, 11): ("sde", "m", "m"),
+}
+_ECMWF_WATER = {(0, 1, 193): ("tp", "m", "m"), (0, 1, 254): ("sd", "m", "m")}
+_GROUND = 1
 _BELOW_LAND, _SOIL_LEVEL, _MISSING = 106, 151, 255
 _PROCESSES = {0: "mean", 1: "sum", 2: "max", 3: "min"}
 _PERIOD_AT = {8: 15, 11: 18, 12: 17}  # by template: where the end of the period stands among its values
@@ -94,6 +105,10 @@ def _second_edition(field: Field, tags: dict[str, str]) -> Field:
     top = values[11] / 10 ** max(values[10], 0)
     bottom = top if values[12] == _MISSING else values[14] / 10 ** max(values[13], 0)
     by_ecmwf = tags.get("GRIB_IDS", "").startswith("CENTER=98(")
+    if surface == _GROUND and (known := (_WATER | (_ECMWF_WATER if by_ecmwf else {})).get(parameter)):
+        name, unit, of_a_total = known
+        if field.name not in _ELEMENTS.values():
+            return field._replace(name=name, units=of_a_total if field.statistic == "sum" else unit)
     soil = field._replace(description="Soil temperature", units="C" if field.units == "C" else "K")
     if parameter in _SOIL and surface == _SOIL_LEVEL:
         level = f"stl{bottom:g}"

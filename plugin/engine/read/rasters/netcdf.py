@@ -116,6 +116,7 @@ def _parts(data: xr.Dataset, names: list[Hashable], kind: str | None, shown: str
             times=times + np.timedelta64(int(variable.attrs.get(HOUR, 0)), "h"),
             statistic=timing.statistic,
             period=timing.period,
+            running=attribute(variable, "GRIB_stepType") == "accum",
             order=plane.order,
             fetch=partial(_fetch, variable, kept, layer=layer.at),
             depth=ERA5_LEVELS.get(label.split("[")[0]) or depth,

@@ -10,7 +10,7 @@ from ....common.quantities import AIR, LAND_MASK, Depth
 from ...core.window import Window
 from .names import EXTREMES, is_soil, statistic_in
 from .order import CellOrder
-from .periods import OF_A_TEMPERATURE
+from .periods import NO_TIME, OF_A_TEMPERATURE
 
 
 @dataclass(kw_only=True)
@@ -22,6 +22,8 @@ class Part:
     times: np.ndarray  # datetime64[s]; NaT where a layer has no date
     statistic: str | None = None  # this and the period are as in `Timing`
     period: int = 0
+    summed: int = 0  # the seconds up to its time that a total is of, where the file says
+    running: bool = False  # it came from GRIB as an accumulation, of a period that is not said
     order: CellOrder
     fetch: Callable[[np.ndarray, slice, slice], np.ndarray]  # in the file's own order, unpacked
     depth: Depth | None = None
@@ -44,6 +46,10 @@ class Part:
         ):
             return self.name
         return f"t{self.statistic}" if self.name == AIR else f"{self.name}_{self.statistic}"
+
+    @property
+    def runs(self) -> np.ndarray:
+        return np.full(len(self.times), NO_TIME) if self.issued is None else self.issued
 
     def only(self, at: np.ndarray) -> "Part":
         """With the readings at these rising positions."""

@@ -12,12 +12,14 @@ from ....common.limits import MIN_HISTORY_DAYS
 from ....common.quantities import AIR, ERA5_LEVELS, Quantity, describe
 from ....jobs.shared import UNIT_LABELS
 from ...core.calendar import day_range
+from ...core.guidance import DRIVERS
 from ...core.history import History, Source
 from ...core.progress import Log
 from ...core.scratch import Cube, require_room
 from ...core.window import Window
 from .checking import checked
 from .choice import candidates, forecastable, nearest_usual, serving, settle_statistic
+from .drivers import daily_cubes
 from .files import Variables
 from .land import land_cells
 from .names import EXTREMES
@@ -175,7 +177,18 @@ class GridSource:
         return History(days, *cubes)
 
     def weather(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> dict[str, Cube]:
-        return {}
+        return daily_cubes(
+            self.variables,
+            self.places,
+            DRIVERS[1:],
+            days,
+            window,
+            log=log,
+            land=self.land,
+            scratch=self.scratch,
+            unit=self._unit,
+            issue=issue,
+        )
 
     def levels(self) -> dict[float, Source]:
         found: dict[float, Source] = {}

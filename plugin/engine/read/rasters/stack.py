@@ -135,11 +135,11 @@ class Stack(Schedule):
                 at = np.flatnonzero((times[slots] == part.times) & (kind == preliminary))
                 while len(at):  # a file may repeat a time, too
                     once = np.sort(np.unique(slots[at], return_index=True)[1])
-                    self._lay_over(values, slots[at[once]], self._read(index, at[once], window), part)
+                    self._lay_over(values, slots[at[once]], self.of_part(index, at[once], window), part)
                     at = np.delete(at, once)
         return values
 
-    def _read(self, index: int, at: np.ndarray, window: Window) -> np.ndarray:
+    def of_part(self, index: int, at: np.ndarray, window: Window) -> np.ndarray:
         values = self.parts[index].read(at, window).astype(np.float32)
         if self._celsius:
             values = to_celsius(values, self.unit_of(index))

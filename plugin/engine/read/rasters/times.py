@@ -86,7 +86,10 @@ class Clock:
             # An extreme that one variable claims says nothing of the others.
             claimed = {each for said in self._said.values() for each in said if each in EXTREMES}
             self._of_the_file = [each for each in (*sorted(reduced), named) if each not in claimed]
-            self._of_the_file += ["mean"] if "time_shift" in time.attrs else []  # the Climate Data Store's
+            if "time_shift" in time.attrs:  # the Climate Data Store's
+                self._of_the_file += [
+                    "sum" if re.search(r"how=sum|daily.sum", f"{history} {shown}") else "mean"
+                ]
 
     def timing(self, name: Hashable) -> Timing:
         """Of a variable, with times in the coordinate's shape."""

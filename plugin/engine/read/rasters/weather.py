@@ -14,9 +14,10 @@ from ...core import radiation
 from ...core.calendar import day_range
 from ...core.progress import Log
 from ...core.scratch import Cube, require_room
-from ...core.weather import weather_summary
+from ...core.weather import WATER, weather_summary
 from ...core.window import Window
 from .checking import checked
+from .drivers import daily_cubes
 from .files import Variables
 from .land import land_cells
 from .names import EXTREMES
@@ -42,7 +43,7 @@ class RasterWeather:
             for name in (*_TEMPERATURES, "u10", "v10", "ssrd", "ssrd_sum", *DAILY_MARKS.values())
             if name in variables
         }
-        air = self._stacks[AIR]
+        air, self._variables = self._stacks[AIR], variables
         air.require_daily(air.days[-1])
         if not all(stack.grid.matches(air.grid) for stack in self._stacks.values()):
             raise InputError("The weather variables are on different grids. Download them for one area.")
@@ -105,7 +106,16 @@ class RasterWeather:
                     found, stack, self.days, window, issue=self.days[-1], log=log, statistic=statistic
                 )
             cubes[name] = Cube(self._scratch, window, found)
-        return cubes
+        return cubes | daily_cubes(
+            self._variables,
+            self.places,
+            WATER,
+            self.days,
+            window,
+            log=log,
+            land=self.land,
+            scratch=self._scratch,
+        )
 
     def summary(self) -> dict[str, Any]:
         return {"kind": "grid", "size": self.places.size_text} | weather_summary(self, self._stacks)

@@ -8,16 +8,22 @@ import numpy as np
 
 from ....common.errors import InputError, hint
 from ...core.faults import Episode, Fault
+from ...core.guidance import DRIVERS
 from ...core.progress import Log
 from ...core.units import to_celsius
+from ...core.weather import WATER
+from ..checks.cover import DAY
 from ..checks.fahrenheit import unit_question
 from ..checks.network import Network, UnclearUnitError
 from ..checks.series import AIR, GUIDANCE, SOIL, Limits
 from ..tables.roles import TEMPERATURES
 from ..tables.stations import StationTables
+from ..tables.units import RATES
 from .readings import gather
 from .reducing import AsRead, Sampling, match_statistic, reduce_to_days, sampling_of
 from .reporting import report_days, report_readings
+
+_EXTREMES = {"tmax": "max", "tmin": "min"}
 
 
 @dataclass
@@ -79,6 +85,33 @@ class StationDays:
         highest, lowest = (self.checked(f"t{how}", how=how, quiet=quiet).values for how in ("max", "min"))
         return highest / 2 + lowest / 2
 
+    def optional(self, role: str, log: Log) -> np.ndarray | None:
+        """Weather that a job can do without. What is wrong with it as a whole goes to `log`."""
+        if not self.tables.has(role):
+            return None
+        try:
+            for sheet in self.tables.sheets if role in WATER else ():
+                sheet.columns.require_unit(role)
+            values = self.checked(role, how=_EXTREMES.get(role, "mean"), quiet=True).values
+        except InputError as error:
+            log.note(f"{role} was left out. {error.args[0]}")
+            return None
+        return values if np.isfinite(values[self.past]).any() else None
+
+    def drivers(self, log: Log) -> dict[str, np.ndarray]:
+        """Those of DRIVERS but the mean that are written, or that readings through a day give."""
+        found = {name: values for name in DRIVERS[1:] if (values := self.optional(name, log)) is not None}
+        clocks = (sheet.times[~np.isnat(sheet.times)].view(np.int64) % DAY for sheet in self.tables.sheets)
+        if _EXTREMES.keys() - found.keys() and self.tables.has("tmean") and any(map(np.ptp, clocks)):
+            with suppress(InputError):
+                high, low = (self.checked("tmean", how=how, quiet=True).values for how in _EXTREMES.values())
+                if (varies := high > low)[self.past].any():  # a day's one reading is neither
+                    found = {
+                        "tmax": np.where(varies, high, np.nan),
+                        "tmin": np.where(varies, low, np.nan),
+                    } | found
+        return found
+
     def units(self) -> dict[str, str]:
         return {role: found.unit for (role, *_), (found, _) in self._known.items()}
 
@@ -95,7 +128,7 @@ class StationDays:
         if role in TEMPERATURES:
             limits = GUIDANCE if self._serves == "guidance" else SOIL if role == "soil" else AIR
             limits = limits._replace(zero=float(to_celsius(0, "F" if unit == "F" else "C")))
-        is_total = role in ("sunshine", "rs") and unit != "W/m2"
+        is_total = role in ("sunshine", "rs", "precip") and unit not in RATES
         read, leapt = reduce_to_days(gathered, self.tables, "sum" if is_total else how, limits)
         sampling = sampling_of(read, gathered, self.past, self._limit, how)
         if role == "soil":

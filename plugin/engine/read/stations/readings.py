@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from ...core.units import HOTTEST_FAHRENHEIT, to_celsius
+from ...core.weather import POSSIBLE
 from ..tables.cells import is_missing_code
 from ..tables.roles import FACTORS, TEMPERATURES
 from ..tables.stations import Written
+from ..tables.units import RATES
 
 _FIRST_READINGS = 15
-_POSSIBLE = {"rh": (0.01, 105), "rs": (0, 48), "wind": (0, 75), "sunshine": (0, 24)}
 
 
 class Readings(NamedTuple):
@@ -54,7 +55,7 @@ def _converted(column: Written, role: str) -> tuple[Readings, np.ndarray, str | 
     readings, real = Readings(column.station[at], time, value, daily), ~is_missing_code(value)
     if role not in TEMPERATURES:
         value = value * FACTORS[role][unit or ""]
-        low, high = (0, np.inf) if unit == "W/m2" else _POSSIBLE[role]  # noon's W/m² pass a day's mean
+        low, high = (0, np.inf) if unit in RATES else POSSIBLE[role]  # noon's W/m² pass a day's mean
         real &= (value >= low) & (value <= high)
     elif unit in (None, "C") and (kelvin := _in_kelvin(readings)).any():
         value, unit = np.where(kelvin, to_celsius(value, "K"), value), "K" if kelvin.all() else unit

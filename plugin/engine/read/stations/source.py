@@ -175,7 +175,8 @@ class StationSource:
         return History(days, *cubes, checks=Checks(np.nan_to_num(faults).astype(np.int8), as_read, doubts))
 
     def weather(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> dict[str, Cube]:
-        return {}
+        found = {name: values[:, window.slices[0], None] for name, values in self.days.drivers(log).items()}
+        return {n: Cube(self.scratch, window, [on_days(v, self.first_day, days)]) for n, v in found.items()}
 
     def levels(self) -> dict[float, Source]:
         found: dict[float, Source] = {}

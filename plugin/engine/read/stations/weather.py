@@ -10,13 +10,13 @@ from ....common.limits import MAX_STATION_DAYS
 from ...core.places import Stations
 from ...core.progress import Log
 from ...core.scratch import Cube, require_room
-from ...core.weather import WEATHER, Weather, weather_summary
+from ...core.weather import WATER, WEATHER, Weather, weather_summary
 from ...core.window import Window
 from .days import StationDays, require_daily
 from .reporting import preview
 
 
-def _measured(days: StationDays) -> dict[str, np.ndarray]:
+def _measured(days: StationDays, log: Log) -> dict[str, np.ndarray]:
     tables = days.tables
     if not (tables.has("tmean") or (tables.has("tmax") and tables.has("tmin"))):
         raise tables.ask(
@@ -24,14 +24,15 @@ def _measured(days: StationDays) -> dict[str, np.ndarray]:
             f"minimum{hint('column', 'tmean=NAME')}."
         )
     how = {"tmax": "max", "tmin": "min"}
-    measured = {name: days.daily(name, how=how.get(name, "mean")) for name in WEATHER if tables.has(name)}
+    needed = [name for name in WEATHER if tables.has(name) and name not in WATER]
+    measured = {name: days.daily(name, how=how.get(name, "mean")) for name in needed}
     if "tmean" in measured and "tmax" not in measured and days.checked("tmean").sampling.readings_a_day >= 8:
         measured |= {name: days.daily("tmean", how=way) for name, way in how.items()}
     if "rh" in measured and 0 < np.nanmax(measured["rh"], initial=0) <= 1.05:
         advice = f"State its unit{hint('column', 'rh.unit=fraction')}."
         raise tables.ask(f"Humidity never passes 1, so it is not in per cent. {advice}")
     require_daily(measured["tmean" if "tmean" in measured else "tmax"], "The weather")
-    return measured
+    return measured | {name: values for name in WATER if (values := days.optional(name, log)) is not None}
 
 
 class StationWeather(Weather):
@@ -39,7 +40,7 @@ class StationWeather(Weather):
 
     def __init__(self, days: StationDays, scratch: Path, log: Log) -> None:
         self._days, tables = days, days.tables
-        super().__init__(tables.days, tables.places.lat.to_numpy(), _measured(self._days))
+        super().__init__(tables.days, tables.places.lat.to_numpy(), _measured(days, log))
         self.places, self._tables, self._scratch = Stations(tables.places), tables, scratch
         unplaced = tables.places.index[np.isnan(self.latitude)].tolist()
         if len(unplaced) == len(tables.ids):

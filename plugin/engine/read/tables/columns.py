@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ....common.errors import InputError, hint
+from ...core.weather import WATER
 from .cells import first_cells, numbers
 from .corrections import Corrections
 from .evidence import holds_dates, holds_numbers, proposed_roles
 from .roles import BY_WORDS, MEASURED, PERHAPS, TEMPERATURES
 from .table import Table
 from .units import spelled_unit, stated_unit, weather_unit
+from .water import water_roles
 from .words import words
 
 _DESCRIPTIVE = ("elevation", "depth", "depth_to", "parameter", "unit")  # these may be facts or groups too
@@ -34,7 +37,7 @@ class Columns:
 
     @property
     def has_readings(self) -> bool:
-        return bool(self.soil or self.roles.keys() & MEASURED)
+        return bool(self.soil or (self.roles.keys() & MEASURED) - {*WATER})
 
     def stated_unit(self, column: str) -> str | None:
         """Of a temperature. Among Probe A to Probe F, a letter is no unit."""
@@ -70,6 +73,15 @@ class Columns:
             *(self.roles[each] for each in (*TEMPERATURES, "value") if each in self.roles),
         ]
         return given.unit if role == "soil" or all(map(self.stated_unit, temperatures)) else stated
+
+    def require_unit(self, role: str) -> None:
+        """Of rain or snow, which stand in inches beside °F, and in tenths beside tenths."""
+        name = self.roles.get(role)
+        if not name or role in self.corrections.units or stated_unit(role, self.table.described(name)):
+            return
+        units = {self.unit(each, self.roles[each]) for each in TEMPERATURES if each in self.roles}
+        if "F" in units or self.table.layout.unit.startswith(("?", "0.1")):
+            raise InputError(f"{name} gives no unit. State it{hint('column', f'{role}.unit=in')}.")
 
     def numbers(self, column: str) -> np.ndarray:
         return numbers(self.table.frame[column], self.table.name, self.table.separator)
@@ -116,7 +128,9 @@ def assign_roles(table: Table, corrections: Corrections) -> Columns:
     beside = soil or (roles.keys() & {"rh", "wind", "sunshine"} and "depth" not in roles)
     if plain and beside and "tmean" not in roles and "tmean" not in chosen:
         roles["tmean"] = roles.pop("value")  # beside soil's, or among the weather, it is the air's
-    used = {name for role, name in roles.items() if role not in _DESCRIPTIVE}
+    used = {name for role, name in roles.items() if role not in (*_DESCRIPTIVE, *WATER)}
+    spare = [name for name in names if name not in (*soil, *roles.values()) and name.casefold() not in taken]
+    roles = {role: name for role, name in water_roles(table, spare).items() if role not in chosen} | roles
     return Columns(
         table, roles, soil, [name for name in names if name not in soil and name not in used], corrections
     )

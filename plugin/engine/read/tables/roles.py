@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from ...core.weather import WATER
 from .depths import depth_of as depth_of
 from .depths import stated_depth
 from .signs import is_elsewhere, is_other, label_of, statistic_of, weather_role
@@ -82,7 +83,7 @@ _PATTERNS = [
     for role, patterns in _NAMES.items()
     for rank, pattern in enumerate(patterns)
 ]
-ROLES = (*_NAMES, "guidance")
+ROLES = (*_NAMES, *WATER, "guidance")
 BY_WORDS = 9  # the rank of a name that is no usual spelling, but has the right words
 PERHAPS = BY_WORDS + 1  # of a soil column that may as well lie above the ground, such as Temp 5cm
 
