@@ -81,7 +81,7 @@ class Forecasting(Temperatures):
     guidance: Any = option(
         "data",
         tr("Weather guidance"),
-        tr("A forecast of air temperature: rasters on any grid, a station table, or a column's name."),
+        tr("A weather forecast, of one run or many: rasters on any grid, a table, or a column's name."),
         many=True,
         takes=GRID + TABLE,
     )

@@ -202,7 +202,7 @@ def test_errors_name_keywords(cube):
         (np.zeros(40), {}, "ndarray is no input"),
         (cube, {"column": {"soil": "x"}}, "not ROLE=COLUMN"),
         (cube, {"variable": ["stl1"]}, "no variable"),
-        (cube, {"guidance": pd.Series([1.0])}, "Series cannot serve here"),
+        (cube, {"guidance": pd.Series([1.0])}, "Series has no dates"),
         (cube.stl1[:, 4:6, 5].to_dataframe().unstack(), {}, "several levels"),
         (cube, {"area": (1, 2, 3)}, "west, south, east"),
     ):

@@ -8,10 +8,11 @@ import xarray as xr
 from soilcast.plugin.common.errors import ChoiceError, InputError
 from soilcast.plugin.engine.core.progress import Log
 from soilcast.plugin.engine.core.workspace import Workspace
+from soilcast.plugin.engine.read.inputs import Inputs
 from soilcast.plugin.engine.read.rasters.files import open_variables
-from soilcast.plugin.engine.read.rasters.guidance import raster_guidance
 from soilcast.plugin.engine.read.rasters.names import depth_in, statistic_in
 from soilcast.plugin.engine.read.rasters.stack import Stack
+from soilcast.plugin.jobs.forecasts import Forecast
 from synthetic_rasters import DAYS, assert_read, celsius, grib1, grib2, grid, hours, persistence, write_day
 
 TOP = "Soil temperature 0–7 cm"
@@ -169,10 +170,11 @@ def test_grib_periods_and_levels(tmp_path):
 
 
 def guidance(source, tmp_path, **options):
+    issues = DAYS[:1].to_numpy().astype("datetime64[D]")
     with Workspace(tmp_path) as workspace:
-        places = open_variables([grid()], workspace)["stl1"][0].order.grid
-        days = DAYS[:2].to_numpy().astype("datetime64[D]")
-        return raster_guidance([source], places, days, workspace, Log(), **options)[0]
+        inputs = Inputs(Forecast(inputs=[grid()], guidance=[source], **options), workspace, Log())
+        opened = inputs.history()
+        return inputs.guidance(opened, issues).values["tmean"].read(opened.area.window, slice(2))
 
 
 def test_extremes_never_replace_the_air_temperature(tmp_path):
@@ -203,7 +205,9 @@ def test_a_unit_is_stated_told_by_the_values_or_assumed(tmp_path):
         with Workspace(tmp_path) as workspace:
             stack = Stack(open_variables([data], workspace)["t2m"], Log(), unit=unit)
             assert stack.unit_assumed(stack.days[-1]) == assumed
-    np.testing.assert_allclose(guidance(bare * 1.8 + 32, tmp_path, unit="F"), celsius()[:2], atol=0.01)
+    np.testing.assert_allclose(
+        guidance(bare * 1.8 + 32, tmp_path, column="guidance.unit=F"), celsius()[:2], atol=0.01
+    )
 
 
 @pytest.mark.parametrize(

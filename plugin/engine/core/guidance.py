@@ -1,14 +1,13 @@
 """Weather for the days after an issue date. It is only ever what the user names as guidance."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ...common.limits import MAX_LEADS
 from .calendar import day_range
-from .scratch import Cube
-from .window import Area
+from .window import Area, Window
 
 DRIVERS = ("tmean", "tmax", "tmin", "rs", "precip", "snow")  # the weather that a forecast can use
 LONGEST_BRIDGE_DAYS = 10  # from an input's end to a later run
@@ -33,14 +32,21 @@ class Ahead(NamedTuple):
         )
 
 
+class Rows(Protocol):
+    """A `Cube`, or what reads like one."""
+
+    def read(self, window: Window, days: slice = ...) -> np.ndarray: ...
+
+
 @dataclass
 class Guidance:
     """Daily values on the input's own places. Each row of a cube is one run's word on one date."""
 
     dates: np.ndarray  # of each row
     runs: np.ndarray | None  # the day on which each row's run was issued, rising; None without runs
-    values: dict[str, Cube]  # by driver, in the units of `weather.WEATHER`; always with `tmean`
+    values: dict[str, Rows]  # by driver, in the units of `weather.WEATHER`; always with `tmean`
     _: KW_ONLY
+    said: np.ndarray | None = None  # marks the rows that have a mean at any place, where not all do
     observed: bool = False  # known to have no error
     bound: bool = False  # observed, or for all that is known; its scores are then labelled a bound
     as_of: np.datetime64 | None = None  # the newest run, where later runs bridge a stale input
@@ -53,10 +59,11 @@ class Guidance:
 
     def longest_lead(self, issues: np.ndarray) -> int:
         """That it covers. Runs after an issue date have no say."""
+        said = np.ones(len(self.dates), bool) if self.said is None else self.said
         if self.runs is None or self.as_of is not None:
-            return int((self.dates.max() - issues[-1]).astype(int))
+            return int((self.dates[said].max() - issues[-1]).astype(int))
         following = np.searchsorted(issues, self.runs)  # the first issue date that may use each row
-        usable = following < len(issues)
+        usable = said & (following < len(issues))
         return int((self.dates[usable] - issues[following[usable]]).astype(int).max(initial=0))
 
     def days_for(self, issues: np.ndarray) -> np.ndarray:
@@ -69,19 +76,12 @@ class Guidance:
 
         Only the last of them is bridged.
         """
-        rows = {name: cube.read(sites.window)[:, sites.inside].T for name, cube in self.values.items()}
-        shape = (len(rows["tmean"]), len(days), leads + 1)
-        chosen = np.full(shape, -1, np.int32)
-        offsets = (self.dates - days[0]).astype(int)
-        known = days.copy()
-        if self.as_of is not None:
-            known[-1] = self.as_of
-        since = np.zeros(len(offsets), int) if self.runs is None else np.searchsorted(known, self.runs)
-        for row, (date, first) in enumerate(zip(offsets, since, strict=True)):  # older runs first
-            at = np.arange(max(first, date - leads, 0), min(date + 1, len(days)))
-            chosen[np.flatnonzero(np.isfinite(rows["tmean"][:, row]))[:, None], at, date - at] = row
-        site = np.arange(shape[0])[:, None, None]
-        found = {name: np.where(chosen < 0, np.nan, values[site, chosen]) for name, values in rows.items()}
+        found, chosen = {}, np.empty(0, np.int32)
+        for name in sorted(self.values, key=lambda name: name != "tmean"):
+            values = self.values[name].read(sites.window)[:, sites.inside].T
+            if name == "tmean":
+                chosen = self._chosen(np.isfinite(values), days, leads)
+            found[name] = np.where(chosen < 0, np.nan, values[np.arange(len(values))[:, None, None], chosen])
         ranges = np.arange(leads + 1) if self.runs is None else (self.dates - self.runs).astype(int)[chosen]
         return Ahead(
             days=days,
@@ -91,6 +91,26 @@ class Guidance:
             observed=self.observed,
             has_runs=self.runs is not None,
         )
+
+    def _chosen(self, known: np.ndarray, days: np.ndarray, leads: int) -> np.ndarray:
+        """Rows over (site, day, lead from 0), or -1. `known` is over (site, row)."""
+        rows = np.where(known, np.arange(len(self.dates), dtype=np.int32), np.int32(-1))
+        dates, at = (self.dates - days[0]).astype(int), (days - days[0]).astype(int)
+        wanted, span = at[:, None] + np.arange(leads + 1), at[-1] + leads + 1
+        inside = (dates >= 0) & (dates < span)
+        newest = np.full((len(rows), span), -1, np.int32)  # by date
+        if self.runs is None:
+            newest[:, dates[inside]] = rows[:, inside]
+            return newest[:, wanted]
+        ranges, chosen = (self.dates - self.runs).astype(int), np.empty((len(rows), *wanted.shape), np.int32)
+        least = wanted - at[:, None]  # the shortest range that each day can have heard of
+        if self.as_of is not None:
+            least[-1] = np.maximum(least[-1] - (self.as_of - days[-1]).astype(int), 0)
+        for length in range(max(ranges.max(initial=0), leads), -1, -1):  # older runs first
+            own = inside & (ranges == length)
+            newest[:, dates[own]] = np.where(known[:, own], rows[:, own], newest[:, dates[own]])
+            chosen[:, least == length] = newest[:, wanted[least == length]]
+        return chosen
 
 
 def rehearsed_from(issue: np.datetime64) -> np.datetime64:

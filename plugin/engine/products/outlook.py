@@ -136,6 +136,8 @@ def make_outlook(rollout: Rollout, inputs: Inputs, log: Log) -> Outlook:
     outlook.record = {"model": asdict(model.card), "issue_date": str(issue), "variable": asdict(quantity)}
     outlook.record |= {"device": device, "error_source": error_source, "bound": rollout.bound}
     outlook.record |= {"credit": source.credit, "skill": outlook.skill}
+    if rollout.guidance and rollout.guidance.as_of:
+        outlook.record["as_of"] = str(rollout.guidance.as_of)
     return outlook
 
 

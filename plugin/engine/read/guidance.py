@@ -1,10 +1,10 @@
-"""From the guidance that a job names to air temperatures, and whether they are a forecast or a bound."""
+"""From the guidance that a job names to weather by run and date, and whether it is a forecast or a bound."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -12,27 +12,28 @@ import xarray as xr
 from ...common.errors import ChoiceError, InputError
 from ...common.limits import USUAL_LEADS
 from ...common.sources import split_source
-from ...jobs.shared import Forecasting
-from ..core.calendar import on_days
-from ..core.guidance import Guidance, guidance_days
-from ..core.history import Opened
+from ...jobs.shared import Forecasting, Issuing
+from ..core.calendar import day_range
+from ..core.guidance import Guidance
+from ..core.history import History, Opened
 from ..core.progress import Log
-from ..core.scratch import Cube
 from ..core.units import to_celsius
 from ..core.workspace import Workspace
 from .checks.fahrenheit import unit_question
-from .memory import are_grids, is_grid, station_data
-from .rasters.guidance import raster_guidance
-from .stations.days import StationDays
-from .stations.source import StationSource
+from .memory import are_grids, is_grid
+from .placing import STRIP_CELLS
+from .rasters.guidance import RasterGuidance
+from .runs import Found, Horizon
+from .stations.guidance import TableGuidance, column_guidance
 from .tables.columns import Corrections
-from .tables.places import id_key
-from .tables.roles import TEMPERATURES
 from .tables.stations import StationTables
 
 _LONGEST_FORECAST_DAYS = 22  # weather models stop at 16 days, and ERA5 is 5 days late
 _APART, _FAR_APART = 12, 18  # °C from the last week to the coming days: °F may explain, and only it does
 _SAME = 0.05  # °C
+_SHARED_DAYS = 30  # before an issue date, on which guidance is compared with the input's own air
+
+Reader = Callable[..., Found]  # takes the unit to try where the guidance gives none, and `log`
 
 
 def guidance_sources(job: Forecasting) -> Sequence[Any]:
@@ -40,84 +41,82 @@ def guidance_sources(job: Forecasting) -> Sequence[Any]:
     return job.guidance or ([column] if column else [])
 
 
-class _Read(NamedTuple):
-    values: np.ndarray  # (day, row, column)
-    end: np.datetime64
-    assumed: bool  # that they are in the unit that was tried
+def _is_column(source: Any) -> bool:
+    return isinstance(source, str) and not split_source(source)[0].exists() and not Path(source).suffix
 
 
-@dataclass
-class _Reader:
-    job: Forecasting
-    opened: Opened
-    days: np.ndarray
-    workspace: Workspace
-
-    @property
-    def is_column(self) -> bool:
-        first = guidance_sources(self.job)[0]
-        return isinstance(first, str) and not split_source(first)[0].exists() and not Path(first).suffix
-
-    def read(self, unstated: str | None, log: Log) -> _Read:
-        """`unstated` is the unit to try, in place of °C, where the guidance gives none."""
-        sources, source = guidance_sources(self.job), self.opened.source
-        stated = Corrections.parse(self.job.column, None, None).units.get("guidance")
-        if not isinstance(source, StationSource) or (not self.is_column and are_grids(sources)):
-            places, units = self.opened.places, {"unit": stated, "unstated": unstated}
-            return _Read(*raster_guidance(sources, places, self.days, self.workspace, log, **units))
-        tables, at = (source.tables, slice(-1)) if self.is_column else self._table(source.tables, stated, log)
-        days = StationDays(tables, log, self.days[-1], serves="guidance")
-        days.unstated_unit = unstated
-        values = self._column(days, sources[0]) if self.is_column else self._air(days)
-        values = np.pad(values, ((0, 0), (0, 1)), constant_values=np.nan)[:, at]
-        values = on_days(values, tables.days[0], self.days)[:, self.opened.area.window.slices[0], None]
-        return _Read(values, tables.days[-1], days.assumed())
-
-    def _table(self, own: StationTables, unit: str | None, log: Log) -> tuple[StationTables, np.ndarray]:
-        """With the position in it of each of the input's stations, or -1."""
-        corrections = Corrections.parse(
-            [f"{role}.unit={unit}" for role in TEMPERATURES if unit], None, self.job.date_order
-        )
-        tables = StationTables(station_data(guidance_sources(self.job)), [], corrections, log)
-        position = {id_key(name): i for i, name in enumerate(tables.ids)}
-        at = np.array([position.get(id_key(name), -1) for name in own.ids])
-        at = np.zeros(1, int) if len(own.ids) == len(tables.ids) == 1 else at
-        for name in ("lon", "lat"):  # which tell the checks what is plausible
-            tables.places.iloc[at[at >= 0], tables.places.columns.get_loc(name)] = own.places[name][at >= 0]
-        return tables, at
-
-    @staticmethod
-    def _column(days: StationDays, name: str) -> np.ndarray:
-        return days.daily("guidance", days.tables.sheets[0].columns.table.find(name))
-
-    @staticmethod
-    def _air(days: StationDays) -> np.ndarray:
-        if (values := days.air()) is not None:
-            return values
-        columns = days.tables.sheets[0].columns
-        names = [columns.roles["value"]] if "value" in columns.roles else columns.numeric_others()
-        if len(names) != 1:
-            raise InputError("The guidance table needs a column of air temperature. Name it tmean.")
-        return days.daily("guidance", names[0])
+def _reader(job: Forecasting, opened: Opened, horizon: Horizon, workspace: Workspace, log: Log) -> Reader:
+    sources, unit = guidance_sources(job), Corrections.parse(job.column, None, None).units.get("guidance")
+    if _is_column(sources[0]) and isinstance(own := getattr(opened.source, "tables", None), StationTables):
+        return partial(column_guidance, own, sources[0], opened, horizon)
+    if are_grids(sources):
+        return partial(RasterGuidance(sources, opened, horizon, workspace, log).read, unit)
+    return TableGuidance(sources, job, opened, horizon, unit, log=log).read
 
 
-def _in_its_unit(reader: _Reader, recent: np.ndarray, issue: np.datetime64, log: Log) -> _Read:
-    """Guidance that gives no unit is compared with the input's `recent` temperature at each place."""
+class _Comparison:
+    """Guidance beside the input's own temperatures: on the first issue date, or on that of its last run."""
 
-    def above(found: _Read, unit: str = "C") -> float:
-        ahead = found.values[(reader.days > issue) & (reader.days <= issue + USUAL_LEADS)]
-        gaps = to_celsius(ahead, unit) - recent
-        return float(np.nanmedian(gaps)) if found.assumed and np.isfinite(gaps).any() else 0.0
+    def __init__(self, opened: Opened, horizon: Horizon) -> None:
+        self._opened, self._horizon, self._history = opened, horizon, cache(self._load)
+        self._strips = opened.area.window.pieces(STRIP_CELLS)
 
-    tried, trials = [], [Log(naming=log.naming) for _ in range(2)]
-    if reader.job.units == "F":  # it may be in the input's unit, and may not
-        tried.append(reader.read("F", trials[0]))
+    def _day(self, found: Found) -> np.datetime64:
+        issues = self._horizon.issues
+        return issues[0] if found.runs is None else min(issues[-1], found.runs[found.said][-1])
+
+    def _load(self, day: np.datetime64, ahead: int) -> History:
+        days = day_range(day - _SHARED_DAYS, day + ahead)
+        return self._opened.source.load(days, day, self._opened.area.window, Log(), air=True)
+
+    def above(self, found: Found, unit: str = "C") -> float:
+        """How far its coming days are above the input's last week, were its values in `unit`."""
+        if not found.assumed or not found.said.any():
+            return 0.0
+        day = self._day(found)
+        if found.runs is None:
+            rows = np.flatnonzero((found.dates > day) & (found.dates <= day + USUAL_LEADS))
+        else:
+            rows = np.flatnonzero(found.runs == found.runs[found.said][-1])[:USUAL_LEADS]
+        history, gaps = self._history(day, 0), [np.empty(0)]
+        for strip in self._strips if len(rows) else ():
+            recent = np.ma.masked_invalid((history.air or history.soil).read(strip, slice(-7, None))).mean(
+                axis=0
+            )
+            ahead = found.values["tmean"].read(strip, slice(rows[0], rows[-1] + 1))
+            gap = to_celsius(ahead, unit) - recent.filled(np.nan)
+            gaps.append(gap[np.isfinite(gap)][:: len(self._strips)])
+        return float(np.median(known)) if len(known := np.concatenate(gaps)) else 0.0
+
+    def equals_air(self, found: Found, *, later: bool = False) -> bool:
+        """On the days up to that day, or those after it. A run's own day does not count."""
+        day = self._day(found)
+        history = self._history(day, _LONGEST_FORECAST_DAYS - 1 if later else 0)
+        shared = np.isin(found.dates, history.days[(history.days > day) == later]) & found.said
+        rows = np.flatnonzero(shared if found.runs is None else shared & (found.dates > found.runs))
+        if history.air is None or not len(rows):
+            return False
+        rows, total, count = rows[-2 * _SHARED_DAYS :], 0.0, 0
+        for strip in self._opened.area.window.pieces(_SHARED_DAYS * STRIP_CELLS // (1 + np.ptp(rows))):
+            values = found.values["tmean"].read(strip, slice(rows[0], rows[-1] + 1))[rows - rows[0]]
+            apart = np.abs(values - history.air.read(strip)[np.searchsorted(history.days, found.dates[rows])])
+            total, count = total + np.nansum(apart), count + int(np.isfinite(apart).sum())
+        # A few days may agree by chance.
+        return bool(total < _SAME * count) and (found.runs is None or len(rows) >= USUAL_LEADS)
+
+
+def _in_its_unit(read: Reader, comparison: _Comparison, input_unit: str | None, log: Log) -> Found:
+    """Guidance that gives no unit is compared with the input's recent temperature at each place."""
+    trials = [
+        Log(lambda event: log.send(event) if "progress" in event else None, log.naming) for _ in range(2)
+    ]
+    tried = [read("F" if input_unit == "F" else None, log=trials[0])]
+    if input_unit == "F" and tried[0].assumed:  # it may be in the input's unit, and may not
         with suppress(InputError):
-            tried += [reader.read(None, trials[1])] if tried[0].assumed else []
-    else:
-        tried.append(reader.read(None, trials[0]))
-    found, said = min(zip(tried, trials, strict=False), key=lambda pair: abs(above(pair[0])))
-    if above(found) > min(_FAR_APART, max(_APART, 2 * abs(above(found, "F")))):
+            tried.append(read(None, log=trials[1]))
+    found, said = min(zip(tried, trials, strict=False), key=lambda pair: abs(comparison.above(pair[0])))
+    above = comparison.above(found)
+    if above > _APART and above > min(_FAR_APART, 2 * abs(comparison.above(found, "F"))):
         message, answers = unit_question("The guidance", "guidance")
         raise ChoiceError(message, {}, answers)
     log.take(said)
@@ -131,50 +130,62 @@ def _origins(source: Any) -> set[object]:
     return {id(each.variable) for each in (source.values() if isinstance(source, xr.Dataset) else [source])}
 
 
-def read_guidance(
-    job: Forecasting, opened: Opened, issues: np.ndarray, workspace: Workspace, log: Log
-) -> Guidance:
-    sources, source, window = guidance_sources(job), opened.source, opened.area.window
-    days, last, first = (
-        guidance_days(issues)[guidance_days(issues) >= issues[0] - 30],
-        issues[-1] + (leads := job.leads or USUAL_LEADS),
-        sources[0],
-    )
-    reader, history = (
-        _Reader(job, opened, days, workspace),
-        source.load(days, issues[0], window, Log(), air=True),
-    )
-    air, week = history.air, slice(24, 31)
-    recent = np.ma.masked_invalid((air or history.soil).read(window, week)).mean(axis=0).filled(np.nan)
-    values, end, _ = _in_its_unit(reader, recent, issues[0], log)
-    covered = days[np.isfinite(values).any(axis=(1, 2)) & (days > issues[0]) & (days <= last)]
-    if not len(covered):
+def _is_archive(job: Forecasting, found: Found, issue: np.datetime64) -> bool:
+    """Only an archive is trusted as exact: a forecast may well be appended to measured days."""
+    first, grids = guidance_sources(job)[0], filter(is_grid, job.inputs)
+    is_input = not _is_column(first) and is_grid(first) and any(_origins(first) & _origins(n) for n in grids)
+    return is_input or found.end > issue + _LONGEST_FORECAST_DAYS or found.runs is not None
+
+
+def _note_cover(guidance: Guidance, issues: np.ndarray, leads: int, log: Log) -> None:
+    """Refuses guidance that gives no issue date anything."""
+    said = guidance.said if guidance.said is not None else slice(None)
+    dates, runs = guidance.dates[said], None if guidance.runs is None else guidance.runs[said]
+    first = np.zeros(len(dates), int) if runs is None or guidance.as_of else np.searchsorted(issues, runs)
+    first, stop = np.maximum(first, np.searchsorted(issues, dates - leads)), np.searchsorted(issues, dates)
+    if not (used := first < stop).any():
         raise InputError(
-            f"The guidance has no whole day from {issues[0] + 1} to {last} at these places. Pick "
-            "guidance that has."
+            f"The guidance has no whole day from {issues[0] + 1} to {issues[-1] + leads} at these places. "
+            "Pick guidance that has."
         )
-    if len(issues) == 1 and len(covered) < leads:
+    starts, stops = (np.bincount(ends[used], minlength=len(issues) + 1) for ends in (first, stop))
+    if (guided := int((np.cumsum(starts - stops) > 0).sum())) < len(issues):
+        log.note(f"The guidance serves {guided:,} of {len(issues):,} issue dates. The others have none.")
+    if len(issues) == 1 and len(covered := np.unique(dates[used])) < leads:
         log.note(
             f"The guidance covers {len(covered)} day(s), from {covered[0]} to {covered[-1]}. The others "
             "are forecast without it."
         )
-    difference = np.abs(values - air.read(window)) if air else np.full_like(values, np.nan)
-    before, after = difference[days <= issues[0]], difference[days > issues[0]]
-    grids = filter(is_grid, job.inputs)
-    # Only an archive is trusted as exact: a forecast may well be appended to measured days.
-    is_input = (
-        not reader.is_column and is_grid(first) and any(_origins(first) & _origins(each) for each in grids)
-    )
-    archive = is_input or end > issues[0] + _LONGEST_FORECAST_DAYS
-    observed = job.guidance_observed or bool(archive and np.nanmean(before) < _SAME)
+    if guidance.as_of:
+        log.note(f"The input ends on {issues[0]}. The days since are bridged by runs up to {guidance.as_of}.")
+    elif len(issues) == 1 and runs is not None and runs[-1] < issues[0]:
+        log.note(f"The guidance's newest run by {issues[0]} is of {runs[-1]}.")
+
+
+def read_guidance(
+    job: Forecasting, opened: Opened, issues: np.ndarray, workspace: Workspace, log: Log
+) -> Guidance:
+    horizon = Horizon(issues, may_bridge=isinstance(job, Issuing) and job.issue_date is None)
+    comparison = _Comparison(opened, horizon)
+    found = _in_its_unit(_reader(job, opened, horizon, workspace, log), comparison, job.units, log)
+    guidance = Guidance(found.dates, found.runs, found.values, said=found.said)
+    if found.runs is not None and (found.runs[found.said] > issues[-1]).any():
+        guidance.as_of = found.runs[found.said][-1]
+    _note_cover(guidance, issues, job.leads or USUAL_LEADS, log)
+    exact = _is_archive(job, found, issues[0]) and comparison.equals_air(found)
+    guidance.observed = job.guidance_observed or (exact and found.runs is None)
+    guidance.bound = guidance.observed or exact or found.analysed
+    if found.runs is None and not isinstance(job, Issuing) and not guidance.bound:
+        guidance.bound = True
+        log.note(
+            "The guidance has no runs, so it cannot be what was forecast on each issue date. These results "
+            "are a bound on what guidance could give. For real scores, use forecasts with an issue_date."
+        )
     # Later days decide the label alone, never a number.
-    # One value a day cannot be the real forecasts of a backtest's many issue dates.
-    bound = observed or (bool(np.nanmean(after) < _SAME) if np.isfinite(after).any() else len(issues) > 1)
-    if bound:
+    elif guidance.bound or (found.runs is None and comparison.equals_air(found, later=True)):
+        guidance.bound = True
         log.note(
             "The guidance is observed air temperature, as far as can be told, not a weather forecast. "
             "These results are a bound on what guidance could give, and no real forecast reaches it."
         )
-    some = np.isfinite(values).any(axis=(1, 2))
-    cubes = {"tmean": Cube(source.scratch, window, [values[some]])}
-    return Guidance(days[some], None, cubes, observed=observed, bound=bound)
+    return guidance

@@ -10,15 +10,16 @@ import pandas as pd
 DAY, HOUR = 86400, 3600
 LONGEST_STEP = 6 * HOUR  # instants further apart miss the daily cycle
 ROW = ["site", "issued", "date"]  # in days: one day's runs have one word on a date
-_RUN = ["site", "run"]
+RUN = ["site", "run"]
+NOISE = 0.02  # mm or MJ/m², by which packing lets a running total fall
 _COVERED = DAY - HOUR  # a run's last hour often goes with its last stamp
 
 
 def are_daily(readings: pd.DataFrame) -> np.ndarray:
     """Marks the runs that have one stamp a date."""
-    dated = readings[[*_RUN, "end"]].drop_duplicates().assign(end=lambda frame: frame.end // DAY)
-    finer = pd.MultiIndex.from_frame(dated.loc[dated.duplicated(), _RUN].drop_duplicates())
-    return ~pd.MultiIndex.from_frame(readings[_RUN]).isin(finer)
+    dated = readings[[*RUN, "end"]].drop_duplicates().assign(end=lambda frame: frame.end // DAY)
+    finer = pd.MultiIndex.from_frame(dated.loc[dated.duplicated(), RUN].drop_duplicates())
+    return ~pd.MultiIndex.from_frame(readings[RUN]).isin(finer)
 
 
 def whole_days(readings: pd.DataFrame, which: np.ndarray) -> pd.DataFrame:
@@ -29,8 +30,8 @@ def whole_days(readings: pd.DataFrame, which: np.ndarray) -> pd.DataFrame:
 
 def step_starts(readings: pd.DataFrame) -> pd.Series:
     """Where each stamp ends a step. A run's first step is as long as its second."""
-    ends = readings.sort_values([*_RUN, "end"], kind="stable")
-    steps = ends.groupby(_RUN).end.diff().replace(0, np.nan)
+    ends = readings.sort_values([*RUN, "end"], kind="stable")
+    steps = ends.groupby(RUN).end.diff().replace(0, np.nan)
     return readings.end - steps.groupby([ends.site, ends.run]).bfill().fillna(0).astype(np.int64)
 
 
@@ -41,8 +42,8 @@ def shares(readings: pd.DataFrame, how: str, *, by_stamp: bool = False) -> pd.Da
     lacks come from those before it. `by_stamp` puts a period on the day of its stamp, so that no day
     waits for a reading of the next.
     """
-    frame = readings.assign(reading=np.arange(len(readings))).sort_values([*_RUN, "end", "start"])
-    frame = frame.drop_duplicates([*_RUN, "start", "end"], keep="last")
+    frame = readings.assign(reading=np.arange(len(readings))).sort_values([*RUN, "end", "start"])
+    frame = frame.drop_duplicates([*RUN, "start", "end"], keep="last")
     instant = frame.start == frame.end
     periods = _by_date(_steps(frame[~instant], how), by_stamp)
     instants = _instants(frame[instant & (how != "sum")])  # a total over no time says nothing
@@ -60,8 +61,8 @@ def _steps(periods: pd.DataFrame, how: str) -> pd.DataFrame:
 
     A step's value by the day is `gain` times its reading, less `loss` times the reading `less`.
     """
-    steps = periods.drop_duplicates([*_RUN, "end"], keep="last")
-    before = steps.groupby(_RUN).end.shift(fill_value=np.iinfo(np.int64).min).to_numpy()
+    steps = periods.drop_duplicates([*RUN, "end"], keep="last")
+    before = steps.groupby(RUN).end.shift(fill_value=np.iinfo(np.int64).min).to_numpy()
     begins, less = np.maximum(steps.start, before), np.full(len(steps), -1)
     length, nested = steps.end - begins, before > steps.start.to_numpy()
     if how in ("max", "min"):
@@ -87,7 +88,7 @@ def _by_date(steps: pd.DataFrame, by_stamp: bool) -> pd.DataFrame:
 
 def _instants(instants: pd.DataFrame) -> pd.DataFrame:
     """Each holds until the next is due."""
-    steps = instants.groupby(_RUN).end
+    steps = instants.groupby(RUN).end
     step = (-steps.diff(-1)).fillna(steps.diff()).fillna(HOUR).clip(upper=LONGEST_STEP).astype(np.int64)
     end = np.minimum(instants.end + step, instants.end // DAY * DAY + DAY)
     return instants.assign(end=end, less=-1, gain=1.0, loss=0.0, instant=True)
@@ -96,7 +97,7 @@ def _instants(instants: pd.DataFrame) -> pd.DataFrame:
 def _newest(frame: pd.DataFrame) -> pd.DataFrame:
     """With the day of issue that each serves, and the `length` that no newer run has taken."""
     frame = frame.assign(date=frame.start // DAY)
-    pieces = frame.groupby([*_RUN, "date"], as_index=False).agg(since=("start", "min"), until=("end", "max"))
+    pieces = frame.groupby([*RUN, "date"], as_index=False).agg(since=("start", "min"), until=("end", "max"))
     heads = pieces.assign(issued=pieces.run // DAY).drop_duplicates(ROW, keep="last")
     partial = heads.loc[heads.until - heads.since < DAY, [*ROW, "run"]].rename(columns={"run": "head"})
     older = partial.merge(pieces).query("run < head").drop(columns="head")

@@ -16,7 +16,7 @@ from ...core.progress import Log
 from ...core.scratch import Cube, require_room
 from ...core.weather import possible
 from ...core.window import Window
-from ..spans import DAY, HOUR, LONGEST_STEP, ROW, are_daily, combined, shares, step_starts, whole_days
+from ..spans import DAY, HOUR, LONGEST_STEP, NOISE, ROW, are_daily, combined, shares, step_starts, whole_days
 from ..tables.units import FACTORS, RATES, stated_unit
 from .files import Variables
 from .part import Part
@@ -45,7 +45,6 @@ _USUAL_UNITS = {"tp": "m", "ssrd": "J/m2", "ssrd_sum": "J/m2", "sd": "m", "sde":
 _USUAL_UNITS |= {"total_precipitation": "m", "total_precipitation_sum": "m"}  # as in Earth Engine
 _ERA5_LAND_DEGREES = 0.15
 _MOST_IN_AN_HOUR = 5.5  # MJ/m²
-_NOISE = 0.02  # mm or MJ/m², by which packing lets a running total fall
 
 Read = Callable[[np.ndarray, Window], np.ndarray]
 
@@ -138,9 +137,9 @@ def _is_running(track: Track, window: Window, runs: bool) -> bool | None:
     for first in range(0, len(frame) - 1, step - 1):
         at, order = np.unique(frame.index[first : first + step], return_inverse=True)
         changes = np.diff(track.read(at, window)[order], axis=0)[np.diff(group[first : first + step]) == 0]
-        if (changes < -_NOISE).any():
+        if (changes < -NOISE).any():
             return False
-        rose |= bool((changes > _NOISE).any())
+        rose |= bool((changes > NOISE).any())
     return rose or None
 
 
@@ -200,7 +199,7 @@ def further_tracks(
     window: Window,
     log: Log,
     *,
-    kept: Callable[[Part], np.ndarray],
+    kept: Callable[[list[Part]], list[Part]],
     unit: str | None = None,
     runs: bool = False,
 ) -> list[Track]:
@@ -210,7 +209,7 @@ def further_tracks(
     for driver in drivers:
         keys = [key for pattern in _NAMES[driver] for key in variables if re.fullmatch(pattern, key, re.I)]
         for key in (key for key in keys if variables[key][0].order.grid.matches(grid)):
-            parts = [part.only(at) for part in variables[key] if len(at := np.flatnonzero(kept(part)))]
+            parts = kept(variables[key])
             try:
                 track = _track(driver, parts, unit, window, runs) if parts else None
             except InputError as error:
@@ -239,8 +238,8 @@ def daily_cubes(
     rows, cubes = pd.DataFrame({"site": 0, "issued": 0, "date": days.astype(np.int64)}), dict[str, Cube]()
     causal, end = issue is not None, days[-1] + 2 if issue is None else issue + 1
 
-    def kept(part: Part) -> np.ndarray:
-        return part.times < end
+    def kept(parts: list[Part]) -> list[Part]:
+        return [part.only(at) for part in parts if len(at := np.flatnonzero(part.times < end))]
 
     for track in further_tracks(variables, grid, drivers, window, log, kept=kept, unit=unit):
         if causal and track.late:

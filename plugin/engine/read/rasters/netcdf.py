@@ -23,7 +23,7 @@ from .part import Part, damaged
 from .periods import NO_TIME, Timing
 from .plane import Dims, plane_of
 from .results import ESTIMATE, OwnResultError, dataset_kind
-from .times import Clock, time_of, with_valid_time
+from .times import Clock, issued_over, time_of, with_valid_time
 from .wrf import is_wrf, wrf_as_cf
 
 _LAND = ("land_binary_mask", "land_area_fraction")  # CF's standard names
@@ -96,15 +96,17 @@ def _parts(data: xr.Dataset, names: list[Hashable], kind: str | None, shown: str
     layers = layers_of(data, extra, timed, attribute(data.variables[names[0]], "coordinates").split())
     expver = data.variables.get("expver")
     synthetic = "synthetic" in str(data.attrs.get("source", "")).lower()
+    timings = {name: clock.timing(name) if clock else Timing(np.array(NO_TIME)) for name in names}
+    issued = issued_over(data, {dim: data.sizes[dim] for dim in timed}) if clock else None
     for name, layer in product(names, layers):
-        variable, timing = data.variables[name], clock.timing(name) if clock else Timing(np.array(NO_TIME))
+        variable, timing = data.variables[name], timings[name]
         facts = [attribute(variable, key) for key in ("long_name", "standard_name", "description", "level")]
         description = " ".join(dict.fromkeys(fact for fact in facts if fact not in ("", "unknown")))
         own = known_name(str(variable.attrs.get(ORIGIN, name)))
         own = LAND_MASK if attribute(variable, "standard_name") in _LAND else own
         label = layer.ecmwf_level if own == "sot" and layer.ecmwf_level else own + layer.suffix
         numbered = re.search(r"(?:layer|level)[ _]?(\d+)", description, re.I)
-        times = np.atleast_1d(timing.times[tuple(layer.at[dim] for dim in timed[:-1])])
+        times = np.atleast_1d(timing.times[run := tuple(layer.at[dim] for dim in timed[:-1])])
         versions = 1 if expver is None else expver.isel(layer.at, missing_dims="ignore").values
         by_name = not layer.suffix and depth_in(own)  # a lone depth in the file may be another variable's
         depth = layer.depth if layer.depth and not by_name else depth_of(own, description)
@@ -122,6 +124,7 @@ def _parts(data: xr.Dataset, names: list[Hashable], kind: str | None, shown: str
             depth=ERA5_LEVELS.get(label.split("[")[0]) or depth,
             layer=layer.number or (int(numbered[1]) if numbered else None),
             preliminary=np.isin(np.resize(versions, len(times)).astype(str), ("5", "0005")),
+            issued=None if issued is None else np.atleast_1d(issued[run]),
             synthetic=synthetic,
             result=variable.attrs.get(MARK, kind),
         )

@@ -1,13 +1,14 @@
 """The times of a NetCDF variable, and which statistic its values are."""
 
 import re
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ..runs import LEAD_NAME, RUN_NAME, lead_seconds, plain
 from .cf import MARK, attribute, bounds_of, by_name, find
 from .names import EXTREMES, statistic_in
 from .periods import NO_TIME, Bounds, Timing, a_day_apart, likeliest, timing
@@ -29,19 +30,59 @@ def stated_statistic(methods: str, time: str = "time") -> str | None:
     return min(statistics, key=lambda statistic: statistic not in ("min", "max"), default=None)
 
 
+def _step_of(data: xr.Dataset) -> xr.DataArray | None:
+    names = (
+        name
+        for name, each in data.variables.items()
+        if re.fullmatch(LEAD_NAME, plain(name)) or attribute(each, "standard_name") == "forecast_period"
+    )
+    return next((data[name] for name in names), None)
+
+
+def run_of(data: xr.Dataset) -> xr.DataArray | None:
+    """When a forecast was made. cfgrib calls that `time`."""
+    names = [
+        name
+        for name, each in data.variables.items()
+        if re.fullmatch(RUN_NAME, plain(name))
+        or attribute(each, "standard_name") == "forecast_reference_time"
+    ]
+    if "time" in data.variables and (step := _step_of(data)) is not None:
+        names += ["time"] if "valid_time" in data.variables or set(step.dims) - set(data.time.dims) else []
+    return next((data[name] for name in names if _holds_dates(data.variables[name])), None)
+
+
+def issued_over(data: xr.Dataset, sizes: Mapping[Hashable, int]) -> np.ndarray | None:
+    """The run at each position on those dimensions."""
+    if (run := run_of(data)) is None or not set(run.dims) <= sizes.keys():
+        return None
+    return xr.Variable(run.dims, _dates(run).reshape(run.shape)).set_dims(dict(sizes)).to_numpy()
+
+
 def with_valid_time(data: xr.Dataset) -> xr.Dataset:
-    """A forecast may give only when it was made, and its steps."""
-    step = next((data[name] for name in ("step", "forecast_period") if name in data.variables), None)
-    made = next((data[name] for name in ("time", "forecast_reference_time") if name in data.variables), None)
-    if step is None or made is None or made.dtype.kind != "M" or "valid_time" in data.variables:
+    """A forecast may give only when it was made and its steps, or have its runs and times as two axes."""
+    made, step = run_of(data), _step_of(data)
+    if made is None or made.dtype.kind != "M":
         return data
-    is_run = "forecast_reference_time" in (made.name, attribute(made, "standard_name"))
-    if not is_run and set(step.dims) <= set(made.dims):
+    named = (data[name] for name in ("valid_time", "time", "valid_date", "date") if name in data.variables)
+    valid = next((each for each in named if each.name != made.name and each.dtype.kind == "M"), None)
+    if valid is not None and set(made.dims) <= set(valid.dims):
+        return data.assign_coords(valid_time=valid.variable) if valid.name == "valid_date" else data
+    if valid is not None:
+        times = valid.variable.to_base_variable().set_dims({**made.sizes, **valid.sizes})
+        data = data.drop_vars([valid.name]).assign_coords(valid=times)
+        return data.rename_dims({"valid_time": "step"} if "valid_time" in data.dims else {}).rename(
+            valid="valid_time"
+        )
+    if step is None:
         return data
     if step.dtype.kind != "m":
-        if attribute(step, "units") not in ("days", "hours", "minutes", "seconds"):
-            return data
-        step = step * pd.Timedelta(1, step.units).to_timedelta64()
+        units = attribute(step, "units").lower()
+        known = re.fullmatch(r"(day|hour|minute|(nano)?second)s?|[hs]", units)
+        unit = pd.Timedelta(1, units) if known else None
+        step = (
+            step * (unit or pd.Timedelta(seconds=lead_seconds(step.name, step.to_numpy()))).to_timedelta64()
+        )
     return data.assign_coords(valid_time=(made + step).variable)
 
 

@@ -18,7 +18,7 @@ from .netcdf import check_length, open_dataset
 from .part import damaged
 from .periods import OF_A_TEMPERATURE
 from .results import ESTIMATE, OwnResultError, dataset_kind
-from .times import Clock, time_of
+from .times import Clock, issued_over, time_of, with_valid_time
 
 _IDS = ("station_id", "station_name", "station", "stations", "site_id", "site", "id", "name")
 _HEIGHTS = ("elevation", "surface_altitude", "altitude", "height_above_mean_sea_level", "alt", "elev")
@@ -65,7 +65,7 @@ def open_stations(path: Path) -> xr.Dataset:
 
 def readings_of(data: xr.Dataset, shown: str) -> xr.Dataset:
     """Along `time`, with `station_id`, `lon`, `lat`, `elevation` and a variable for each soil depth."""
-    data = _unragged(data)
+    data = with_valid_time(_unragged(data))
     if (time := time_of(data, data.dims)) is None:
         raise InputError(f"{shown} has no dates. It needs a time coordinate.")
     lon, lat = (find(data, role, data.dims) for role in ("longitude", "latitude"))
@@ -90,6 +90,8 @@ def readings_of(data: xr.Dataset, shown: str) -> xr.Dataset:
     columns: dict[str, Any] = {
         name: ("time", flat(each)) for name, each in (places | _height(data, rows)).items()
     }
+    if (issued := issued_over(data, rows)) is not None:
+        columns["issue_date"] = ("time", issued.ravel())
     clock, timings = Clock(data, time, shown), {}
     for name, each in data.data_vars.variables.items():
         if each.dtype.kind in "fiu" and rows.keys() <= set(each.dims) and name not in (time, *known.values()):

@@ -91,7 +91,7 @@ class StationDays:
             return None
         try:
             for sheet in self.tables.sheets if role in WATER else ():
-                sheet.columns.require_unit(role)
+                sheet.columns.require_unit(role, fahrenheit=self.unstated_unit == "F")
             values = self.checked(role, how=_EXTREMES.get(role, "mean"), quiet=True).values
         except InputError as error:
             log.note(f"{role} was left out. {error.args[0]}")

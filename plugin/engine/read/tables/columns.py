@@ -74,13 +74,13 @@ class Columns:
         ]
         return given.unit if role == "soil" or all(map(self.stated_unit, temperatures)) else stated
 
-    def require_unit(self, role: str) -> None:
+    def require_unit(self, role: str, *, fahrenheit: bool = False) -> None:
         """Of rain or snow, which stand in inches beside °F, and in tenths beside tenths."""
         name = self.roles.get(role)
         if not name or role in self.corrections.units or stated_unit(role, self.table.described(name)):
             return
         units = {self.unit(each, self.roles[each]) for each in TEMPERATURES if each in self.roles}
-        if "F" in units or self.table.layout.unit.startswith(("?", "0.1")):
+        if fahrenheit or "F" in units or self.table.layout.unit.startswith(("?", "0.1")):
             raise InputError(f"{name} gives no unit. State it{hint('column', f'{role}.unit=in')}.")
 
     def numbers(self, column: str) -> np.ndarray:

@@ -47,7 +47,7 @@ def _by_day_of_year(columns: Columns) -> tuple[np.ndarray, np.ndarray]:
     return np.where(known, days, np.datetime64("NaT", "D")), np.round(part * 1440).astype(np.int64) * 60
 
 
-def _clock(table: Table, name: str) -> np.ndarray:
+def clock_of(table: Table, name: str) -> np.ndarray:
     """Seconds from 13:30, 1330, 13.5 or a spreadsheet's share of a day."""
     codes, texts = distinct(table.frame[name], "NFKC")
     number = pd.to_numeric(texts.str.replace(",", "."), errors="coerce").to_numpy(float)
@@ -87,7 +87,7 @@ def _written(columns: Columns, daily: bool) -> tuple[np.ndarray, np.ndarray]:
         own_days, seconds = days_and_seconds(table, table.frame[clock], order, daily=daily)
         days = np.where(own_days > _SPREADSHEETS_EPOCH, own_days, days)
     elif clock:
-        seconds = _clock(table, clock)
+        seconds = clock_of(table, clock)
     if "minute" in roles:
         minutes = np.nan_to_num(columns.numbers(roles["minute"]), neginf=0).astype(np.int64)
         seconds = seconds + 60 * np.where(seconds % 3600 == 0 if clock else True, minutes, 0)
