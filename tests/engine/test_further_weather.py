@@ -45,6 +45,12 @@ def test_columns_of_rain_and_snow(name, role, factor):
     np.testing.assert_allclose(soilcast.read(table(**{name: RAIN / factor}))[role][:, 0], RAIN, atol=1e-4)
 
 
+def test_a_blank_is_dry_only_where_its_publisher_means_that():
+    rain = np.where(RAIN > 0, RAIN, np.nan)
+    np.testing.assert_allclose(soilcast.read(table(**{"일강수량(mm)": rain})).precip[:, 0], RAIN, atol=1e-4)
+    np.testing.assert_allclose(soilcast.read(table(rain=rain)).precip[:, 0], rain, atol=1e-4)
+
+
 def test_namesakes_are_no_water():
     data = table(sd=0.3, tp=0.2, precipitation_probability=40, snowfall=1).rename(columns={"stl1": "soil"})
     assert set(soilcast.read(data)) == {"soil", "tmean"}

@@ -5,10 +5,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import rasterio
 import soilcast
 import xarray as xr
 from real_data import real
-from results import notes
+from results import notes, points
 from soilcast.plugin.common.errors import ChoiceError, InputError
 from soilcast.plugin.common.manifest import read_run
 from soilcast.plugin.engine.core.guidance import Guidance
@@ -127,6 +128,11 @@ def test_tables_of_runs(form, hear, csv):
         assert not told["guidance"].tags
 
 
+def test_a_date_that_moves_with_its_lead_is_the_valid_one(hear):
+    told = hear(archive([END]).drop(columns="issue_date").assign(lead=range(4)))
+    np.testing.assert_allclose([told["tmean"], told["range"]], [WANTED, [1, 2, 3]], atol=1e-4)
+
+
 def test_the_leads_settle_the_order_of_a_lone_runs_date(hear, csv):
     path = csv(archive([END]), date_format="%m/%d/%Y")
     np.testing.assert_allclose(hear(path)["tmean"], WANTED, atol=1e-4)
@@ -172,6 +178,11 @@ def test_netcdf_of_runs(form, hear, save):
         told = hear(guidance, SOIL if form == "stations" else grid())
         np.testing.assert_allclose(told["tmean"], WANTED, atol=1e-3)
         assert not told["guidance"].tags
+
+
+def test_a_soils_horizon_is_no_lead():
+    data = grid().assign(tau=grid().stl1 * 0, clay=("horizon", [20, 30]))
+    np.testing.assert_array_equal(soilcast.read(data.assign_coords(horizon=[1, 2])).time, DAYS)
 
 
 @pytest.mark.parametrize("kind", ["table", "netcdf"])
@@ -285,8 +296,12 @@ def test_later_runs_have_no_say(hear):
 def test_every_output_says_as_of(run, csv, save):
     path, tag = csv(archive().assign(lon=10, lat=50.5)), f"as of {RUNS[-1].date()}"
     point = ("--lon", 10, "--lat", 50.5)
-    for command in (("forecast", save(grid())), ("decide", csv(SOIL)), ("chart", csv(SOIL), *point)):
-        record = read_run(run(*command, "--guidance", path))
+    commands = (("forecast", save(grid())), ("decide", csv(SOIL)), ("chart", csv(SOIL), *point))
+    maps, sowing, chart = folders = [run(*command, "--guidance", path) for command in commands]
+    with rasterio.open(maps / "error.tif") as raster:
+        assert raster.tags()["as_of"] == tag[6:]
+    assert {*points(sowing, "chances").as_of, *pd.read_csv(chart / "chart.csv").as_of} == {tag[6:]}
+    for record in map(read_run, folders):
         assert record["as_of"] == tag[6:]
         assert all(tag in each["title"] for each in (record, *record["layers"]))
     found = soilcast.forecast(SOIL, guidance=path)
@@ -404,7 +419,7 @@ def test_later_runs_move_neither_a_forecast_nor_a_backtest(nws):
     assert not json.loads(test.bound)
 
 
-def test_the_new_york_archive(hear):
+def test_the_new_york_archive():
     folder = real("forecasts/open-meteo-new-york")
     history = SOIL.assign(date=pd.date_range(end="2023-10-07", periods=40), soil=SOIL.soil + 10)
     found = soilcast.forecast(history, guidance=folder)

@@ -97,7 +97,7 @@ class _Comparison:
         if history.air is None or not len(rows):
             return False
         rows, total, count = rows[-2 * _SHARED_DAYS :], 0.0, 0
-        for strip in self._opened.area.window.pieces(_SHARED_DAYS * STRIP_CELLS // (1 + np.ptp(rows))):
+        for strip in self._opened.area.window.pieces(_SHARED_DAYS * STRIP_CELLS // (1 + int(np.ptp(rows)))):
             values = found.values["tmean"].read(strip, slice(rows[0], rows[-1] + 1))[rows - rows[0]]
             apart = np.abs(values - history.air.read(strip)[np.searchsorted(history.days, found.dates[rows])])
             total, count = total + np.nansum(apart), count + int(np.isfinite(apart).sum())
@@ -134,7 +134,7 @@ def _is_archive(job: Forecasting, found: Found, issue: np.datetime64) -> bool:
     """Only an archive is trusted as exact: a forecast may well be appended to measured days."""
     first, grids = guidance_sources(job)[0], filter(is_grid, job.inputs)
     is_input = not _is_column(first) and is_grid(first) and any(_origins(first) & _origins(n) for n in grids)
-    return is_input or found.end > issue + _LONGEST_FORECAST_DAYS or found.runs is not None
+    return is_input or bool(found.end > issue + _LONGEST_FORECAST_DAYS) or found.runs is not None
 
 
 def _note_cover(guidance: Guidance, issues: np.ndarray, leads: int, log: Log) -> None:

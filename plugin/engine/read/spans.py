@@ -44,6 +44,9 @@ def shares(readings: pd.DataFrame, how: str, *, by_stamp: bool = False) -> pd.Da
     """
     frame = readings.assign(reading=np.arange(len(readings))).sort_values([*RUN, "end", "start"])
     frame = frame.drop_duplicates([*RUN, "start", "end"], keep="last")
+    if ((frame.start % DAY == 0) & (frame.end - frame.start == DAY)).all():  # as most tables are
+        frame = frame.assign(issued=frame.run // DAY, date=frame.start // DAY, weight=1.0)
+        return frame.drop_duplicates(ROW, keep="last")[[*ROW, "reading", "weight"]].sort_values(ROW)
     instant = frame.start == frame.end
     periods = _by_date(_steps(frame[~instant], how), by_stamp)
     instants = _instants(frame[instant & (how != "sum")])  # a total over no time says nothing

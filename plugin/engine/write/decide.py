@@ -37,6 +37,7 @@ def _write_fields(result: Decision, daily: list[Any], classes: Classes, output: 
         "sowing_lead": start,
         "sowing": [labels.get(value, "No data") for value in start],
         "usual_date": ["" if np.isnan(day) else _NO_DATE.get(day) or day_text(day) for day in usual],
+        **output.marks,
     }
     own = result.fields.columns.drop("geometry")
     names = distinct_names(own, ["fid", "geom", "valid_date", *found, *daily])

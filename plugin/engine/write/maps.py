@@ -69,7 +69,7 @@ def write_maps(
         layer.classes = style.classes.get(key, [])
         if isinstance(places, Grid):
             bands = Bands(values, steps.dates or steps.labels or [title], units)
-            write_raster(output.folder / layer.file, bands, places)
+            write_raster(output.folder / layer.file, bands, places, **output.marks)
         else:
             layer.file, layer.table, layer.column, layer.step_column = f"{name}.gpkg", name, key, steps.column
             layer.step_values = steps.columns[steps.column].astype(str).tolist() if steps.column else []
@@ -81,6 +81,7 @@ def write_maps(
         columns = {"station_id": np.array(places.ids, object)[station]}
         columns |= {key: values[step] for key, values in steps.columns.items()}
         columns |= {key: values[step, station, 0].astype(np.float64).round(5) for key, values in maps.items()}
+        columns |= {key: np.full(len(station), text, object) for key, text in output.marks.items()}
         if "set_aside" in data.coords:
             columns["set_aside"] = data.set_aside.to_numpy()[station]
         write_points(output.folder / f"{name}.gpkg", columns, places, station, output.log)

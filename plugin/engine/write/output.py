@@ -24,6 +24,7 @@ class Output:
     folder: Path
     log: Log
     layers: list[Layer] = field(default_factory=list)  # for QGIS to show, the main one first
+    marks: dict[str, str] = field(default_factory=dict)  # a column of each table, a tag of each raster
 
 
 def write_csv(path: Path, frame: pd.DataFrame) -> None:
@@ -39,7 +40,7 @@ def write_csv(path: Path, frame: pd.DataFrame) -> None:
 def write_common(result: Result, settings: dict[str, Any], output: Output) -> None:
     """The tables and models of any result, and last the record of all its files."""
     for name, table in result.tables.items():
-        write_csv(output.folder / f"{name}.csv", table)
+        write_csv(output.folder / f"{name}.csv", table.assign(**output.marks))
     for path in result.models:
         path.rename(output.folder / path.name)
     versions = {"soilcast": version(), "python": platform.python_version()}

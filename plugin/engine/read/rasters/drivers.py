@@ -37,7 +37,7 @@ _NAMES = {
     ),
     "snow": (
         "sde|snod(_surface)?|snd|(daily )?snow(_depth)?|snowh|h_snow",
-        "sd(we)?|swe|snw|weasd(_surface)?",
+        "sd(we)?|swe|snow_depth_water_equivalent|snw|weasd(_surface)?",
     ),
 }
 _OF_ECMWF = ("tp", "ssrd")  # of the past hour in ERA5, and a running total in ERA5-Land and in forecasts
@@ -154,8 +154,9 @@ def _total_track(stack: Stack, driver: str, factor: float, window: Window, runs:
         if _is_running(track, window, runs) is not False:
             return replace(track, readings=frame.assign(start=frame.run))
         buckets = frame.run + (frame.end - frame.run - 1) // LONGEST_STEP * LONGEST_STEP  # NCEP's
-        return replace(track, readings=frame.assign(start=buckets if part.running else step_starts(frame)))
-    if not of_ecmwf:
+        if part.running:
+            return replace(track, readings=frame.assign(start=buckets))
+    if runs or not of_ecmwf:
         return replace(track, readings=whole_days(frame.assign(start=step_starts(frame)), daily))
     fine = stack.grid.degrees < _ERA5_LAND_DEGREES
     if not daily.all():

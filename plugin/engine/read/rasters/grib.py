@@ -23,14 +23,17 @@ _ELEMENTS = {
 _SOIL = {(2, 0, 2), (2, 3, 18)}
 _ECMWF_SOIL = {(192, 128, number): f"stl{n}" for n, number in enumerate((139, 170, 183, 236), 1)}
 # At the surface, by parameter: the name, the unit, and the unit of a total. GDAL gives a total its rate's.
-_WATER = {
+_WATER: dict[tuple[int, ...], tuple[str, str, str]] = {
     (0, 1, 8): ("apcp", "mm", "mm"),
     **dict.fromkeys([(0, 1, 7), (0, 1, 52)], ("prate", "mm/s", "mm")),
     **dict.fromkeys([(0, 4, 7), (0, 4, 192)], ("dswrf", "W/m2", "J/m2")),
     **dict.fromkeys([(0, 1, 13), (0, 1, 60)], ("weasd", "mm", "mm")),
     (0, 1, 11): ("sde", "m", "m"),
 }
-_ECMWF_WATER = {(0, 1, 193): ("tp", "m", "m"), (0, 1, 254): ("sd", "m", "m")}
+_ECMWF_WATER: dict[tuple[int, ...], tuple[str, str, str]] = {
+    (0, 1, 193): ("tp", "m", "m"),
+    (0, 1, 254): ("sd", "m", "m"),
+}
 _GROUND = 1
 _BELOW_LAND, _SOIL_LEVEL, _MISSING = 106, 151, 255
 _PROCESSES = {0: "mean", 1: "sum", 2: "max", 3: "min"}
@@ -106,9 +109,9 @@ def _second_edition(field: Field, tags: dict[str, str]) -> Field:
     bottom = top if values[12] == _MISSING else values[14] / 10 ** max(values[13], 0)
     by_ecmwf = tags.get("GRIB_IDS", "").startswith("CENTER=98(")
     if surface == _GROUND and (known := (_WATER | (_ECMWF_WATER if by_ecmwf else {})).get(parameter)):
-        name, unit, of_a_total = known
+        name, units, of_a_total = known
         if field.name not in _ELEMENTS.values():
-            return field._replace(name=name, units=of_a_total if field.statistic == "sum" else unit)
+            return field._replace(name=name, units=of_a_total if field.statistic == "sum" else units)
     soil = field._replace(description="Soil temperature", units="C" if field.units == "C" else "K")
     if parameter in _SOIL and surface == _SOIL_LEVEL:
         level = f"stl{bottom:g}"

@@ -37,7 +37,7 @@ class RasterGuidance:
         self._variables, self._horizon = open_variables(_with_subfolders(sources), workspace), horizon
         air = _air(self._variables, named_variable(sources[0]) or "")
         self._last_run: np.datetime64 | None = None
-        if _are_runs(air, horizon.issues[-1]):
+        if _are_runs(air):
             if unknown := next((part for part in air if np.isnat(part.runs).any()), None):
                 raise InputError(
                     f"{unknown.path} does not say when it was issued, as the others do. Leave it out."
@@ -151,13 +151,12 @@ def _air(variables: Variables, named: str) -> list[Part]:
     return variables[name]
 
 
-def _are_runs(parts: list[Part], issue: np.datetime64) -> bool:
+def _are_runs(parts: list[Part]) -> bool:
     """Analyses have reference times too, and ERA5-Land counts up to 24 hours from each."""
     runs = np.concatenate([part.runs for part in parts])
     leads = np.concatenate([part.times + part.period // 2 for part in parts]) - runs
-    known = runs < issue + 1 if (runs < issue + 1).any() else ~np.isnat(runs)
     longest = DAY if parts[0].statistic == "instant" else parts[0].period // 2
-    return bool((leads[known].astype(np.int64) > longest).any())
+    return bool((leads[~np.isnat(runs)].astype(np.int64) > longest).any())
 
 
 def _newest_files(parts: list[Part]) -> list[Part]:

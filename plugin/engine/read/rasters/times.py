@@ -16,6 +16,7 @@ from .periods import NO_TIME, Bounds, Timing, a_day_apart, likeliest, timing
 _METHODS = {"maximum": "max", "minimum": "min", "mean": "mean", "point": "instant"}  # CF's
 _LOOSE_METHODS = {"average": "mean", "avg": "mean", "instantaneous": "instant"}
 _STEP_TYPES = {"max": "max", "min": "min", "avg": "mean", "instant": "instant"}  # cfgrib's
+_STEP_UNITS = r"(day|hour|minute|(nano)?second)s?|[hs]"
 _REDUCED = r"(?:daily_reduce\([^)]*how=|\bday)(mean|avg|min|max)\b"  # by the Climate Data Store, or by CDO
 
 
@@ -31,12 +32,14 @@ def stated_statistic(methods: str, time: str = "time") -> str | None:
 
 
 def _step_of(data: xr.Dataset) -> xr.DataArray | None:
-    names = (
-        name
-        for name, each in data.variables.items()
-        if re.fullmatch(LEAD_NAME, plain(name)) or attribute(each, "standard_name") == "forecast_period"
-    )
-    return next((data[name] for name in names), None)
+    """Without a unit of time, a `horizon` may be the soil's, and a `step` beside `time` anything."""
+    bare = "lead" if "time" in data.variables else "lead|step"
+    for name, each in data.variables.items():
+        named = re.fullmatch(LEAD_NAME, plain(name)) or attribute(each, "standard_name") == "forecast_period"
+        timed = each.dtype.kind == "m" or re.fullmatch(_STEP_UNITS, attribute(each, "units").lower())
+        if named and (timed or (each.ndim < 2 and each.dtype.kind in "fiu" and re.search(bare, plain(name)))):
+            return data[name]
+    return None
 
 
 def run_of(data: xr.Dataset) -> xr.DataArray | None:
@@ -49,7 +52,9 @@ def run_of(data: xr.Dataset) -> xr.DataArray | None:
     ]
     if "time" in data.variables and (step := _step_of(data)) is not None:
         names += ["time"] if "valid_time" in data.variables or set(step.dims) - set(data.time.dims) else []
-    return next((data[name] for name in names if _holds_dates(data.variables[name])), None)
+    return next(
+        (data[name] for name in names if data[name].ndim < 2 and _holds_dates(data.variables[name])), None
+    )
 
 
 def issued_over(data: xr.Dataset, sizes: Mapping[Hashable, int]) -> np.ndarray | None:
@@ -78,7 +83,7 @@ def with_valid_time(data: xr.Dataset) -> xr.Dataset:
         return data
     if step.dtype.kind != "m":
         units = attribute(step, "units").lower()
-        known = re.fullmatch(r"(day|hour|minute|(nano)?second)s?|[hs]", units)
+        known = re.fullmatch(_STEP_UNITS, units)
         unit = pd.Timedelta(1, units) if known else None
         step = (
             step * (unit or pd.Timedelta(seconds=lead_seconds(step.name, step.to_numpy()))).to_timedelta64()

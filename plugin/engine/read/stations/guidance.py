@@ -105,9 +105,6 @@ class TableGuidance:
         """`unit` overrides what the tables say of their temperatures."""
         stated = [f"{role}.unit={unit}" for role in TEMPERATURES if unit]
         given, sources = Corrections.parse(stated, None, job.date_order), station_data(sources)
-        given.units |= {
-            n: u for n, u in Corrections.parse(job.column, None, None).units.items() if n == "precip"
-        }
         found = read_columns(sources, given, own := Log(naming=log.naming), dated=True)
         runs = [None if is_list(columns) else runs_of(columns.table, given) for columns, _ in found]
         lists = [columns for columns, _ in found if is_list(columns) and "station" in columns.roles]

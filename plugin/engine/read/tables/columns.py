@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....common.errors import InputError, hint
+from ....common.errors import InputError
 from ...core.weather import WATER
 from .cells import first_cells, numbers
 from .corrections import Corrections
@@ -81,7 +81,7 @@ class Columns:
             return
         units = {self.unit(each, self.roles[each]) for each in TEMPERATURES if each in self.roles}
         if fahrenheit or "F" in units or self.table.layout.unit.startswith(("?", "0.1")):
-            raise InputError(f"{name} gives no unit. State it{hint('column', f'{role}.unit=in')}.")
+            raise InputError(f"{name} gives no unit. Add it to the name, as in {name} (in).")
 
     def numbers(self, column: str) -> np.ndarray:
         return numbers(self.table.frame[column], self.table.name, self.table.separator)

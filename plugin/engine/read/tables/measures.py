@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from ....common.errors import Answer, ChoiceError, hint
+from ...core.weather import WATER
 from .cells import distinct
 from .columns import Columns
 from .roles import TEMPERATURES
@@ -12,6 +13,7 @@ from .table import Table
 from .units import scale_of, spelled_unit
 
 _FIRST_READINGS = 50
+_BLANK_IS_NONE = "강수량|적설"  # KMA writes rain and snow only where there is any
 
 
 def _flags(table: Table, column: str) -> str | None:
@@ -60,5 +62,7 @@ def _scale(columns: Columns, role: str, column: str, values: np.ndarray) -> floa
 
 def measured(columns: Columns, role: str, column: str) -> np.ndarray:
     values = trusted(columns, column)
+    if role in WATER and re.search(_BLANK_IS_NONE, column):
+        values = np.where(np.isnan(values), 0, values)
     scale = _scale(columns, role, column, values)
     return values if scale == 1 else (values * scale).round(6)

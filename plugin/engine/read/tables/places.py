@@ -1,6 +1,7 @@
 """Where stations are, and what else is known of each."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,7 +21,7 @@ _HEIGHTS = (-450, 8850)
 
 def id_key(name: str) -> str:
     """Spreadsheets drop leading zeros, so ids from two tables are compared without them."""
-    return re.sub(r"^0+(?=.)", "", name.casefold())
+    return re.sub(r"^0+(?=.)", "", unicodedata.normalize("NFKC", name).casefold().rstrip("."))
 
 
 def file_id(table: Table) -> str:

@@ -96,6 +96,12 @@ def _unnamed_run(columns: Columns, dated: list[str]) -> str | None:
     return None
 
 
+def _moves_with(table: Table, date: str, lead: str) -> bool:
+    """As the days of one run do."""
+    pairs = table.frame[[date, lead]].dropna().drop_duplicates()
+    return len(pairs) > 1 and pairs[date].is_unique and pairs[lead].is_unique
+
+
 def runs_of(table: Table, corrections: Corrections) -> Runs | None:
     """None for a table with no runs."""
 
@@ -117,6 +123,8 @@ def runs_of(table: Table, corrections: Corrections) -> Runs | None:
     dated = [name for name in dated if table.meaning(name).role in (None, "date", "time")]
     if not run and (run := _unnamed_run(assign_roles(table, corrections), dated)):
         valid = dated[run == dated[0]]
+    if not run and lead and not valid and dated and _moves_with(table, dated[0], lead):
+        valid = dated[0]
     if not run and lead and not valid and dated:
         if [bare(name) for name in dated] != ["time"]:  # as cfgrib calls a run
             raise InputError(
@@ -128,7 +136,7 @@ def runs_of(table: Table, corrections: Corrections) -> Runs | None:
         return None
     aside = {run, lead, *hours, *named(RUN_NAME)}
     rest = assign_roles(replace(table, frame=table.frame.drop(columns=list(aside - {None}))), corrections)
-    if valid in dated and rest.roles.get("date") != valid:
+    if valid and valid in dated and rest.roles.get("date") != valid:
         rest.roles = {role: name for role, name in rest.roles.items() if name not in dated} | {"date": valid}
     if not rest.has_dates and not lead:
         if re.match("ref", bare(str(run))):  # what some services call the time of a reading
