@@ -21,19 +21,16 @@ US_CREDIT = (
 DEFAULT_CREDIT = (
     "A 1° grid of the United States, interpolated from stations (not ERA5: no long mid-latitude ERA5 "
     "soil grid was at "
-    "hand); ERA5 and ERA5-Land point series (Copernicus C3S, Open-Meteo); USCRN (NOAA), SCAN (USDA) and "
-    "KMA stations."
+    "hand); ERA5 and ERA5-Land point series (Copernicus C3S, Open-Meteo); USCRN (NOAA), SCAN (USDA), KMA and "
+    "Met Éireann stations; archived forecasts of the US National Weather Service, and synthetic ones."
 )
 # Folder, variable, and its share of the examples against the US grid's.
 DEFAULT_DATA = (
-    *(
-        ("uscrn", "ts_5cm", 0.8),
-        ("uscrn", "ts_20cm", 0.2),
-        ("uscrn", "ts_50cm", 0.1),
-        ("scan", "ts_5cm", 0.4),
-    ),
+    *(("uscrn", f"ts_{cm}cm", share) for cm, share in ((5, 1.0), (10, 0.15), (20, 0.2), (50, 0.15))),
+    *(("scan", "ts_5cm", 0.5), ("kma", "ts_0cm", 0.2), ("met-eireann", "ts_10cm", 0.1)),
     *(("era5-cold-points", "stl1", 0.3), ("era5-cold-points", "stl2", 0.1), ("era5-cold-points", "skt", 0.1)),
-    *(("era5land-slovakia", "stl1", 0.4), ("era5land-slovakia", "stl2", 0.1), ("kma", "ts_0cm", 0.2)),
+    *(("era5land-slovakia", "stl1", 0.4), ("era5land-slovakia", "stl2", 0.1)),
+    ("open-meteo-bogor", "stl1", 0.05),
 )
 DEFAULT_DESIGN = ["--imfs", "4", "--window", "96", "--trials", "16"]
 
@@ -64,7 +61,8 @@ def recipes() -> dict[str, list[str]]:
         for name, variable, share in DEFAULT_DATA
         for word in ("--also", *_stations(name), variable, str(share))
     ]
-    default = [*grid, *also, *DEFAULT_DESIGN, "--name", "SoilCast", "--credit", DEFAULT_CREDIT]
+    runs = [word for path in sorted(DATA.glob("forecasts/nws-*")) for word in ("--guidance", str(path))]
+    default = [*grid, *also, *runs, *DEFAULT_DESIGN, "--name", "SoilCast", "--credit", DEFAULT_CREDIT]
     paper = {
         prefix + architecture: [*grid, "--credit", US_CREDIT, "--architecture", architecture, flag]
         for architecture in ("conv3d", "conv2d", "convlstm")

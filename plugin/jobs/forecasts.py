@@ -168,6 +168,15 @@ class Train(Training, Temperatures):
         many=True,
         expert=True,
     )
+    guidance: Any = option(
+        "data",
+        tr("Past weather forecasts"),
+        tr("An archive of runs, whose errors the adaptive network learns."),
+        empty=tr("synthetic ones"),
+        many=True,
+        takes=GRID + TABLE,
+        expert=True,
+    )
     eemd: bool = option("switch", tr("Past-only EEMD inputs"), default=True, expert=True)
     epochs: int = option("whole", tr("Most epochs"), default=12, limits=(1, 1000), expert=True)
     days: int = option("whole", tr("Days into a convolution"), default=10, limits=(2, 30), expert=True)

@@ -1,5 +1,6 @@
 """Weather for the days after an issue date. It is only ever what the user names as guidance."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple, Protocol
 
@@ -23,7 +24,18 @@ class Ahead(NamedTuple):
     observed: bool  # what really happened
     has_runs: bool  # so that what it says of a past day is what it said then
 
-    def part(self, sites: slice = slice(None), days: slice = slice(None)) -> "Ahead":
+    @staticmethod
+    def joined(parts: Sequence["Ahead"]) -> "Ahead":
+        """Along sites."""
+        return parts[0]._replace(
+            weather={
+                name: np.concatenate([each.weather[name] for each in parts]) for name in parts[0].weather
+            },
+            range=np.concatenate([each.range for each in parts]),
+            today={name: np.concatenate([each.today[name] for each in parts]) for name in parts[0].today},
+        )
+
+    def part(self, sites: slice | np.ndarray = slice(None), days: slice = slice(None)) -> "Ahead":
         return self._replace(
             days=self.days[days],
             weather={name: values[sites, days] for name, values in self.weather.items()},

@@ -11,7 +11,7 @@ _LEADS, _KEPT = (1, 2, 3, 5, 10, 21), (0.2, 0.5, 0.65, 0.65, 0.45, 0.3)
 
 
 def kept_share(soil: Series, latitude: np.ndarray, days: np.ndarray, leads: int) -> np.ndarray:
-    """Of a forecast's change from today, over (site, day, lead). A place of unknown latitude may be tropical."""
+    """Of a forecast's change from today, over (site, day, lead). An unknown latitude may be tropical."""
     tropical = np.nan_to_num(np.interp(np.abs(latitude), _TROPICS, (1, 0)), nan=0.5)[:, None]
     if not tropical.any():
         return np.ones((len(latitude), 1, 1), np.float32)

@@ -77,7 +77,7 @@ class Prediction(NamedTuple):
         return Prediction(self.forecast + blank, mixture, self.from_card & usable[..., None], self.record)
 
     def inheriting(self, error: np.ndarray) -> "Prediction":
-        """An `error` of the history itself, over (site, issue date). It lasts, so it ties the days together."""
+        """An `error` of the history itself, over (site, issue date). It lasts, so it ties the days."""
         found = self._replace(mixture=self.mixture.widened(error[..., None]), record=self.record.copy())
         shared = np.nan_to_num(error[:, -1:] / found.error[:, -1]) ** 2
         record = Record(*np.moveaxis(found.record, -1, 0))

@@ -54,7 +54,7 @@ def _cells(record: Records, draw: Draw, *, real: bool, guided: bool) -> np.ndarr
         return np.empty(0)
     cells, runs = record.archive
     return np.flatnonzero(
-        np.isfinite(tile.soil[days & np.isin(tile.days, runs.days)][:, *cells.T]).any(axis=0)
+        np.isfinite(tile.soil[days & np.isin(tile.days, runs.days)][:, cells[:, 0], cells[:, 1]]).any(axis=0)
     )
 
 

@@ -7,14 +7,16 @@ import numpy as np
 
 from ...common.card import Card
 from ...common.catalogue import find_model
-from ...common.errors import InputError
-from ...common.limits import MAX_TRAINING_CELL_DAYS
+from ...common.errors import InputError, hint, worded
+from ...common.limits import MAX_LEADS, MAX_TRAINING_CELL_DAYS
 from ...jobs.designs import ARCHITECTURE_TITLES
-from ...jobs.forecasts import Train
+from ...jobs.forecasts import Backtest, Train
 from ...jobs.shared import Temperatures
 from ..core.calendar import day_or, day_range
+from ..core.guidance import Ahead, Guidance
 from ..core.history import Opened
 from ..core.progress import Log
+from ..core.window import Area, Window
 from ..core.workspace import Workspace
 from ..decompose.ensemble import Decomposition
 from ..models.adaptive import ADAPTIVE, ALL_INPUTS
@@ -23,10 +25,12 @@ from ..products.cutter import Cutter, load_history
 from ..products.result import Result
 from ..read.inputs import Inputs
 from .adaptive_training import train_adaptive
-from .cuts import Records
+from .cuts import Archive, Records
 from .extra import model_file
 from .grid_training import train_convolutional
 from .loop import Schedule, training_device, use_threads
+
+_ARCHIVED_PLACES = 200
 
 
 def _new_card(job: Train) -> Card:
@@ -38,8 +42,8 @@ def _new_card(job: Train) -> Card:
     if job.architecture == ADAPTIVE:
         card.summary = (
             "A network that reads each place's recent days, its seasons and the weather around it, and is "
-            "then calibrated on that place's own history. It uses air temperature and weather guidance where "
-            "it has them."
+            "then calibrated on that place's own history. It uses other depths, the weather and weather "
+            "guidance where it has them, and gives a distribution that can be skewed or sit at 0 °C."
         )
         card.inputs, card.settings = [*ALL_INPUTS], {"imfs": job.imfs, "width": job.width or 96, "reach": 0}
         return card
@@ -70,33 +74,65 @@ def whole_tile(opened: Opened, until: np.datetime64, log: Log) -> Tile:
     return replace(tile, soil=np.where(area.inside, tile.soil, np.nan))
 
 
-def _more_inputs(job: Train, workspace: Workspace) -> Iterator[tuple[Opened, float]]:
+def archive_for(guidance: Guidance, opened: Opened, tile: Tile) -> Archive:
+    """Its runs for a sample of the places that it covers."""
+    if guidance.runs is None or guidance.bound:
+        raise InputError(
+            f"Training needs forecasts as they were issued, each with its run. Give such{hint('guidance')}, "
+            "or leave the guidance out."
+        )
+    window, days = opened.area.window, day_range(max(guidance.runs[0], tile.days[0]), tile.days[-1])
+    cells = np.argwhere(np.isfinite(tile.soil).any(axis=0))
+    cells = cells[:: -(-len(cells) // _ARCHIVED_PLACES)]
+    found = [
+        guidance.ahead(Area(Window(row, row + 1, column, column + 1), np.ones((1, 1), bool)), days, MAX_LEADS)
+        for row, column in (cells + np.array([window.top, window.left])).tolist()
+    ]
+    covered = [bool(np.isfinite(each.range).any()) for each in found]
+    return Archive(cells[covered], Ahead.joined(found).part(np.flatnonzero(covered)))
+
+
+def _records(job: Train, inputs: Inputs, opened: Opened, until: np.datetime64, log: Log) -> Records:
+    """Of one input. An archive need only serve some of them."""
+    tile, guidance = whole_tile(opened, until, log), None
+    if job.guidance:
+        reading = Backtest(inputs=inputs.job.inputs, guidance=job.guidance, date_order=job.date_order)
+        try:
+            guidance = Inputs(reading, inputs.workspace, Log()).guidance(opened, tile.days)
+        except InputError as error:
+            if not job.also:
+                raise
+            log.info(f"No past forecasts for {inputs.names}. {worded(error.args[0], log.naming)}")
+    return Records(tile, archive=guidance and archive_for(guidance, opened, tile))
+
+
+def _more_inputs(job: Train, workspace: Workspace) -> Iterator[tuple[Inputs, float]]:
     for path, variable, share in job.also:
         if not share.replace(".", "", 1).isdecimal():
             raise InputError(f"The share of {path} is {share}, not a number such as 0.5.")
         other = Temperatures(inputs=path, variable=variable, date_order=job.date_order)
-        yield Inputs(other, workspace, Log()).history(), float(share)
+        yield Inputs(other, workspace, Log()), float(share)
 
 
 def run(job: Train, inputs: Inputs, log: Log) -> Result:
-
     use_threads(job.threads)
     card, start = find_model(job.start_from, "forecast") if job.start_from else (_new_card(job), None)
     if job.start_from and start is None:
         raise InputError(f"{card.title} has no weights to fine-tune. Choose a network.")
-    main, more = (
-        inputs.history(None if job.until is None else np.datetime64(job.until)),
-        list(_more_inputs(job, inputs.workspace)),
-    )
-    if card.architecture != ADAPTIVE and (more or main.places.degrees is None):
+    main = inputs.history(None if job.until is None else np.datetime64(job.until))
+    more = [(other, other.history(), share) for other, share in _more_inputs(job, inputs.workspace)]
+    if card.architecture != ADAPTIVE and (more or job.guidance or main.places.degrees is None):
         raise InputError(
-            f"{card.title} trains on one grid. For stations or several inputs, choose the adaptive "
+            f"{card.title} trains on one grid. For stations, guidance or several inputs, choose the adaptive "
             "architecture."
         )
-    first = whole_tile(main, day_or(job.until, main.source.last_day()), log.part(0, 0.02))
-    last = first.days[-1]
-    records = [Records(first), *(Records(whole_tile(opened, last, Log()), share) for opened, share in more)]
-    quantities = [opened.source.quantity(last) for opened in (main, *(opened for opened, _ in more))]
+    records = [_records(job, inputs, main, day_or(job.until, main.source.last_day()), log.part(0, 0.02))]
+    first, last = records[0].tile, records[0].tile.days[-1]
+    for other, opened, share in more:
+        records.append(replace(_records(job, other, opened, last, log.part(0.02, 0.02)), share=share))
+    if job.guidance and not any(record.archive for record in records):
+        raise InputError(f"The guidance serves none of the inputs. Pick some that does{hint('guidance')}.")
+    quantities = [opened.source.quantity(last) for opened in (main, *(opened for _, opened, _ in more))]
     depths = [edge for quantity in quantities for edge in quantity.depth or ()]
     title = job.name or (f"{card.title}, fine-tuned" if start else card.title)
     earliest = min(record.tile.days[0] for record in records)
