@@ -39,7 +39,7 @@ def leaking_fields(soil: np.ndarray) -> Fields:
 
 def main() -> None:
     use_threads(THREADS)
-    names = ["persistence", *ARCHITECTURES, *(f"eemd-{name}" for name in ARCHITECTURES)]
+    names = ["persistence", *(f"{form}{name}-plain" for form in ("", "eemd-") for name in ARCHITECTURES)]
     with Workspace() as workspace:
         source, _ = opened = inputs_of("grids/us-1deg.nc", workspace).history()
         days, whole = day_range(source.first_day, source.last_day()), Window.whole(source.places.shape)

@@ -7,7 +7,7 @@ from pathlib import Path
 from qgis.core import QgsProcessingException, QgsProcessingOutputFile, QgsProcessingOutputString
 
 from ..common.about import MODELS
-from ..common.catalogue import BASELINES, SERIES_BASELINES
+from ..common.catalogue import SERIES_BASELINES, list_models
 from ..runtime.settings import home, proxy_variables, stored_credentials
 from ..text import numbered, tr
 from .base import JobAlgorithm, Values
@@ -50,7 +50,7 @@ class TrainingAlgorithm(JobAlgorithm):
         source, shelf = folder / run["model_files"][0], home() / "models"
         shelf.mkdir(parents=True, exist_ok=True)
         files = [*MODELS.glob("*.onnx"), *shelf.glob("*.onnx")]
-        taken = {*BASELINES, *SERIES_BASELINES, *(path.stem for path in files)}
+        taken = {*list_models("forecast"), *SERIES_BASELINES, *(path.stem for path in files)}
         name = next(name for name in numbered(source.stem, "-") if name not in taken)
         shutil.copyfile(source, shelf / f"{name}.partial")
         return {"TRAINED": str((shelf / f"{name}.partial").replace(shelf / f"{name}.onnx"))}

@@ -10,6 +10,7 @@ from .errors import InputError
 
 CARD_KEY = "soilcast.card"
 CARD_FORMAT = 2
+CALIBRATED = "calibrated"  # the setting by which a convolutional network is adapted to each place
 _METADATA_FIELD = 14  # of ONNX's ModelProto
 
 
@@ -28,7 +29,7 @@ class Card:
     decomposition: dict[str, Any] | None = None
     leads: int = 10
     training: dict[str, Any] = field(default_factory=dict)  # data, start, end
-    scores: dict[str, Any] = field(default_factory=dict)  # on validation days, beside persistence's
+    scores: dict[str, Any] = field(default_factory=dict)  # on held-out days, beside persistence's
     settings: dict[str, Any] = field(default_factory=dict)  # what its architecture needs to run
     format: int = CARD_FORMAT
 

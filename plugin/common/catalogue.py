@@ -1,14 +1,16 @@
 """Which models there are."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from .about import MODELS
-from .card import Card, read_card
+from .card import CALIBRATED, Card, read_card
 from .errors import InputError
 from .limits import MAX_LEADS
 
 DEFAULT_MODEL = "soilcast"
+_PLAIN = "-plain"  # after a bundled network's name, it leaves the calibration out
 BASELINES = {
     card.name: card
     for card in (
@@ -55,17 +57,29 @@ _USES = {
 }
 
 
+def _plain(card: Card) -> Card:
+    summary = (
+        f"{card.title} without its calibration. It may not beat persistence away from its training region."
+    )
+    settings = card.settings | {CALIBRATED: False}
+    return replace(
+        card, name=card.name + _PLAIN, title=f"{card.title}, plain", summary=summary, settings=settings
+    )
+
+
 def find_model(name: str, task: str) -> tuple[Card, Path | None]:
     """The card and file of a bundled name or a path. Baselines have no file."""
     if name.lower() in _BASELINES[task]:
         return _BASELINES[task][name.lower()], None
     bundled = {path.stem: path for path in MODELS.glob("*.onnx")}
-    path = bundled.get(name.lower(), Path(name))
-    if not path.is_file():
+    path = bundled.get(name.lower().removesuffix(_PLAIN), Path(name))
+    card = read_card(path) if path.is_file() else None
+    if card and path != Path(name) and name.lower().endswith(_PLAIN):
+        card = _plain(card) if card.settings.get(CALIBRATED) else None
+    if card is None:
         raise InputError(
             f"There is no model {name}. Name an .onnx file, or one of {', '.join(list_models(task))}."
         )
-    card = read_card(path)
     if card.task != task:
         raise InputError(
             f"{card.title} is a model for {_USES.get(card.task, card.task)}. Choose one of "
@@ -80,5 +94,7 @@ def list_models(task: str, own_folder: Path | None = None) -> dict[str, Card]:
     own = sorted(own_folder.glob("*.onnx")) if own_folder else []
     for path in [*sorted(MODELS.glob("*.onnx"), key=lambda p: (p.stem != DEFAULT_MODEL, p.stem)), *own]:
         with suppress(InputError, OSError):
-            cards[str(path) if path in own else path.stem] = read_card(path)
+            card = cards[str(path) if path in own else path.stem] = read_card(path)
+            if path not in own and card.settings.get(CALIBRATED):
+                cards[path.stem + _PLAIN] = _plain(card)
     return {name: card for name, card in (cards | _BASELINES[task]).items() if card.task == task}

@@ -44,12 +44,12 @@ class Calibration(NamedTuple):
 
     @classmethod
     def fit(
-        cls, soil: Series, features: Features, guess: Guess, dates: np.ndarray, first: int
+        cls, soil: Series, features: Features, guess: Guess, dates: np.ndarray, first: int, every: int = 1
     ) -> "Calibration":
-        """For the days from `first` on."""
+        """For the days from `first` on. With a guess only `every` few days, each counts for that many."""
         refits = refit_days(dates)
         refits = refits[max(0, np.searchsorted(refits, first, side="right") - 1) :]
-        return cls(features, guess.shift, refits, _fit(soil, soil.ready(), features, guess, refits))
+        return cls(features, guess.shift, refits, _fit(soil, soil.ready(), features, guess, refits, every))
 
     def apply(self, change: np.ndarray, days: np.ndarray) -> np.ndarray:
         """The corrected change on `days`, each by the last fit up to it."""
@@ -63,12 +63,15 @@ def _way_to_normal(has_normal: float, to_normal: float, change: float) -> float:
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
-def _fit(soil: Series, ready: np.ndarray, features: Features, guess: Guess, refits: np.ndarray) -> np.ndarray:
+def _fit(
+    soil: Series, ready: np.ndarray, features: Features, guess: Guess, refits: np.ndarray, every: int
+) -> np.ndarray:
     """Day by day, each lead takes in the forecast that fell due. The leads run side by side, a lane each."""
     (rows, to_normal), (change, shift, spread) = features, guess
     sites, _, leads = change.shape
     weights, size = np.zeros((sites, len(refits), leads, _TERMS)), _TERMS + 1
     terms, trust = np.zeros((size, LANES), np.float32), np.zeros((1, LANES), np.float32)
+    prior = _PRIOR_DAYS / every
     work, right = np.empty((_TERMS, _TERMS)), np.empty(_TERMS)
     for site in range(sites):
         gram, today = np.zeros((size * size, LANES), np.float32), 0
@@ -104,7 +107,7 @@ def _fit(soil: Series, ready: np.ndarray, features: Features, guess: Guess, refi
                             work[i, j] = gram[i * size + j, lead]
                         days = max(with_normal[lead] if i == _WAY else cases[lead], 1)
                         # The floor holds back a term that has hardly varied yet.
-                        work[i, i] += _PRIOR_DAYS[i] * (1 + _PRIOR_GROWTH * lead) * (work[i, i] / days + 0.02)
+                        work[i, i] += prior[i] * (1 + _PRIOR_GROWTH * lead) * (work[i, i] / days + 0.02)
                         right[i] = gram[_MISS * size + i, lead]
                     solve(work, right, weights[site, fit, lead])
     return weights

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...common.card import Card
+from ...common.card import CALIBRATED, Card
+from .calibration import Calibration, Guess
 from .components import squash, trailing_components
+from .features import site_features
 from .graph import Graph
 from .series import Series
 from .tile import Prediction, Tile
@@ -13,6 +15,10 @@ from .uncertainty import Rehearsal
 
 ARCHITECTURES = ("conv2d", "conv3d", "convlstm")
 PAST_EVERY = 5  # days between the past forecasts that measure the error; each needs its own EEMD
+CALIBRATED_EVERY = 6  # the same, over the one to two years that the calibration learns from
+# Calibration starts half way between persistence and the network, which may be far from where it learned.
+_TRUST = 0.5
+_BATCH_ROWS = 20_000
 
 
 def network_inputs(series: Series, days: np.ndarray, card: Card) -> tuple[np.ndarray, np.ndarray]:
@@ -49,14 +55,51 @@ class Convolutional:
         return self.graph.device
 
     def predict(self, tile: Tile, issues: np.ndarray) -> Prediction:
-        around, series = Series.of(tile.soil), Series.of(tile.pick(tile.soil))
+        series = Series.of(tile.pick(tile.soil))
+        if self.card.settings.get(CALIBRATED):
+            return self._calibrated(tile, series, issues)
         rehearsal = Rehearsal(series, tile.days, issues, PAST_EVERY)
-        days, shape = rehearsal.days, tile.soil.shape[1:]
-        change = np.empty((len(series.filled), len(days), self.card.leads), np.float32)
+        return self._with_error(series, rehearsal, self._changes(tile, rehearsal.days))
+
+    def _changes(self, tile: Tile, days: np.ndarray) -> np.ndarray:
+        """What the network says, scaled, over (site, day, lead)."""
+        around, shape = Series.of(tile.soil), tile.soil.shape[1:]
+        change = np.empty((tile.wanted.sum(), len(days), self.card.leads), np.float32)
         for i in range(len(days)):
             recent, known = network_inputs(around, days[i : i + 1], self.card)
             feed = {"recent": recent.reshape(*recent.shape[:3], *shape), "known": known.reshape(1, 1, *shape)}
             change[:, i] = tile.pick(self.graph.run(["change"], **feed)[0][0]).T
-        scale = series.scale[:, days, None]
-        forecast, spread = series.filled[:, days, None] + scale * change, np.repeat(scale, self.card.leads, 2)
-        return rehearsal.with_error(forecast, spread, self.card.settings["error_factor"])
+        return change
+
+    def _with_error(self, series: Series, rehearsal: Rehearsal, change: np.ndarray) -> Prediction:
+        last, scale = series.filled[:, rehearsal.days, None], series.scale[:, rehearsal.days, None]
+        spread = np.repeat(scale, self.card.leads, 2)
+        return rehearsal.with_error(last + scale * change, spread, self.card.settings["error_factor"])
+
+    def _calibrated(self, tile: Tile, series: Series, issues: np.ndarray) -> Prediction:
+        """Each year's issues learn from the 1 January before theirs, in a backtest as in a forecast."""
+        years, latitude = tile.days.astype("datetime64[Y]"), tile.pick(tile.latitude)
+        taught = (tile.days.astype(int) % CALIBRATED_EVERY == 0) & (years >= years[issues[0]] - 1)
+        days = np.union1d(np.flatnonzero(taught[: issues[-1]]), issues)
+        said, step, batches = _TRUST * self._changes(tile, days), max(1, _BATCH_ROWS // len(years)), []
+        for first in range(0, len(latitude), step):
+            sites = slice(first, first + step)
+            soil, each = Series(*(values[sites] for values in series)), []
+            features = site_features(soil, None, tile.days, latitude[sites], self.card.leads)
+            change = np.full_like(features.to_normal, np.nan)
+            change[:, days] = said[sites]
+            spread = np.full_like(change, self.card.settings["error_factor"])
+            for year in np.unique(years[issues]):
+                rehearsal = Rehearsal(soil, tile.days, issues[years[issues] == year], CALIBRATED_EVERY)
+                past = np.where((taught & (years >= year - 1))[:, None], change, np.nan)
+                guess, at = Guess(past, np.zeros_like(change), spread), rehearsal.days
+                calibration = Calibration.fit(soil, features, guess, tile.days, at[0], every=CALIBRATED_EVERY)
+                each.append(self._with_error(soil, rehearsal, calibration.apply(change[:, at], at)))
+            batches.append(_in_turn(each))
+        return Prediction(*map(np.concatenate, zip(*batches, strict=True)))
+
+
+def _in_turn(parts: list[Prediction]) -> Prediction:
+    """The same sites' predictions for one run of issue dates after another."""
+    joined = Prediction(*(np.concatenate(values, axis=1) for values in zip(*parts, strict=True)))
+    return joined._replace(record=parts[-1].record)

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from ...common.card import Card
+from ...common.card import CALIBRATED, Card
 from ...common.catalogue import find_model
 from ...common.errors import InputError
 from ...common.limits import MAX_TRAINING_CELL_DAYS
@@ -45,10 +45,11 @@ def _new_card(job: Train) -> Card:
         return card
     form = "split into components by past-only EEMD" if job.eemd else "as they are"
     card.summary = (
-        f"A {design} network on the last {job.days} days, {form}. "
-        "It is not adapted to your data, and may not beat persistence away from its training region."
+        f"A {design} network on the last {job.days} days, {form}. It is then calibrated on each place's own "
+        "history; its validation scores are those before that."
     )
-    card.window, card.settings = max(card.window, job.days), {"days": job.days, "width": job.width or 16}
+    card.window = max(card.window, job.days)
+    card.settings = {"days": job.days, "width": job.width or 16, CALIBRATED: True}
     return card
 
 
