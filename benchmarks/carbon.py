@@ -1,17 +1,17 @@
-"""series models on COSORE soil respiration in both protocols, and trends on Rothamsted's SOC"""
+"""series models on COSORE soil respiration in both protocols, and the default on all carbon records"""
 
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import torch
 from common import DATA, THREADS, seconds, table
 from soilcast.plugin.engine.core.plots import Plot
 from soilcast.plugin.engine.core.progress import Log
 from soilcast.plugin.engine.decompose.ensemble import Decomposition, decompose
-from soilcast.plugin.engine.models.carbon import Forecasts, Scaled, SeriesModel
+from soilcast.plugin.engine.models.carbon import MIN_NETWORK, Forecasts, Scaled, SeriesModel
+from soilcast.plugin.engine.products.carbon_choice import Candidates, choose
 from soilcast.plugin.engine.products.trials import Trial, cuts, mean_ratio
 from soilcast.plugin.engine.read.tables.series import read_series
 from soilcast.plugin.engine.train.loop import tensor, use_threads
@@ -22,6 +22,7 @@ from soilcast.plugin.jobs.designs import DESIGNS, VARIANTS
 # The five with most days.
 SITES = ("d20200108_HE", "d20200220_GAVAZZI", "d20200228_RENCHON", "d20190610_SIHI_H1", "d20200417_ARAIN_TPD")
 LEADS = 5
+MODELS = Candidates.load()
 
 
 def plots_of(path: str, *names: str) -> list[Plot]:
@@ -140,24 +141,67 @@ def main() -> None:
             f"{np.round(summary(plots[0], test_of(plots[0]).run(large[0])), 2)}, {took:.0f} s"
         )
 
-    trend, rows = SeriesModel.load("trend"), []
-    for name in (
+    defaults()
+    random_walks()
+
+
+def released(plot: Plot) -> SeriesModel:
+    """The default of ffc19f3, which chose by the very forecasts that it then reported."""
+    if len(plot.values) < MIN_NETWORK:
+        return MODELS.trend
+    trial = Trial.of(plot, max(len(plot.values) - 365, 30), len(plot.values), LEADS)
+    return MODELS.network if trial.ratio(trial.run(MODELS.network)) < 1 else MODELS.persistence
+
+
+def by_default(trial: Trial) -> Forecasts:
+    return choose(MODELS, trial.plot, trial.readings, trial.targets)[0]
+
+
+def defaults() -> None:
+    """Long records on their last 20%, over five steps. Short ones at each next reading."""
+    rothamsted = (
         "hoosfield/01-HBSOC1852-data.csv",
         "highfield-ley/soil_data.csv",
         "woburn-ley/soil_data.csv",
-    ):
+    )
+    jars = DATA / "carbon/hawaii-incubation/series.csv.gz"
+    sets = {"COSORE": plots_of("cosore", *SITES)}
+    for variable, title in (("resp", "respiration"), ("soc_derived", "SOC worked out from respiration")):
+        job = Sampled(inputs=jars, variable=variable, order="day", group=["sample_id"])
+        sets[f"Hawaii incubation, {title}"] = read_series(job, Log()).each
+    sets |= {name.split("/")[0]: plots_of(f"rothamsted/{name}") for name in rothamsted}
+    rows = []
+    for name, plots in sets.items():
         trials = [
-            Trial.of(plot, 0, len(plot.values), 1)
-            for plot in plots_of(f"rothamsted/{name}")
+            test_of(plot) if len(plot.values) >= MIN_NETWORK else Trial.of(plot, 0, len(plot.values), 1)
+            for plot in plots
             if len(plot.values) > 3
         ]
-        scores = pd.concat(trial.table(trial.run(trend)) for trial in trials)
-        rows.append(
-            [
-                name.split("/")[0],
-                str(len(trials)),
-                f"{1 - scores.skill.mean():.2f}",
-                f"{np.average(scores.coverage, weights=scores.n):.0%}",
-            ]
-        )
-    table(["trend on SOC", "series", "RMSE ÷ persistence's", "covers"], rows)
+        now = list(map(by_default, trials))
+        before = [trial.run(released(trial.plot.until(trial.readings[0]))) for trial in trials]
+        trend = [trial.run(MODELS.trend) for trial in trials]
+        cells = []
+        for found in (now, before, trend):
+            ratio = np.nanmean(list(map(Trial.ratio, trials, found)))
+            covered, cases = np.sum(
+                [(t.covered.sum(), t.n.sum()) for t in map(Trial.terms, trials, found)], 0
+            )
+            cells.append(f"{ratio:.2f}, {covered / cases:.0%}")
+        rows.append([name, len(trials), *cells])
+    table(["RMSE ÷ persistence's, and coverage", "series", "default", "ffc19f3's default", "trend"], rows)
+
+
+def random_walks() -> None:
+    """Nothing beats persistence on these, so a reported ratio under 1 is the choice flattering itself."""
+    rng, rows = np.random.default_rng(0), []
+    for count, walks in ((12, 200), (80, 40)):
+        ratios = []
+        for values in 100 + rng.standard_normal((walks, 2 * count)).cumsum(axis=1):
+            plot = Plot("synthetic", np.arange(2.0 * count), values, values * np.nan, dated=False)
+            known = plot.until(count - 1)
+            past = Trial.of(known, 30 if count >= MIN_NETWORK else 0, count, LEADS)
+            later, old = Trial.of(plot, count, 2 * count, LEADS), released(known)
+            now = [trial.ratio(by_default(trial)) for trial in (past, later)]
+            ratios.append([*now, *(trial.ratio(trial.run(old)) for trial in (past, later))])
+        rows.append([f"{walks} of {count} readings", *(f"{v:.3f}" for v in np.mean(ratios, axis=0))])
+    table(["synthetic random walks", "reported", "as many readings more", "ffc19f3: reported", "more"], rows)

@@ -19,8 +19,7 @@ def plain_words(card: Card) -> str:
         text = tr("day {}: {:.2f} °C; persistence {:.2f}")
         lines += [text.format(i + 1, scores["rmse"][i], scores["persistence_rmse"][i]) for i in (0, 2, 4)]
     elif scores:
-        text = tr(
-            "On validation its RMSE was {:.2f}, {:.2f} and {:.2f} times persistence's at 1, 3 and 5 steps."
-        )
-        lines.append(text.format(*scores["rmse_over_persistence"][:5:2]))
+        period = tr("On its test period") if scores.get("period") == "test" else tr("On validation")
+        text = tr("{} its RMSE was {:.2f}, {:.2f} and {:.2f} times persistence's at 1, 3 and 5 steps.")
+        lines.append(text.format(period, *scores["rmse_over_persistence"][:5:2]))
     return "\n".join(lines)

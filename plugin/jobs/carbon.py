@@ -34,9 +34,9 @@ class Carbon(Sampled):
             tr("Forecast soil carbon or another series"),
             tr(
                 "Forecasts each plot's series in its own units and steps, and splits it into components by "
-                "time scale. Short records, as those of soil organic carbon mostly are, get a trend.\n"
-                "The bundled network learned soil respiration, and is used only where it beat persistence on "
-                "the series' own past."
+                "time scale. It repeats the last reading, unless a trend or the bundled network has clearly "
+                "done better on the series' own past.\nThe network learned soil respiration, and needs 60 "
+                "readings."
             ),
             TABLE,
             (

@@ -1,10 +1,11 @@
 import numpy as np
+import onnx
 import pandas as pd
 import pytest
 import torch
 from real_data import real
 from results import notes, points
-from soilcast.plugin.common.card import Card
+from soilcast.plugin.common.card import Card, read_card
 from soilcast.plugin.common.errors import InputError
 from soilcast.plugin.common.manifest import read_run
 from soilcast.plugin.engine.core.plots import Plot
@@ -108,10 +109,14 @@ def test_the_variant_is_chosen_before_the_test_period(run, csv, incubation):
     options += ("--leads", 2, "--threads", 1)
     out = run("carbon-compare", csv(incubation), *options)
     incubation.loc[240:, "SOC (g/kg)"] += np.tile([5, -5], 30)
-    assert (run("carbon-compare", csv(incubation), *options) / "mine.onnx").read_bytes() == (
-        out / "mine.onnx"
-    ).read_bytes()
+    spoiled = run("carbon-compare", csv(incubation), *options) / "mine.onnx"
+    assert onnx.load(spoiled).graph == onnx.load(out / "mine.onnx").graph
     scores = pd.read_csv(out / "scores.csv").query("lead == 1").set_index("model")
+    on_card = read_card(out / "mine.onnx").scores["rmse_over_persistence"][0]
+    assert on_card == pytest.approx(1 - scores.skill[read_run(out)["chosen"]], abs=1e-3)
+    assert read_card(spoiled).scores["rmse_over_persistence"][0] != on_card
+    again = run("carbon", csv(incubation), "--model", out / "mine.onnx", "--leads", 1)
+    assert pd.read_csv(again / "scores.csv").n.tolist() == [60]  # only the readings that it never saw
     assert list(scores.index[2:]) == ["Persistence", "Mean"]
     assert scores.rmse[read_run(out)["chosen"]] < scores.rmse["Persistence"] < scores.rmse["Mean"]
     assert all(

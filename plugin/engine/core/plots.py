@@ -12,6 +12,7 @@ from .places import Stations
 from .progress import Log
 
 DAY_SECONDS = 86400
+SPACING_READINGS = 50
 
 
 @dataclass
@@ -27,14 +28,25 @@ class Plot:
     @property
     def spacing(self) -> float:
         """The usual gap, judged by the first readings so that later ones cannot change it."""
-        return float(np.quantile(np.diff(self.when[:50]), 0.5, method="lower")) if len(self.when) > 1 else 1.0
+        gaps = np.sort(np.diff(self.when[:SPACING_READINGS]))
+        return float(gaps[(len(gaps) - 1) // 2]) if len(gaps) else 1.0
+
+    def spacings(self, readings: np.ndarray) -> np.ndarray:
+        """The usual gap as it looked at each of `readings`."""
+        early, which = np.unique(readings.clip(max=SPACING_READINGS - 1), return_inverse=True)
+        return np.array([self.until(reading).spacing for reading in early])[which]
+
+    def until(self, reading: int) -> "Plot":
+        known = slice(reading + 1)
+        return replace(self, when=self.when[known], values=self.values[known], soil=self.soil[known])
 
     @property
     def steps(self) -> np.ndarray:
+        return self.steps_of(self.spacing)
+
+    def steps_of(self, spacing: float) -> np.ndarray:
         """Each reading's step. A longer gap than usual leaves steps empty."""
-        return np.concatenate(
-            [[0], np.maximum(np.round(np.diff(self.when) / self.spacing), 1).cumsum()]
-        ).astype(int)
+        return np.append(0, np.maximum(np.round(np.diff(self.when) / spacing), 1).cumsum()).astype(int)
 
     def on_steps(self, values: np.ndarray) -> np.ndarray:
         if self.steps[-1] > MAX_SERIES_STEPS:

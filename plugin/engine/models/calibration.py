@@ -34,6 +34,7 @@ class Guess(NamedTuple):
     change: np.ndarray  # NaN on days that were not forecast
     shift: np.ndarray  # by the surroundings
     spread: np.ndarray
+    every: int = 1  # days from one guess to the next; each then counts for that many
 
 
 class Calibration(NamedTuple):
@@ -44,12 +45,12 @@ class Calibration(NamedTuple):
 
     @classmethod
     def fit(
-        cls, soil: Series, features: Features, guess: Guess, dates: np.ndarray, first: int, every: int = 1
+        cls, soil: Series, features: Features, guess: Guess, dates: np.ndarray, first: int
     ) -> "Calibration":
-        """For the days from `first` on. With a guess only `every` few days, each counts for that many."""
+        """For the days from `first` on."""
         refits = refit_days(dates)
         refits = refits[max(0, np.searchsorted(refits, first, side="right") - 1) :]
-        return cls(features, guess.shift, refits, _fit(soil, soil.ready(), features, guess, refits, every))
+        return cls(features, guess.shift, refits, _fit(soil, soil.ready(), features, guess, refits))
 
     def apply(self, change: np.ndarray, days: np.ndarray) -> np.ndarray:
         """The corrected change on `days`, each by the last fit up to it."""
@@ -63,11 +64,9 @@ def _way_to_normal(has_normal: float, to_normal: float, change: float) -> float:
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
-def _fit(
-    soil: Series, ready: np.ndarray, features: Features, guess: Guess, refits: np.ndarray, every: int
-) -> np.ndarray:
+def _fit(soil: Series, ready: np.ndarray, features: Features, guess: Guess, refits: np.ndarray) -> np.ndarray:
     """Day by day, each lead takes in the forecast that fell due. The leads run side by side, a lane each."""
-    (rows, to_normal), (change, shift, spread) = features, guess
+    (rows, to_normal), (change, shift, spread, every) = features, guess
     sites, _, leads = change.shape
     weights, size = np.zeros((sites, len(refits), leads, _TERMS)), _TERMS + 1
     terms, trust = np.zeros((size, LANES), np.float32), np.zeros((1, LANES), np.float32)

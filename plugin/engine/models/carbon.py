@@ -19,6 +19,7 @@ from .uncertainty import Z90, Rehearsal
 
 MIN_TREND, MIN_NETWORK, MIN_TRAINING = 3, 60, 200  # readings
 TREND_READINGS = 6  # carbon levels off, so old readings mislead about its slope
+UNIT_READINGS = 30  # the first, which set a series' unit
 _BATCH = 512
 
 
@@ -40,7 +41,7 @@ class Scaled:
 
     @classmethod
     def of(cls, plot: Plot) -> "Scaled":
-        early = plot.values[:30]
+        early = plot.values[:UNIT_READINGS]
         unit = float(np.sqrt(np.mean(np.diff(early, prepend=early[0]) ** 2))) or 0.01 * abs(early[0]) or 1.0
         return cls(Series.of(plot.on_steps((plot.values - early[0]) / unit)[:, None]), early[0], unit)
 
@@ -96,6 +97,12 @@ def trend(when: np.ndarray, values: np.ndarray, targets: np.ndarray) -> Forecast
     return Forecasts(y[-1] + trust * slope * ahead, np.maximum(on_line, walking), half_width)
 
 
+def floored(plot: Plot, readings: np.ndarray, forecast: np.ndarray) -> np.ndarray:
+    """An amount stays one: what has never been negative gets no negative forecast."""
+    floor = np.where(np.minimum.accumulate(plot.values)[readings] >= 0, 0, -np.inf)
+    return np.maximum(forecast, floor[:, None])
+
+
 @dataclass
 class SeriesModel:
     card: Card
@@ -116,6 +123,15 @@ class SeriesModel:
         batches = (inputs[i : i + _BATCH] for i in range(0, len(inputs), _BATCH))
         return np.concatenate([self.graph.run(["change"], recent=batch)[0] for batch in batches])
 
+    def learned(self, plot: Plot) -> np.ndarray:
+        """Which readings trained it or stopped its training, as far as its card tells."""
+        first, last = self.card.training.get("spans", {}).get(plot.name, (np.nan, np.nan))
+        return (first <= plot.when) & (plot.when <= last)
+
+    def roll(self, scaled: Scaled, steps: np.ndarray, leads: int) -> np.ndarray:
+        windows = scaled.windows(steps, self.card.window)
+        return roll_forward(self.changes, self.card, windows, scaled.series.scale[0, steps], leads)
+
     def forecast(self, plot: Plot, readings: np.ndarray, targets: np.ndarray) -> Forecasts:
         """From each of the rising `readings`, using none after it, to `targets` (issue, lead)."""
         if self.card.architecture == "trend":
@@ -125,21 +141,22 @@ class SeriesModel:
             ]
             found = Forecasts(*map(np.array, zip(*each, strict=True)))
         else:
-            found = self._on_steps(plot, plot.steps[readings], targets.shape[1])
-        floor = np.where(np.minimum.accumulate(plot.values)[readings] >= 0, 0, -np.inf)  # an amount stays one
-        return found._replace(forecast=np.maximum(found.forecast, floor[:, None]))
+            # A young series' unit and step still change, so only issues that knew the same go together.
+            changed = (np.diff(plot.spacings(readings)) != 0) | (readings[:-1] + 1 < UNIT_READINGS)
+            runs = np.split(readings, np.flatnonzero(changed) + 1)
+            each = [self._on_steps(plot.until(run[-1]), run, targets.shape[1]) for run in runs]
+            found = Forecasts(*map(np.concatenate, zip(*each, strict=True)))
+        return found._replace(forecast=floored(plot, readings, found.forecast))
 
-    def _on_steps(self, plot: Plot, issues: np.ndarray, leads: int) -> Forecasts:
-        scaled = Scaled.of(plot)
+    def _on_steps(self, plot: Plot, readings: np.ndarray, leads: int) -> Forecasts:
+        scaled, issues = Scaled.of(plot), plot.steps[readings]
         series = scaled.series
         rehearsal = Rehearsal(series, np.arange(issues[-1] + 1), issues)
         steps = rehearsal.days
         scale = series.scale[0, steps]
         spread = scale[:, None] * np.sqrt(np.arange(1, leads + 1))
         if self.graph:
-            forecast = roll_forward(
-                self.changes, self.card, scaled.windows(steps, self.card.window), scale, leads
-            )
+            forecast = self.roll(scaled, steps, leads)
         elif self.card.architecture == "mean":
             mean, square = (
                 (np.nancumsum(series.observed[0].astype(float) ** k) / series.readings[0])[steps]

@@ -92,8 +92,8 @@ class Convolutional:
             for year in np.unique(years[issues]):
                 rehearsal = Rehearsal(soil, tile.days, issues[years[issues] == year], CALIBRATED_EVERY)
                 past = np.where((taught & (years >= year - 1))[:, None], change, np.nan)
-                guess, at = Guess(past, np.zeros_like(change), spread), rehearsal.days
-                calibration = Calibration.fit(soil, features, guess, tile.days, at[0], every=CALIBRATED_EVERY)
+                guess, at = Guess(past, np.zeros_like(change), spread, CALIBRATED_EVERY), rehearsal.days
+                calibration = Calibration.fit(soil, features, guess, tile.days, at[0])
                 each.append(self._with_error(soil, rehearsal, calibration.apply(change[:, at], at)))
             batches.append(_in_turn(each))
         return Prediction(*map(np.concatenate, zip(*batches, strict=True)))

@@ -12,12 +12,13 @@ from ...jobs.carbon import Carbon
 from ..core.plots import Plot
 from ..core.progress import Log
 from ..decompose.ensemble import Decomposition, decompose
-from ..models.carbon import MIN_NETWORK, MIN_TREND, Scaled, SeriesModel
+from ..models.carbon import MIN_NETWORK, MIN_TREND, UNIT_READINGS, Forecasts, Scaled, SeriesModel
 from ..read.inputs import Inputs
+from .carbon_choice import BUNDLED, Candidates, choose
 from .result import Result
-from .trials import Trial
+from .trials import Trial, note_seen
 
-BUNDLED = "soil-respiration"
+_CHOSEN = "Chosen at each reading"
 _REHEARSED = 365  # readings
 
 
@@ -34,27 +35,32 @@ class CarbonResult(Result):
     each: list[PlotForecast]
 
 
-def _rehearsal(plot: Plot, leads: int) -> Trial:
+def rehearse(
+    plot: Plot, model: SeriesModel | Candidates, leads: int
+) -> tuple[pd.DataFrame, Forecasts, list[Card]]:
+    """The scores of its past forecasts, then the forecast from the last reading and each lead's model."""
     count = len(plot.values)
-    return Trial.of(plot, max(count - _REHEARSED, 30 if count >= MIN_NETWORK else 0), count, leads)
+    trial = Trial.of(
+        plot, max(count - _REHEARSED, UNIT_READINGS if count >= MIN_NETWORK else 0), count, leads
+    )
+    readings, targets = np.append(trial.readings, count - 1), np.vstack([trial.targets, plot.ahead(leads)])
+    if isinstance(model, Candidates):
+        found, which = choose(model, plot, readings, targets)
+        cards, title = [model[number].card for number in which[-1]], _CHOSEN
+    else:
+        found, trial = model.forecast(plot, readings, targets), trial.unseen_by(model)
+        cards, title = [model.card] * leads, model.card.title
+    scores = trial.table(Forecasts(*(values[:-1] for values in found))).assign(model=title)
+    return scores, Forecasts(*(values[-1] for values in found)), cards
 
 
-def _default_model(plot: Plot, leads: int) -> SeriesModel:
-    if len(plot.values) < MIN_NETWORK:
-        return SeriesModel.load("trend")
-    network, trial = SeriesModel.load(BUNDLED), _rehearsal(plot, leads)
-    return network if trial.ratio(trial.run(network)) < 1 else SeriesModel.load("persistence")
-
-
-def _forecast(plot: Plot, model: SeriesModel, leads: int) -> pd.DataFrame:
-    ahead, last = plot.ahead(leads), np.array([len(plot.values) - 1])
-    forecast, error, half_width = (values[0] for values in model.forecast(plot, last, ahead[None]))
+def _forecast_table(plot: Plot, found: Forecasts, cards: list[Card]) -> pd.DataFrame:
+    (forecast, error, half_width), ahead = found, plot.ahead(len(cards))
     lower = np.maximum(forecast - half_width, 0 if plot.values.min() >= 0 else -np.inf)
     when = {"valid_date" if plot.dated else "step": plot.shown(ahead).astype(str if plot.dated else float)}
     values = {"forecast": forecast, "error": error, "lower": lower, "upper": forecast + half_width}
-    return pd.DataFrame(
-        {"series": plot.name, **when, "lead": np.arange(1, leads + 1), **values, "model": model.card.title}
-    )
+    leads, titles = np.arange(1, len(cards) + 1), [card.title for card in cards]
+    return pd.DataFrame({"series": plot.name, **when, "lead": leads, **values, "model": titles})
 
 
 def plot_components(plot: Plot) -> tuple[np.ndarray, pd.DataFrame]:
@@ -79,19 +85,23 @@ def plot_components(plot: Plot) -> tuple[np.ndarray, pd.DataFrame]:
 def run(job: Carbon, inputs: Inputs, log: Log) -> Result:
     if named := SeriesModel.load(job.model) if job.model else None:
         plots = inputs.series().having(
-            named.needs, named.card.title, "Leave the model out to get a trend forecast.", log
+            named.needs, named.card.title, "Leave the model out to get a trend or persistence.", log
         )
     else:
         plots = inputs.series().having(MIN_TREND, "A trend", "Check the grouping, or add readings.", log)
-    each, scores, device = [], [], "CPU"
+    model, each, scores = named or Candidates.load(), [], []
     for done, plot in enumerate(plots.each):
         log.progress(done / len(plots.each), "Forecasting")
-        model = named or _default_model(plot, job.leads)
-        device = model.graph.device if model.graph else device
-        if len((trial := _rehearsal(plot, job.leads)).readings):
-            scores.append(trial.table(trial.run(model)).assign(model=model.card.title))
+        past, ahead, cards = rehearse(plot, model, job.leads)
+        scores += [past] if len(past) else []
         parts = plot_components(plot) if len(plot.values) >= MIN_NETWORK else None
-        each.append(PlotForecast(plot, model.card, _forecast(plot, model, job.leads), parts))
+        each.append(PlotForecast(plot, cards[0], _forecast_table(plot, ahead, cards), parts))
+    if named and "spans" not in named.card.training:
+        note_seen(named, plots.places.ids, log)
+    elif named and any(named.learned(plot).any() for plot in plots.each):
+        log.note(f"The scores leave out the readings that {named.card.title} learned from.")
+    graph = (model.network if isinstance(model, Candidates) else model).graph
+    device = graph.device if graph and any(found.components for found in each) else "CPU"
     if any(found.card.name == BUNDLED for found in each):
         log.note(
             "The bundled network learned soil respiration. No accuracy is claimed for soil organic "
@@ -99,6 +109,8 @@ def run(job: Carbon, inputs: Inputs, log: Log) -> Result:
         )
     counts = Counter(found.card.title for found in each)
     findings = [f"{count:,} series by {title}." for title, count in counts.items()]
+    if not named and "Persistence" in counts:
+        findings.append("Persistence stands wherever no model has clearly beaten it so far.")
     table = pd.concat(scores) if scores else pd.DataFrame({"lead": [], "skill": []})
     if np.isfinite(ratio := 1 - table[table.lead == 1].skill.mean()):
         findings.append(

@@ -60,9 +60,15 @@ def compare_series(
         name: Map(own[name].to_numpy().reshape(job.leads, -1, 1), text, "" if name == "skill" else job.unit)
         for name, text in names.items()
     }
+    findings = [
+        f"Chosen on validation: {title}." if checks else f"Too few readings to choose by. Shown: {title}.",
+        f"On the test period its RMSE ÷ persistence's is {tested}.",
+    ]
+    if validation[title] > 1:
+        findings.append("It was worse than persistence on validation, so persistence is the safer forecast.")
     return SeriesComparison(
         f"Models compared: {plots.variable}",
-        [f"Chosen on validation: {title}.", f"On the test period its RMSE ÷ persistence's is {tested}."],
+        findings,
         labelled(plots.places, {"lead": leads}, maps),
         plots.places,
         {"chosen": title},

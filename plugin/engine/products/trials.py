@@ -1,12 +1,14 @@
 """Rolling forecasts of a series against what came, with the scores of a temperature backtest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from ...common.errors import name_some
 from ..core.plots import Plot
+from ..core.progress import Log
 from ..models.carbon import (
     MIN_NETWORK,
     MIN_TREND,
@@ -39,13 +41,31 @@ class Trial:
     @classmethod
     def of(cls, plot: Plot, first: int, end: int, leads: int) -> "Trial":
         """Checked against readings `first` to before `end`. A short record's leads count readings."""
-        readings, ahead = np.arange(max(first, MIN_TREND) - 1, end - 1), np.arange(1, leads + 1)
-        steps = plot.steps if len(plot.values) >= MIN_NETWORK else np.arange(len(plot.values))
-        wanted = steps[readings, None] + ahead
-        found = np.searchsorted(steps, wanted).clip(max=end - 1)
-        outcome = np.where(steps[found] == wanted, found, -1)
-        targets = np.where(outcome >= 0, plot.when[outcome], plot.when[readings, None] + plot.spacing * ahead)
+        readings = np.arange(max(first, MIN_TREND) - 1, end - 1)
+        if len(plot.values) >= MIN_NETWORK:
+            return cls.by_steps(plot, readings, end, leads)
+        outcome = readings[:, None] + np.arange(1, leads + 1)
+        return cls._against(plot, readings, np.where(outcome < end, outcome, -1))
+
+    @classmethod
+    def by_steps(cls, plot: Plot, readings: np.ndarray, end: int, leads: int) -> "Trial":
+        """Leads count steps, of the size that each issue knew."""
+        outcome, spacings = np.empty((len(readings), leads), int), plot.spacings(readings)
+        for spacing in np.unique(spacings):
+            steps, alike = plot.steps_of(spacing), spacings == spacing
+            wanted = steps[readings[alike], None] + np.arange(1, leads + 1)
+            found = np.searchsorted(steps, wanted).clip(max=end - 1)
+            outcome[alike] = np.where(steps[found] == wanted, found, -1)
+        return cls._against(plot, readings, outcome)
+
+    @classmethod
+    def _against(cls, plot: Plot, readings: np.ndarray, outcome: np.ndarray) -> "Trial":
+        ahead = np.outer(plot.spacings(readings), np.arange(1, outcome.shape[1] + 1))
+        targets = np.where(outcome >= 0, plot.when[outcome], plot.when[readings, None] + ahead)
         return cls(plot, readings, targets, outcome)
+
+    def unseen_by(self, model: SeriesModel) -> "Trial":
+        return replace(self, outcome=np.where(model.learned(self.plot)[self.outcome], -1, self.outcome))
 
     @property
     def observed(self) -> np.ndarray:
@@ -119,6 +139,14 @@ def freeze_thaw_periods(plot: Plot) -> np.ndarray:
     return np.concatenate(
         [periods(plot.soil[seasons == season, None])[:, 0] for season in np.unique(seasons)]
     )
+
+
+def note_seen(model: SeriesModel, names: Sequence[str], log: Log) -> None:
+    if seen := [name for name in names if name in model.card.training.get("series", [])]:
+        log.note(
+            f"{model.card.title} was trained on {name_some(seen)}. If that took in these readings, "
+            "its scores here are too good."
+        )
 
 
 def mean_ratio(trials: Sequence[Trial], model: SeriesModel) -> float:

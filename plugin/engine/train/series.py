@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ...common.errors import name_some
 from ...jobs.carbon import CarbonCompare
 from ...jobs.designs import DESIGNS
 from ..core.plots import Plots
@@ -13,7 +12,7 @@ from ..core.progress import Log
 from ..models.carbon import MIN_TRAINING, MIN_TREND, SeriesModel
 from ..products.carbon_comparison import SeriesComparison, compare_series
 from ..products.result import Result
-from ..products.trials import cuts
+from ..products.trials import cuts, note_seen
 from ..read.inputs import Inputs
 from .extra import model_file, require_training_extra
 
@@ -23,7 +22,7 @@ def _train(
 ) -> list[SeriesModel]:
     require_training_extra()  # only now, since ready models are compared without it
     from .loop import use_threads
-    from .series_training import new_card, train_series
+    from .series_training import learned_spans, new_card, train_series
 
     use_threads(job.threads)
     ends = np.array([min(p.when[0] for p in plots.each), max(p.when[cuts(p)[1] - 1] for p in plots.each)])
@@ -38,6 +37,7 @@ def _train(
             "end": end,
             "seed": job.seed,
             "series": plots.places.ids,
+            "spans": learned_spans(plots.each),
         }
         path = inputs.workspace.scratch / f"{design}.onnx"
         models.append(train_series(plots.each, card, job.seed, path, log.share(done, len(designs))))
@@ -68,14 +68,10 @@ def run(job: CarbonCompare, inputs: Inputs, log: Log) -> Result:
     ready = list(map(SeriesModel.load, job.model))
     needs = MIN_TRAINING if designs else max(MIN_TREND + 1, *(model.needs for model in ready))
     purpose = "Training a network" if designs else "This comparison"
-    advice = "A carbon forecast gives short records a trend."
+    advice = "A carbon forecast gives short records a trend or persistence."
     plots = inputs.series().having(needs, purpose, advice, log)
     for model in ready:
-        if seen := [name for name in plots.places.ids if name in model.card.training.get("series", [])]:
-            log.note(
-                f"{model.card.title} was trained on {name_some(seen)}. If that took in these readings, "
-                "its scores here are too good."
-            )
+        note_seen(model, plots.places.ids, log)
     trained = _train(designs, plots, job, inputs, log.part(0, 0.85)) if designs else []
     log.progress(0.85, "Scoring")
     result = compare_series(plots, trained, ready, job)

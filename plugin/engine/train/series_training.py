@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from ...common.card import Card
 from ...common.errors import InputError
-from ...common.limits import MAX_LEADS
+from ...common.limits import MAX_STEPS_AHEAD
 from ...jobs.designs import DESIGNS, PRESETS, VARIANTS
 from ..core.plots import Plot
 from ..core.progress import Log
@@ -85,7 +85,7 @@ def fit_series(
 
 
 def train_series(plots: Sequence[Plot], card: Card, seed: int, path: Path, log: Log) -> SeriesModel:
-    """On each plot's first readings, stopping and scored on its next. The last 20% are never seen."""
+    """On each plot's first readings, stopping by its next. The last 20% only score it."""
 
     def cases(period: int) -> Cases:
         edges = [(0, *cuts(plot)) for plot in plots]
@@ -99,13 +99,22 @@ def train_series(plots: Sequence[Plot], card: Card, seed: int, path: Path, log: 
     network = fit_series(card, learn, held, seed, log)
     signature = Signature({"recent": held.recent[:200]}, ["change"], {"recent": [0], "change": [0]})
     export(network, signature, card, path)
-    model = SeriesModel(card, Graph.open(path))
-    trials = [Trial.of(plot, *cuts(plot), MAX_LEADS) for plot in plots]
+    card.scores = final_scores(SeriesModel(card, Graph.open(path)), plots)
+    rewrite_card(card, path)
+    return SeriesModel(card, Graph.open(path))
+
+
+def learned_spans(plots: Sequence[Plot]) -> dict[str, list[float]]:
+    """Each series' first and last reading before the test, which no later score may count."""
+    return {plot.name: plot.when[[0, cuts(plot)[1] - 1]].tolist() for plot in plots}
+
+
+def final_scores(model: SeriesModel, plots: Sequence[Plot]) -> dict[str, Any]:
+    """For the card. The validation period stops the training and chooses the model, so it would flatter."""
+    trials = [Trial.of(plot, cuts(plot)[1], len(plot.values), MAX_STEPS_AHEAD) for plot in plots]
     terms = [trial.terms(trial.run(model)).over(0) for trial in trials]
     ratio = np.nanmean(
         [np.sqrt(t.squared / np.where(t.persistence_squared, t.persistence_squared, np.nan)) for t in terms],
         axis=0,
     )
-    card.scores = {"rmse_over_persistence": np.nan_to_num(ratio, nan=1).round(3).tolist()}
-    rewrite_card(card, path)
-    return SeriesModel(card, Graph.open(path))
+    return {"period": "test", "rmse_over_persistence": np.nan_to_num(ratio, nan=1).round(3).tolist()}

@@ -42,9 +42,12 @@ def write(job: Carbon, result: CarbonResult, output: Output) -> None:
     for plot, card, ahead, parts in result.each[:DRAWN_SERIES]:
         report.section(plot.name, f"{len(plot.values):,} readings. {card.title}: {card.summary}")
         add_forecast(report, plot, ahead, f"{result.variable}, {job.unit}" if job.unit else result.variable)
-        report.table(ahead.drop(columns=["series", "model"]), ".4g")
+        report.table(
+            ahead.drop(columns=["series", *(["model"] if ahead.model.nunique() == 1 else [])]), ".4g"
+        )
         if len(table) and len(own := table[table.series == plot.name]):
-            report.text("Its past forecasts, each from the readings before it:")
+            made = "made" if job.model else "chosen and made"
+            report.text(f"Its past forecasts, each {made} from the readings before it:")
             report.table(own[["lead", "n", "rmse", "persistence_rmse", "coverage"]], ".3g")
         if parts:
             add_components(report, plot, *parts)
@@ -60,8 +63,8 @@ def write_comparison(job: Job, result: SeriesComparison, output: Output) -> None
     report.section(
         "RMSE ÷ persistence's",
         "Averaged over the series; under 1 is better. Networks learn from the first 65% of each series, and "
-        "the next 15% stop the training and choose among them. The last 20% are the test. Each forecast "
-        "decomposes its own past only.",
+        "the next 15% stop the training and choose among them, so the validation scores flatter. The last "
+        "20% are the test. Each forecast decomposes its own past only.",
     )
     ratios = result.ratios.rename(columns="Test, {} ahead".format).assign(Validation=result.validation)
     report.table(ratios.rename_axis("Model").reset_index())
