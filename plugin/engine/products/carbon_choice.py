@@ -47,13 +47,14 @@ def choose(
 
     ahead = np.round((targets - plot.when[readings, None]) / plot.spacings(readings)[:, None]).clip(1, leads)
     measured = readings[:, None] + 1 >= MIN_NETWORK  # from there on, targets are a step apart
-    at = readings[:, None] - first, np.where(measured, np.arange(targets.shape[1]), ahead.astype(int) - 1)
+    lead = np.where(measured, np.arange(1, targets.shape[1] + 1), ahead.astype(int))
+    at = readings[:, None] - first, lead - 1
     # The trend's interval allows for a line and for a random walk, so it holds whichever was chosen.
     trend, error, half_width = models.trend.forecast(plot, readings, targets)
     if long:
         own_error, cases = (v[at] for v in _error(past, np.choose(best, tried) - past.observed))
         measured = measured & (cases >= _ENOUGH)
-        stretch = special.stdtrit(np.maximum(cases / (at[1] + 1), 2), 0.95)  # longer forecasts overlap
+        stretch = special.stdtrit(np.maximum(cases / lead, 2), 0.95)  # longer forecasts overlap
         error, half_width = np.where(measured, [own_error, stretch * own_error], [error, half_width])
     return Forecasts(np.choose(best[at], [last[at], trend, tried[2][at]]), error, half_width), best[at]
 
@@ -63,7 +64,7 @@ def _network(model: SeriesModel, past: Trial) -> np.ndarray:
     plot, forecast = past.plot, np.full(past.outcome.shape, np.nan)
     settled = (past.readings + 1 >= UNIT_READINGS) & (plot.spacings(past.readings) == plot.spacing)
     scaled = Scaled.of(plot)
-    rolled = model.roll(scaled, plot.steps[past.readings[settled]], forecast.shape[1])
+    rolled = model.roll(scaled, plot.steps[past.readings[settled]], past.outcome.shape[1])
     forecast[settled] = scaled.origin + scaled.unit * rolled
     return floored(plot, past.readings, forecast)
 
