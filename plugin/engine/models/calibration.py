@@ -34,6 +34,7 @@ class Guess(NamedTuple):
     change: np.ndarray  # NaN on days that were not forecast
     shift: np.ndarray  # by the surroundings
     spread: np.ndarray
+    every: int = 1  # days from one guess to the next; each then counts for that many
 
 
 class Calibration(NamedTuple):
@@ -65,10 +66,11 @@ def _way_to_normal(has_normal: float, to_normal: float, change: float) -> float:
 @njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
 def _fit(soil: Series, ready: np.ndarray, features: Features, guess: Guess, refits: np.ndarray) -> np.ndarray:
     """Day by day, each lead takes in the forecast that fell due. The leads run side by side, a lane each."""
-    (rows, to_normal), (change, shift, spread) = features, guess
+    (rows, to_normal), (change, shift, spread, every) = features, guess
     sites, _, leads = change.shape
     weights, size = np.zeros((sites, len(refits), leads, _TERMS)), _TERMS + 1
     terms, trust = np.zeros((size, LANES), np.float32), np.zeros((1, LANES), np.float32)
+    prior = _PRIOR_DAYS / every
     work, right = np.empty((_TERMS, _TERMS)), np.empty(_TERMS)
     for site, start in np.ndindex(sites, -(-leads // LANES)):
         gram, today = np.zeros((size * size, LANES), np.float32), 0
@@ -107,7 +109,7 @@ def _fit(soil: Series, ready: np.ndarray, features: Features, guess: Guess, refi
                             work[i, j] = gram[i * size + j, lane]
                         days = max(with_normal[lane] if i == _WAY else cases[lane], 1)
                         # The floor holds back a term that has hardly varied yet.
-                        work[i, i] += _PRIOR_DAYS[i] * (1 + _PRIOR_GROWTH * lead) * (work[i, i] / days + 0.02)
+                        work[i, i] += prior[i] * (1 + _PRIOR_GROWTH * lead) * (work[i, i] / days + 0.02)
                         right[i] = gram[_MISS * size + i, lane]
                     solve(work, right, weights[site, fit, lead])
     return weights
