@@ -31,7 +31,7 @@ class Forecast(Issuing):
             "forecastraster",
             tr("Forecast soil temperature (raster)"),
             tr(
-                "Forecasts soil temperature for up to ten days from an ERA5 download or a dated GeoTIFF "
+                "Forecasts soil temperature for up to 21 days from an ERA5 download or a dated GeoTIFF "
                 "stack. It needs 30 days of history; a year or more is best. Nothing after the issue date "
                 "is used.\nBand 1 of each output is the day after the issue date, in °C. The expected error "
                 "is the RMSE of past forecasts on this input. The true value should lie between the bounds "
@@ -52,7 +52,7 @@ class Forecast(Issuing):
             "forecaststations",
             tr("Forecast soil temperature (stations)"),
             tr(
-                "Forecasts each station from its own past, for up to ten days. The input is a point layer or "
+                "Forecasts each station from its past and the weather, up to 21 days. The input is a point layer or "
                 "a table, with a row a reading or a column a station. A station needs 30 days of readings.\n"
                 "On request the forecasts are interpolated to rasters. Their error includes the "
                 "interpolation's own, and cells far from any station stay empty."

@@ -196,7 +196,7 @@ def test_later_days_in_memory_move_no_forecast(cube):
 
 def test_errors_name_keywords(cube):
     for history, options, message in (
-        (cube, {"leads": 2.5}, r"whole number from 1 to 10 \(leads=\)"),
+        (cube, {"leads": 2.5}, r"whole number from 1 to 21 \(leads=\)"),
         (cube, {"issue_date": "soon"}, r"not a date .* \(issue_date=\)"),
         (cube[["t2m"]], {}, r"\(variable=\)"),
         (np.zeros(40), {}, "ndarray is no input"),

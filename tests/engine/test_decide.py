@@ -14,7 +14,7 @@ from soilcast.plugin.engine.core.grid import WGS84, Grid
 from soilcast.plugin.engine.products.chances import (
     ALREADY,
     NOT_WITHIN,
-    degree_days,
+    Ties,
     first_start,
     spell_chances,
 )
@@ -38,7 +38,7 @@ def weather(cube):
     return air.expand_dims(latitude=np.arange(47, 51), longitude=np.arange(329, 333))
 
 
-def test_guidance_moves_its_own_days_and_the_rest_fall_back(run, save, cube, weather):
+def test_guidance_moves_its_own_days_and_fades_after_them(run, save, cube, weather):
     path = save(cube)
     plain, mild, warm = (
         run("forecast", path, *ISSUE, *more)
@@ -46,8 +46,8 @@ def test_guidance_moves_its_own_days_and_the_rest_fall_back(run, save, cube, wea
     )
     assert np.nanmean(bands(warm)[3] - bands(mild)[3]) > 1.5
     assert np.nanmean(bands(mild, "error")[3]) < np.nanmean(bands(plain, "error")[3])
-    for name in ("forecast", "error"):
-        np.testing.assert_array_equal(bands(warm, name)[4:], bands(plain, name)[4:])
+    left = np.nanmean(bands(warm) - bands(mild), axis=(1, 2))
+    assert left[4] > 2 * left[9]
     assert "covers 4 day(s)" in notes(mild)
     assert not read_run(mild)["bound"]
     assert_same_forecast(
@@ -123,16 +123,14 @@ def test_a_stations_guidance_column_counts_only_when_named(run, csv, readings):
 
 def test_spells_follow_the_joint_distribution():
     forecast, error = np.array([[11.0], [10.5], [12.0]]), np.array([[1.0], [1.5], [2.0]])
-    chances = spell_chances(forecast, error, np.full((3, 1), 0.8), 10, 3)[:, 0]
+    chances = spell_chances(
+        stats.norm.sf(10, forecast, error), Ties(np.full((3, 1), 0.8), np.zeros((3, 1))), 3
+    )[:, 0]
     together = stats.multivariate_normal(cov=0.8 ** np.abs(np.subtract.outer(range(3), range(3)))).cdf(
         [1, 1 / 3, 1]
     )
     assert chances == pytest.approx([together], abs=0.02)
     assert together > np.prod(stats.norm.cdf([1, 1 / 3, 1])) + 0.1
-    draws = np.random.default_rng(0).normal(forecast, error, (3, 100_000))
-    assert degree_days(forecast, error, 10)[:, 0] == pytest.approx(
-        np.maximum(draws - 10, 0).mean(axis=1).cumsum(), abs=0.02
-    )
 
 
 def test_usual_dates_in_both_hemispheres():

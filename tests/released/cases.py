@@ -85,6 +85,10 @@ MODELS = {
         f"series-{name}": f"{_CARBON} {name}" for name in ("soil-respiration", "persistence", "trend", "mean")
     },
     **{f"stored-{name}": f"{_FORECAST} models/{name}.onnx" for name in STORED_FORECASTERS},
+    "stored-adaptive-guided": f"forecast short.nc {ISSUE} --guidance guidance.nc --leads 10 "
+    "--model models/adaptive.onnx",
+    "stored-adaptive-decided": "decide stations.csv --issue-date 2024-04-02 --threshold 3 "
+    "--model models/adaptive.onnx",
     **{f"stored-{name}": f"{_ESTIMATE} models/{name}.onnx" for name in ("xgboost", "forest", "m5p")},
     **{f"stored-{name}": f"{_CARBON} models/{name}.onnx" for name in ("hybrid", "lstm")},
 }

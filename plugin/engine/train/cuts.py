@@ -135,7 +135,9 @@ def _elsewhere(tile: Tile, rng: np.random.Generator) -> Tile:
         fits = fit_seasons(Series.of(values).observed, dates, np.array([len(dates) - 1]))[0][:, 0]
         normal, values = harmonics(dates)[:, :3] @ fits[:, :3].T, values[..., 0]
         # Too short a cut has no normal, so its seasons weaken with its weather.
-        normal = np.where(np.isnan(normal), np.nan_to_num(np.nanmean(values, axis=0)), normal)
+        normal = np.where(
+            np.isnan(normal), np.nansum(values, axis=0) / np.isfinite(values).sum(axis=0).clip(1), normal
+        )
         mean = normal.mean(axis=0)
         return (level + seasons * (normal - mean) + weather * (values - normal)).astype(np.float32)[..., None]
 
