@@ -29,7 +29,7 @@ COMMAND = Path(sys.executable).with_name("soilcast")
         (lambda cube: cube, ["--variable", "swvl1"], "no variable swvl1"),
         (lambda cube: cube, ["--issue-date", "2031-01-01"], "no complete data for 2031-01-01"),
         (lambda cube: cube, ["--issue-date", "1/2/2024"], "not a date"),
-        (lambda cube: cube, ["--leads", "11"], "from 1 to 10"),
+        (lambda cube: cube, ["--leads", "22"], "from 1 to 21"),
         (lambda cube: cube, ["--area", "10,10,11,11"], "outside the input"),
         (lambda cube: cube, ["--area=-30.01,48.99,-29.99,49.01"], "area with land"),
         (lambda cube: cube, ["--model", "nonesuch"], "no model nonesuch"),

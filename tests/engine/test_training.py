@@ -2,10 +2,11 @@ import numpy as np
 import onnx
 import pandas as pd
 import pytest
-from results import bands
+from results import bands, points
 from soilcast.plugin.common.card import read_card
 from soilcast.plugin.common.errors import InputError
 from soilcast.plugin.engine.read.sample import synthetic_cube
+from soilcast.plugin.engine.train import cuts
 from soilcast.plugin.engine.train.loop import split_in_time
 
 
@@ -58,6 +59,35 @@ def test_more_data_joins_by_its_share(train, stack, csv):
     card = read_card(train(stack, "--also", more, "soil_50cm", 999.5, "--width", 4, "--no-eemd"))
     assert card.scores["persistence_rmse"][0] == pytest.approx(4, abs=0.01)
     assert (card.depth, card.training["start"], card.training["end"]) == ([0, 50], "2024-06-01", "2025-04-10")
+
+
+def test_the_default_is_fine_tuned_on_an_archive_of_runs(run, train, csv, readings, monkeypatch):
+    runs = pd.concat(
+        readings[["station_id", "date", "tmean"]].assign(issue_date=readings.date - pd.Timedelta(days=lead))
+        for lead in (1, 2, 3)
+    ).query("station_id != '034'")
+    runs["tmean"] += np.random.default_rng(0).normal(1, 1, len(runs))
+    used, real = [], cuts._either_way
+    monkeypatch.setattr(cuts, "_either_way", lambda runs, *rest: used.append(runs) or real(runs, *rest))
+    stations = csv(readings)
+    tuned = train(stations, "--from", "soilcast", "--guidance", csv(runs))
+    assert {np.isfinite(each.weather["tmean"]).any(axis=(0, 1)).sum() for each in used} == {3}
+    card = read_card(tuned)
+    assert (card.leads, card.format, "guidance" in card.inputs) == (21, 2, True)
+    guided, plain = (
+        points(run("forecast", stations, "--model", tuned, "--issue-date", "2025-03-01", *more)).query("lead == 3")
+        for more in (("--guidance", csv(runs)), ())
+    )
+    assert (guided.error.to_numpy() < plain.error.to_numpy()).sum() == 4
+    with pytest.raises(InputError, match="as they were issued"):
+        train(stations, "--guidance", stations)
+
+
+def test_a_short_record_without_air_still_trains(run, train, csv, readings):
+    stations = csv(readings[readings.date > "2024-12-31"].drop(columns="tmean"))
+    model = train(stations, "--width", 4, "--no-eemd")
+    assert "guidance" not in read_card(model).inputs
+    assert points(run("forecast", stations, "--model", model, "--leads", 21)).upper.notna().sum() == 5 * 21
 
 
 def test_no_training_target_lies_among_the_validation_days():
