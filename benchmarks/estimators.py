@@ -1,4 +1,4 @@
-"""soil temperature from weather: the paper's 18 estimators beside ours, and the bundled ones elsewhere"""
+"""soil temperature from weather: the paper's 18 estimators beside ours"""
 
 import tempfile
 from pathlib import Path
@@ -8,7 +8,6 @@ import pandas as pd
 from common import DATA, THREADS, command, table
 from soilcast.plugin.common.manifest import read_run
 from soilcast.plugin.engine.core.progress import Log
-from soilcast.plugin.engine.models.estimator import estimate, load_estimators
 from soilcast.plugin.engine.read.stations.days import StationDays
 from soilcast.plugin.engine.read.stations.weather import StationWeather
 from soilcast.plugin.engine.read.tables.columns import Corrections
@@ -38,16 +37,6 @@ def main() -> None:
         scores = compare(weather.places, weather.completed(), soil, job, Log()).by_station()
         columns[f"{title} ({scores.station_id.nunique()})"] = scores.groupby("model", sort=False).rmse.mean()
     table(["mean station RMSE, °C", *columns], pd.DataFrame(columns).map("{:.2f}".format).itertuples())
-
-    (days, weather), rows = stations("azmet"), []
-    for depth in (10, 50):
-        found, soil = estimate(load_estimators(None, depth), weather), days.daily("soil", f"ts_{depth}cm")
-        misses = [
-            np.nanmean(np.sqrt(np.nanmean(v**2, axis=0)))
-            for v in (found.estimate - soil, np.diff(soil, axis=0), found.error)
-        ]
-        rows.append([f"{depth} cm", *(f"{v:.2f}" for v in misses), f"{np.nanmean(found.outside):.0%}"])
-    table(["bundled, at AZMET", "mean station RMSE", "persistence", "expected error", "marked outside"], rows)
 
     with tempfile.TemporaryDirectory() as folder:
         differences = []

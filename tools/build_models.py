@@ -8,7 +8,10 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from soilcast.plugin.common.about import MODELS, ROOT
+from soilcast.plugin.common.catalogue import DEFAULT_ESTIMATOR
 from soilcast.plugin.engine.cli import execute
+from soilcast.plugin.engine.core.progress import Log
+from soilcast.plugin.engine.train import estimator_bundle
 
 DATA = Path(os.environ.get("SOILCAST_DATA", ROOT.parent / "shared" / "data"))
 LAST_DAY = "2017-05-10"  # the US grid's test period starts the day after
@@ -93,6 +96,9 @@ def main(names: list[str]) -> None:
         with tempfile.TemporaryDirectory() as folder:
             execute([*recipes()[name], *threads, "--out", folder])
             shutil.copyfile(next(Path(folder).glob("*.onnx")), MODELS / f"{name}.onnx")
+    if not names or any(fnmatch(DEFAULT_ESTIMATOR, pattern) for pattern in names):
+        course = estimator_bundle.Course.read(DATA / "stations", Log())
+        estimator_bundle.build(course, MODELS / f"{DEFAULT_ESTIMATOR}.onnx")
 
 
 if __name__ == "__main__":

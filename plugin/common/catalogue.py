@@ -8,7 +8,7 @@ from .card import Card, read_card
 from .errors import InputError
 from .limits import MAX_LEADS
 
-DEFAULT_MODEL = "soilcast"
+DEFAULT_MODEL, DEFAULT_ESTIMATOR = "soilcast", "from-weather"
 BASELINES = {
     card.name: card
     for card in (
@@ -78,7 +78,8 @@ def list_models(task: str, own_folder: Path | None = None) -> dict[str, Card]:
     """Cards by the name or path that finds them, the default first. Files that do not open are left out."""
     cards = {}
     own = sorted(own_folder.glob("*.onnx")) if own_folder else []
-    for path in [*sorted(MODELS.glob("*.onnx"), key=lambda p: (p.stem != DEFAULT_MODEL, p.stem)), *own]:
+    defaults = (DEFAULT_MODEL, DEFAULT_ESTIMATOR)
+    for path in [*sorted(MODELS.glob("*.onnx"), key=lambda p: (p.stem not in defaults, p.stem)), *own]:
         with suppress(InputError, OSError):
             cards[str(path) if path in own else path.stem] = read_card(path)
     return {name: card for name, card in (cards | _BASELINES[task]).items() if card.task == task}

@@ -16,11 +16,17 @@ TABLE, GRID, SOIL_MODEL = ("table",), ("grid",), ("forecast",)
 DATE_ORDERS = {"dmy": tr("Day first"), "mdy": tr("Month first"), "ymd": tr("Year first")}
 STATISTICS = {"mean": tr("Daily mean"), "min": tr("Daily minimum"), "max": tr("Daily maximum")}
 UNIT_LABELS = {"K": "K", "C": "°C", "F": "°F"}
+COVERS = {"bare": tr("Bare soil"), "grass": tr("Grass"), "crop": tr("Crop"), "forest": tr("Forest")}
 AREA_HELP = tr("Polygons, or west,south,east,north in degrees.")
 
 
 def seed_option() -> Any:
     return option("whole", tr("Seed"), default=0, limits=(0, 2**32 - 1), expert=True)
+
+
+def cover_option(*, expert: bool = False) -> Any:
+    about, empty = tr("Where soil is estimated from weather."), tr("each station's own, or unknown")
+    return option("choice", tr("Cover"), about, empty=empty, choices=COVERS, expert=expert, forget=True)
 
 
 def scheduler_option() -> Any:
@@ -88,6 +94,7 @@ class Forecasting(Temperatures):
     guidance_observed: bool = option(
         "switch", tr("The guidance is observed weather"), tr("Scores are a bound."), expert=True, forget=True
     )
+    cover: str | None = cover_option(expert=True)
     scheduler: str | None = scheduler_option()
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from .description import Algorithm, Destination, option, tr
 from .designs import TREE_METHODS
-from .shared import TABLE, Day, Temperatures, Training, seed_option
+from .shared import TABLE, Day, Temperatures, Training, cover_option, seed_option
 
-_DEPTHS = {depth: f"{depth} cm" for depth in (0, 5, 10, 20, 50)}
+_DEPTHS = {depth: f"{depth} cm" for depth in (0, 5, 10, 20, 50, 100)}
 _SPLITS = {"time": tr("Each station's last 20%"), "station": tr("Stations left out")}
 _INPUT_SETS = {
     "memory": tr("All weather, with its past"),
@@ -25,16 +25,16 @@ _INPUT_SETS = {
 @dataclass(frozen=True, kw_only=True)
 class Estimate(Temperatures):
     command, section, summary = "estimate", "weather", "estimate soil temperature from weather"
-    reads, other_files = "weather", ("outside.tif",)
+    reads, other_files = "weather", ("lower.tif", "upper.tif", "outside.tif")
     algorithms = (
         Algorithm(
             "estimate",
             tr("Estimate soil temperature from weather"),
             tr(
                 "Estimates soil temperature where only weather is measured: at stations, or on ERA5 rasters. "
-                "Air temperature is enough. Its extremes, humidity, radiation and wind make the estimate "
-                "better.\nEach estimate has an expected error, and is marked where the weather lies outside "
-                "what the model saw."
+                "Air temperature is enough. Its extremes, radiation, humidity, wind, rain and snow are used "
+                "where they exist, and so is the cover.\nEach estimate has an expected error and a 90% "
+                "interval, and is marked where the climate or the depth lies outside what the model saw."
             ),
             destinations=(
                 Destination("OUTPUT", tr("Estimate"), "estimate.tif"),
@@ -52,8 +52,9 @@ class Estimate(Temperatures):
         limits=(0, 1000),
         choices=_DEPTHS,
     )
+    cover: str | None = cover_option()
     model: str | Path | None = option(
-        "model", tr("Model"), empty=tr("the best for the input"), takes=("estimate",)
+        "model", tr("Model"), empty=tr("the one for any depth"), takes=("estimate",)
     )
     start: Day | None = option(
         "date", tr("First day"), tr("Earlier ones still feed the memory."), empty=tr("the input's first")

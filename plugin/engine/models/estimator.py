@@ -1,17 +1,19 @@
-"""Runs estimators: for each day and site, the best that its weather allows."""
+"""Runs estimators: the network for any depth, and trees for one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ...common.card import Card, broken
-from ...common.catalogue import find_model, list_models
-from ...common.errors import InputError
+from ...common.catalogue import DEFAULT_ESTIMATOR, find_model
+from ...common.errors import InputError, hint
+from ...common.limits import MAX_ESTIMATE_DEPTH
 from ..core.weather import Weather
 from ..read.tables.places import id_key
 from .estimator_inputs import INPUT_SETS, familiar_values, features
+from .estimator_network import ARCHITECTURE, SETTINGS, Cover, run_network
 from .graph import Graph
 
 DEFAULT_DEPTH = 5.0
@@ -31,7 +33,29 @@ class Estimator:
     card: Card
     graph: Graph
 
+    @property
+    def is_network(self) -> bool:
+        return self.card.architecture == ARCHITECTURE
+
+    def at(self, depth: float | None) -> "Estimator":
+        """Set to a depth in cm, which its card then states."""
+        card = self.card
+        if not self.is_network:
+            if depth is not None and card.depth and not card.depth[0] <= depth <= card.depth[1]:
+                raise InputError(
+                    f"{card.title} was not trained for {depth:g} cm. Leave out the depth or the model."
+                )
+            return self
+        depth = DEFAULT_DEPTH if depth is None else depth
+        if depth > MAX_ESTIMATE_DEPTH:
+            raise InputError(
+                f"Weather tells too little of soil at {depth:g} cm. Choose {MAX_ESTIMATE_DEPTH} cm or "
+                f"less{hint('depth')}, or train an estimator on readings from that depth."
+            )
+        return replace(self, card=replace(card, depth=[depth, depth]))
+
     def run(self, rows: np.ndarray, station: np.ndarray) -> np.ndarray:
+        """Of trees."""
         (found,) = self.graph.run(["estimate"], weather=np.column_stack([rows, station]).astype(np.float32))
         return found[:, 0]
 
@@ -44,49 +68,49 @@ def measured_error(card: Card) -> str:
 
 
 def load_estimators(name: str | None, depth: float | None) -> list[Estimator]:
-    """The named one, or the bundled ones of a depth, those with most inputs first."""
-    if name:
-        found = [find_model(name, "estimate")]
-        card = found[0][0]
-        if depth is not None and card.depth and not card.depth[0] <= depth <= card.depth[1]:
-            raise InputError(
-                f"{card.title} was not trained for {depth:g} cm. Leave out the depth or the model."
-            )
-    else:
-        cards = list_models("estimate")
-        depths = {name: card.depth[0] for name, card in cards.items() if card.depth}
-        depth = DEFAULT_DEPTH if depth is None else depth
-        found = [find_model(name, "estimate") for name in depths if depths[name] == depth]
-        if not found:
-            known = ", ".join(f"{d:g}" for d in sorted(set(depths.values())))
-            raise InputError(f"No estimator is bundled for {depth:g} cm. Choose {known} cm, or train one.")
-    for card, _ in found:
-        if card.settings.get("input_set") not in INPUT_SETS:
-            raise broken(card.title)
-    found.sort(key=lambda pair: -len(pair[0].inputs))
-    return [Estimator(card, Graph.open(path)) for card, path in found if path]
+    """The named one or the default, at a depth."""
+    card, path = find_model(name or DEFAULT_ESTIMATOR, "estimate")
+    is_network = card.architecture == ARCHITECTURE and card.settings.keys() >= SETTINGS
+    if not path or not (is_network or card.settings.get("input_set") in INPUT_SETS):
+        raise broken(card.title)
+    return [Estimator(card, Graph.open(path)).at(depth)]
 
 
-def estimate(estimators: Sequence[Estimator], weather: Weather, ids: Sequence[str] = ()) -> Estimates:
-    values = weather.completed()
-    shape = values["tmean"].shape
-    out = Estimates._make([*np.full((3, *shape), np.nan, np.float32), np.full(shape, -1, np.int8)])
-    for number, estimator in enumerate(estimators):
-        settings = estimator.card.settings
-        station = np.zeros(shape[1])
-        if settings["stations"]:  # a model for each of them, and none for any other
-            known = {id_key(name): i for i, name in enumerate(settings["stations"])}
-            station = np.array([known.get(id_key(name), np.nan) for name in ids or [""] * shape[1]])
-        needs = sum(values[name] for name in INPUT_SETS[settings["input_set"]])
-        wanted = (out.model < 0) & np.isfinite(needs + station + weather.latitude)
-        if not wanted.any():
-            continue
+def _run_trees(
+    estimator: Estimator, values: dict[str, np.ndarray], latitude: np.ndarray, ids: Sequence[str]
+) -> np.ndarray:
+    settings, shape = estimator.card.settings, values["tmean"].shape
+    estimate, error, outside = out = np.full((3, *shape), np.nan, np.float32)
+    station = np.zeros(shape[1])
+    if settings["stations"]:  # a model for each of them, and none for any other
+        known = {id_key(name): i for i, name in enumerate(settings["stations"])}
+        station = np.array([known.get(id_key(name), np.nan) for name in ids or [""] * shape[1]])
+    needs = sum(values[name] for name in INPUT_SETS[settings["input_set"]])
+    wanted = np.isfinite(needs + station + latitude)
+    if wanted.any():
         found = estimator.run(
             features(values, settings["input_set"])[wanted], np.broadcast_to(station, shape)[wanted]
         )
-        out.estimate[wanted], out.model[wanted] = found, number
-        out.error[wanted] = np.interp(found, *settings["error_by_estimate"])
-        checked = familiar_values(values, weather.latitude, settings["input_set"])
+        estimate[wanted], error[wanted] = found, np.interp(found, *settings["error_by_estimate"])
+        checked = familiar_values(values, latitude, settings["input_set"])
         beyond = [(checked[n] < low) | (checked[n] > high) for n, (low, high) in settings["ranges"].items()]
-        out.outside[wanted] = np.any(beyond, axis=0)[wanted]
+        outside[wanted] = np.any(beyond, axis=0)[wanted]
     return out
+
+
+def estimate(
+    estimators: Sequence[Estimator], weather: Weather, ids: Sequence[str] = (), *, cover: Cover = None
+) -> Estimates:
+    """Each day and site by the first estimator that its weather allows. Trees take no cover."""
+    values = weather.completed()
+    shape = values["tmean"].shape
+    out, model = np.full((3, *shape), np.nan, np.float32), np.full(shape, -1, np.int8)
+    for number, each in enumerate(estimators):
+        if each.is_network:
+            found = run_network(each.graph, each.card, values, weather.latitude, cover)
+        else:
+            found = _run_trees(each, values, weather.latitude, ids)
+        wanted = (model < 0) & np.isfinite(found[0])
+        np.copyto(out, found, where=wanted)
+        model[wanted] = number
+    return Estimates._make([*out, model])

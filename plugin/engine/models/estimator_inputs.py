@@ -23,7 +23,7 @@ _HALF_LIVES = (1, 2, 4, 8, 16, 32, 64)
 
 
 @njit(cache=True, nogil=True)
-def _fading_mean(values: np.ndarray, half_life: float) -> np.ndarray:
+def fading_mean(values: np.ndarray, half_life: float) -> np.ndarray:
     """Of each day and those before it, over (day, site), leaving gaps out."""
     decay, out = 0.5 ** (1 / half_life), np.empty_like(values)
     total, weight = np.zeros(values.shape[1]), np.zeros(values.shape[1])
@@ -43,9 +43,7 @@ def features(weather: dict[str, np.ndarray], input_set: str) -> np.ndarray:
     if input_set in MEMORY_SETS:
 
         def past(values: np.ndarray, *half_lives: int) -> list[np.ndarray]:
-            return [
-                _fading_mean(np.ascontiguousarray(values, np.float32), float(days)) for days in half_lives
-            ]
+            return [fading_mean(np.ascontiguousarray(values, np.float32), float(days)) for days in half_lives]
 
         air = weather["tmean"]
         means = dict(zip(_HALF_LIVES, past(air, *_HALF_LIVES), strict=True))

@@ -1,5 +1,6 @@
 """Soil temperature from weather, batch by batch, so that it can be written while the rest is computed."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import compress
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ...common.errors import InputError, name_some
+from ...common.errors import InputError, hint, name_some
 from ...common.quantities import depth_text
 from ...jobs.weather import Estimate
 from ..core.calendar import day_or
@@ -17,10 +18,13 @@ from ..core.progress import Log
 from ..core.weather import Weather
 from ..core.window import Window
 from ..models.estimator import Estimates, estimate, load_estimators, measured_error
+from ..models.uncertainty import Z90
+from ..read.cover import read_cover
 from ..read.inputs import Inputs
 from .result import Map, Result, labelled, marked
 
 _BATCH_ROWS = 300_000
+BOUNDS = {"lower": -Z90, "upper": Z90}  # of the 90% interval, in expected errors
 
 
 class Estimation(Result):
@@ -28,12 +32,18 @@ class Estimation(Result):
 
     def __init__(self, job: Estimate, inputs: Inputs, log: Log) -> None:
         self._estimators = load_estimators(str(job.model) if job.model else None, job.depth)
+        if job.cover and not self._estimators[0].is_network:
+            raise InputError(
+                f"{self._estimators[0].card.title} knows no covers. Leave out the cover{hint('cover')} or "
+                f"the model{hint('model')}."
+            )
         self._source, self._threads, self._log = inputs.weather(), job.threads, log
         self._area, days = inputs.area(self._source.places), self._source.days
         depth = self._estimators[0].card.depth
         title = "Estimated soil temperature" + (f" {depth_text((depth[0], depth[1]))}" if depth else "")
         places = self._source.places.part(self._area.window)
         super().__init__(marked(title, synthetic=self._source.synthetic), places=places)
+        self._cover = read_cover(places, job.cover, log) if self._estimators[0].is_network else None
         self.days = days[days >= day_or(job.start, days[0])]
         if not len(self.days):
             raise InputError(f"The input ends on {days[-1]}, before the start. Choose an earlier one.")
@@ -52,7 +62,10 @@ class Estimation(Result):
             places = source.places.part(window)
             latitude = np.where(area.within(window), places.lon_lat()[1], np.nan).ravel()
             measured = {name: cube.read(window).reshape(len(source.days), -1) for name, cube in cubes.items()}
-            found = estimate(self._estimators, Weather(source.days, latitude, measured), places.ids)
+            cover = None if self._cover is None else self._cover[window.within(area.window).slices].ravel()
+            found = estimate(
+                self._estimators, Weather(source.days, latitude, measured), places.ids, cover=cover
+            )
             return Estimates(*(values[-len(self.days) :] for values in found))
 
         windows = area.window.pieces(_BATCH_ROWS // len(source.days))
@@ -82,23 +95,43 @@ class Estimation(Result):
             )
         if outside:
             self._log.note(
-                f"{outside:,} of {counts.sum():,} estimates have weather or a latitude outside what the "
+                f"{outside:,} of {counts.sum():,} estimates have a climate, weather or depth outside what the "
                 "model saw. They are marked, and their error may be larger."
             )
         self.findings = [f"{n:,} estimates by “{e.card.title}”. {measured_error(e.card)}" for e, n in used]
         first, names = used[0][0], [estimator.card.name for estimator, _ in used]
         self.record = {"model": asdict(first.card), "models": names, "device": first.graph.device}
+        if self._cover is not None:
+            covers = Counter(cover or "unstated" for cover in self._cover[self._area.inside])
+            self.record["covers"] = dict(covers)
+            self.findings.append(
+                f"Cover: {', '.join(f'{name} at {n:,} place(s)' for name, n in covers.items())}."
+            )
 
-    def maps(self, estimate: Any = None, error: Any = None, outside: Any = None) -> dict[str, Map]:
+    def maps(self, **values: Any) -> dict[str, Map]:
+        """Of those that are given."""
+        titles = {"estimate": self.title, "error": f"Expected error, {self.title}"}
+        titles |= {name: f"{name.capitalize()} 90% bound, {self.title}" for name in BOUNDS}
         return {
-            "estimate": Map(estimate, self.title),
-            "error": Map(error, f"Expected error, {self.title}"),
-            "outside": Map(outside, "Unfamiliar weather", ""),
+            name: Map(each, titles[name]) if name in titles else Map(each, "Unfamiliar weather", "")
+            for name, each in values.items()
         }
 
-    def whole(self) -> xr.Dataset:
-        maps = self.maps(*np.empty((3, len(self.days), *self.places.shape), np.float32))
+    def unbounded(self) -> xr.Dataset:
+        """All but the bounds, which a writer of large grids makes one at a time."""
+        shape = len(self.days), *self.places.shape
+        maps = self.maps(**{name: np.empty(shape, np.float32) for name in ("estimate", "error", "outside")})
         for window, found in self.batches():
             for name, each in maps.items():
                 each.values[(..., *window.slices)] = getattr(found, name).reshape(-1, *window.shape)
         return labelled(self.places, {"time": self.days}, maps)
+
+    def bound(self, name: str, data: xr.Dataset) -> xr.Dataset:
+        values = (data.error.to_numpy() * BOUNDS[name] + data.estimate.to_numpy()).reshape(
+            -1, *self.places.shape
+        )
+        return labelled(self.places, {"time": self.days}, self.maps(**{name: values}))
+
+    def whole(self) -> xr.Dataset:
+        data = self.unbounded()
+        return data.assign({name: self.bound(name, data)[name] for name in BOUNDS})

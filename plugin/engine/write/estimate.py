@@ -7,7 +7,7 @@ import numpy as np
 
 from ...jobs.description import Job
 from ..core.grid import Grid
-from ..products.estimate import Estimation
+from ..products.estimate import BOUNDS, Estimation
 from .legends import styled_layer
 from .maps import Style, write_maps
 from .output import Output
@@ -27,14 +27,16 @@ def _write_stations(result: Estimation, output: Output) -> None:
         site, day = np.nonzero(found.model.T >= 0)
         if len(day):
             columns = {"station_id": ids[window.top + site], "date": result.days[day]}
-            for name in ("estimate", "error"):
-                columns[name] = getattr(found, name)[day, site].astype(np.float64).round(3)
+            middle, error = (values[day, site].astype(np.float64) for values in (found.estimate, found.error))
+            bounds = {name: middle + errors * error for name, errors in BOUNDS.items()}
+            for name, values in {"estimate": middle, "error": error, **bounds}.items():
+                columns[name] = values.round(3)
                 ends[name] += [columns[name].min(), columns[name].max()]
             columns["outside"], written[day] = found.outside[day, site].astype(np.int16), True
             write_points(path, columns, result.places, window.top + site, output.log)
     dates = result.days[written][-_SLIDER_DAYS:].astype(str).tolist()
-    for name, each in result.maps().items():
-        layer = styled_layer(path.name, name, each._replace(values=np.array(ends[name])))
+    for name, each in result.maps(**ends, outside=[]).items():
+        layer = styled_layer(path.name, name, each._replace(values=np.array(each.values)))
         layer.steps = layer.dates = layer.step_values = dates
         layer.table, layer.column, layer.step_column = "estimate", name, "date"
         output.layers.append(replace(layer, classes=_CLASSES.get(name, [])))
@@ -42,6 +44,10 @@ def _write_stations(result: Estimation, output: Output) -> None:
 
 def write(job: Job, result: Estimation, output: Output) -> None:
     if isinstance(result.places, Grid):
-        write_maps("estimate", result.whole(), result.places, output, Style(classes=_CLASSES))
+        data = result.unbounded()
+        write_maps("estimate", data, result.places, output, Style(classes=_CLASSES))
+        del data["outside"]  # makes room for a bound
+        for name in BOUNDS:
+            write_maps("estimate", result.bound(name, data), result.places, output)
     else:
         _write_stations(result, output)

@@ -67,7 +67,7 @@ def check_length(path: Path, data: xr.Dataset, shown: str) -> None:
 def parts_of(data: xr.Dataset, shown: str) -> list[Part]:
     if (kind := dataset_kind(data)) not in (None, ESTIMATE):
         raise OwnResultError(shown)
-    data = data.drop_vars(["error", "outside"], errors="ignore") if kind else data
+    data = data.drop_vars(["error", "lower", "upper", "outside"], errors="ignore") if kind else data
     data = wrf_as_cf(data, shown) if is_wrf(data) else with_valid_time(data)
     bounds = {ends.name for name in data.coords if (ends := bounds_of(data, name)) is not None}
     alike: dict[tuple[Dims, str, str], list[Hashable]] = defaultdict(list)
