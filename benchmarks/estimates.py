@@ -3,21 +3,23 @@
 from dataclasses import replace
 
 import numpy as np
-from common import DATA, table
+from common import DATA, THREADS, table
 from soilcast.plugin.engine.core.progress import Log
 from soilcast.plugin.engine.models.estimator import Estimator, estimate, load_estimators
+from soilcast.plugin.engine.models.estimator_inputs import INPUT_SETS, features
 from soilcast.plugin.engine.models.uncertainty import Z90
 from soilcast.plugin.engine.train.estimator_bundle import (
     Course,
     error_factor,
     holding_nine_tenths,
+    misses,
     read_network,
     sensor_weights,
     station_rmse,
-    tested,
     with_error_factor,
 )
 from soilcast.plugin.engine.train.estimator_examples import Network
+from soilcast.plugin.engine.train.estimator_training import Design
 
 TITLES = {"met-eireann": "Ireland", "fluxnet": "towers", "kma": "Korea", "azmet": "Arizona"}
 FOLDS = 5
@@ -26,7 +28,7 @@ TREES = ("all-weather", "extremes-and-humidity", "daily-extremes", "mean-tempera
 
 
 def released(network: Network) -> list[np.ndarray]:
-    """As `tested`, at the depths that the release had trees for."""
+    """As `misses`, at the depths that the release had trees for."""
     parts = []
     for depth in sorted(network.soil.keys() & {0, 5, 10, 20, 50}):
         names = [f"{depth:g}-cm-from-{name}" for name in TREES[depth > 0 :]]
@@ -53,22 +55,38 @@ def persistence(network: Network) -> str:
     return f"{station_rmse(np.diff(np.hstack([*network.soil.values()]), axis=0)):.2f}"
 
 
+def refitted_trees(course: Course, depth: float, fold: np.ndarray) -> np.ndarray:
+    """Their misses at USCRN, by the release's recipe on the same folds."""
+    networks = [course.networks[name] for name in ("uscrn", "scan") if depth in course.networks[name].soil]
+    weather, soil = [each.weather.completed() for each in networks], networks[0].soil[depth]
+    found = np.full_like(soil, np.nan)
+    for input_set in ("memory-extremes", "memory-humidity"):  # the richer one has the last word
+        x, y, folds = [], [], []
+        for each, values in zip(networks, weather, strict=True):
+            known = np.isfinite(each.soil[depth] + sum(values[name] for name in INPUT_SETS[input_set]))
+            x.append(features(values, input_set)[known])
+            y.append(each.soil[depth][known])
+            folds.append(np.broadcast_to(fold if each.name == "uscrn" else -1, known.shape)[known])
+            if each.name == "uscrn":
+                day, station = np.nonzero(known)
+        design = Design("xgboost", input_set, per_station=False, seed=0, threads=THREADS)
+        for number in range(FOLDS):
+            learn, test = np.concatenate(folds) != number, folds[0] == number
+            trees = design.fit(np.concatenate(x)[learn], np.concatenate(y)[learn])
+            found[day[test], station[test]] = trees.predict(x[0][test])
+    return found - soil
+
+
 def stations_left_out(course: Course, factor: float) -> None:
-    network = course.networks["uscrn"]
+    network, rows = course.networks["uscrn"], []
     fold = np.random.default_rng(0).permutation(len(network.cover)) % FOLDS
     models = [with_error_factor(course.without("uscrn", fold == number), factor) for number in range(FOLDS)]
-
-    def unseen(part: Network) -> list[str]:
-        found = [np.where(fold == number, tested(model, part), 0) for number, model in enumerate(models)]
-        return scores(*sum(found)[:2])
-
-    rows = []
     for depth, soil in network.soil.items():
         part = replace(network, soil={depth: soil})
-        names = [f"{depth:g}-cm-from-extremes-and-humidity"]
-        trees = load_estimators(names[0], None)[0].card.scores["rmse"]
-        rows.append([f"{depth:g} cm", *unseen(part), trees, persistence(part)])
-    table(["USCRN, stations left out", "RMSE", "holds", "width", "ffc19f3", "persistence"], rows)
+        miss, error, _ = np.choose(fold, [misses(model, part) for model in models])
+        trees = f"{station_rmse(refitted_trees(course, depth, fold)):.2f}" if depth == 5 else ""
+        rows.append([f"{depth:g} cm", *scores(miss, error), trees, persistence(part)])
+    table(["USCRN, stations left out", "RMSE", "holds", "width", "ffc19f3: RMSE", "persistence"], rows)
 
 
 def networks_left_out(left_out: dict[str, tuple[Estimator, Network]]) -> None:
@@ -76,12 +94,13 @@ def networks_left_out(left_out: dict[str, tuple[Estimator, Network]]) -> None:
     models = {
         name: (with_error_factor(model, error_factor([left_out[n] for n in left_out if n != name])), network)
         for name, (model, network) in left_out.items()
+        if name in TITLES
     }
     models["azmet"] = load_estimators(None, None)[0], read_network(DATA / "stations/azmet")
     rows = []
     for name, (model, network) in models.items():
-        miss, error, outside = tested(model, network)
-        stated = tested(model, network, network.cover if any(network.cover) else "bare")
+        miss, error, outside = misses(model, network)
+        stated = misses(model, network, network.cover if any(network.cover) else "bare")
         ours = [*scores(miss, error), *scores(*stated[:2]), share(outside)]
         rows.append([TITLES[name], *ours, *scores(*released(network)), persistence(network)])
     kinds = [f"{kind}: {score}" for kind in ("unstated", "stated") for score in ("RMSE", "holds", "width")]
@@ -90,6 +109,6 @@ def networks_left_out(left_out: dict[str, tuple[Estimator, Network]]) -> None:
 
 def main() -> None:
     course = Course.read(DATA / "stations", Log())
-    left_out = course.abroad()
+    left_out = course.left_out()
     networks_left_out(left_out)
-    stations_left_out(course, error_factor(list(left_out.values())))
+    stations_left_out(course, error_factor([pair for name, pair in left_out.items() if name != "uscrn"]))

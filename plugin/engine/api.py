@@ -82,7 +82,7 @@ forecast = _public(jobs.Forecast, "`forecast`, `error`, `lower` and `upper` over
 backtest = _public(jobs.Backtest, "A hindcast, its scores by place, and every model's `overall_` scores.")
 decide = _public(jobs.Decide, "`sowing_date`, `usual_date`, and each day's chances.")
 frost = _public(jobs.Frost, "Freeze and thaw over `season`, and `period` and `frost_depth` over `time`.")
-estimate = _public(jobs.Estimate, "Soil temperature from weather: `estimate`, `error` and `outside`.")
+estimate = _public(jobs.Estimate, "Soil from weather: `estimate`, `error`, `lower`, `upper`, `outside`.")
 decompose = _public(jobs.Decompose, "`components` of each whole series. They see the future.")
 
 

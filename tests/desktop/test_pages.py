@@ -136,7 +136,7 @@ def test_a_trained_model_joins_the_list_and_outlasts_the_plugin(panel, stations)
     panel = open_panel()
     assert panel.job.currentData() == "trainestimator"
     assert panel.page().fields["METHOD"].get() == "m5p"
-    assert len(press_run_after_picking(panel, stations, "estimate", MODEL="mine")) == 3
+    assert len(press_run_after_picking(panel, stations, "estimate", MODEL="mine")) == 5
     panel.choose("forecast")
     panel.page().fields["MODEL"].set("soilcast-2")
     assert panel.page().values()["MODEL"] == "soilcast-2"

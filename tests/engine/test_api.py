@@ -43,7 +43,7 @@ def test_the_docs_examples_run(monkeypatch):
         ("backtest", {"start": "2025-03-20", "every": 4}, ["rmse", "persistence_rmse", "skill", "r2"]),
         ("decide", {"threshold": 7, "days": 2}, ["sowing_date", "usual_date", "chance_above", "departure"]),
         ("frost", {"area": "-29.7,48.4,-29.2,48.7"}, ["frozen_days", "thawing_index", "period"]),
-        ("estimate", {"depth": 10, "start": "2025-03-01"}, ["estimate", "error", "outside"]),
+        ("estimate", {"depth": 10, "start": "2025-03-01"}, ["estimate", *RASTERS[1:], "outside"]),
     ],
 )
 def test_a_dataset_gives_the_commands_rasters(run, save, command, options, names, tmp_path):

@@ -7,7 +7,6 @@ import pytest
 import xarray as xr
 from real_data import real
 from results import bands, notes, points
-from soilcast.plugin.common.errors import InputError
 from soilcast.plugin.common.manifest import read_run
 from soilcast.plugin.engine.core import radiation
 from soilcast.plugin.engine.core.places import Stations
@@ -94,25 +93,18 @@ def test_a_trained_estimator_equals_its_export_and_runs(run, csv, kma, method, o
     assert np.std(pairs.estimate - pairs.ts_0cm) < 2
 
 
-def test_the_best_bundled_estimator_is_picked_and_strange_weather_marked(run, csv, kma):
+def test_real_soil_is_estimated_within_its_error_and_strange_weather_marked(run, csv, kma):
     table = kma[kma.station_id == "108"].reset_index(drop=True)
-    rich, poor = (
-        run("estimate", csv(table), "--depth", 0),
-        run("estimate", csv(table[["station_id", "date", "lon", "lat", "tmean"]]), "--depth", 0),
-    )
-    assert (read_run(rich)["models"][0], read_run(poor)["models"]) == (
-        "0-cm-from-all-weather",
-        ["0-cm-from-mean-temperature"],
-    )
-    found = points(rich, "estimate")
-    assert np.sqrt(np.mean((found.estimate - table.ts_0cm) ** 2)) < 1.5 * found.error.mean() < 3
+    out = run("estimate", csv(table), "--depth", 0)
+    assert read_run(out)["models"] == ["from-weather"]
+    found = points(out, "estimate")
+    assert np.sqrt(np.mean((found.estimate - table.ts_0cm) ** 2)) < 2
+    assert table.ts_0cm.between(found.lower, found.upper).mean() > 0.85
     table.loc[200, ["tmean", "tmax"]] = 45, 52
     hot = run("estimate", csv(table), "--depth", 0)
-    assert points(hot, "estimate").outside[199:202].tolist() == [0, 1, 0]
+    assert points(hot, "estimate").outside[199:201].tolist() == [0, 1]
     assert "outside what the model saw" in notes(hot)
     np.testing.assert_array_equal(points(hot, "estimate").estimate[:200], found.estimate[:200])
-    with pytest.raises(InputError, match="0, 5, 10, 20, 50 cm"):
-        run("estimate", csv(table), "--depth", 7)
 
 
 def era5_weather(running):

@@ -17,7 +17,7 @@ from soilcast.plugin.engine.cli import execute
 # What a command says once it has taken its flags: a file is absent, or two good values do not go together.
 PAST_THE_FLAGS = (
     r"absent\.\w+ (does not|must be a folder)"
-    r"|do not fit in a forecast|takes a grid|No soil is sown at|No estimator is bundled"
+    r"|do not fit in a forecast|takes a grid|No soil is sown at|Weather tells too little"
 )
 FLAGS = json.loads((HERE / "flags.json").read_text("utf-8"))
 

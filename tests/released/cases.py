@@ -80,7 +80,7 @@ STORED_FORECASTERS = ("adaptive", "conv2d", "conv3d", "convlstm")
 MODELS = {
     **{name: f"{_FORECAST} {name}" for name in ("soilcast", "persistence", *_CONVOLUTIONAL)},
     "climatology": "forecast grid.nc --model climatology",
-    **{name: f"{_ESTIMATE} {name}" for name in (*_ESTIMATORS, "0-cm-from-all-weather")},
+    **{name: f"{_ESTIMATE} {name}" for name in (*_ESTIMATORS, "0-cm-from-all-weather", "from-weather")},
     **{
         f"series-{name}": f"{_CARBON} {name}" for name in ("soil-respiration", "persistence", "trend", "mean")
     },

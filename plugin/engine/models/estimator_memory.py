@@ -12,8 +12,26 @@ from .estimator_inputs import fading_mean
 
 HALF_LIVES = (0, 1, 2, 4, 8, 16, 40, 100, 300)  # days
 CONDUCTED = ("air", "frost", "sun")  # the first columns hold each of these at every half-life
-# Those that describe a site's climate more than its day.
-SLOW_COLUMNS = [8, 17, 26, 32, 33, 44, 49, 50, 55, 56, 61, 62, 67, 68]
+_MONTH, _YEAR = 16, 300  # the half-lives that stand for them
+# How much of the past is known, so that the error can tell a short record.
+_COVERAGES = {"days known": 2, "weeks known": 16, "seasons known": 120}
+# Of what a record may lack: its usual value, and how much it varies.
+_USUAL = {"range": (12, 5), "clearness": (0.55, 0.2), "humidity": (65, 18), "rain": (0.8, 1.2)}
+_MEANS = [
+    *((name, HALF_LIVES) for name in CONDUCTED),
+    *((name, (0,)) for name in (*_COVERAGES, "top", "top trend", "latitude")),
+    *(("swing", (_YEAR,)), ("snow", (0, 8, 60)), ("frost under snow", (2, 16))),
+    *(("thin", (0, 4)), ("deep", (0,)), ("dry sun", (1, 8)), ("deep", (200,))),
+    *(each for name in _USUAL for each in ((f"{name} known", (0, 30)), (name, (0, 2, 30, _YEAR)))),
+    ("wind", (1,)),
+]
+COLUMNS = [(name, days) for name, half_lives in _MEANS for days in half_lives]  # 0 is the day's own value
+# Those that tell more of a site's climate than of its day.
+SLOW_COLUMNS = [
+    number
+    for number, (name, days) in enumerate(COLUMNS)
+    if name == "latitude" or days >= (30 if name in _USUAL else 200)
+]
 _DIFFUSIVITY = 450  # cm² a day, of a moist loam
 _USUAL_RAIN = 2.2  # mm a day
 
@@ -46,50 +64,52 @@ def _stores(air: np.ndarray, sun: np.ndarray, rain: np.ndarray, snow: np.ndarray
     return out
 
 
-def remember(weather: dict[str, np.ndarray], latitude: np.ndarray) -> Memory:
-    """From completed weather. A day's columns hold nothing from a later day."""
+def _series(weather: dict[str, np.ndarray], latitude: np.ndarray) -> dict[str, np.ndarray]:
+    """The daily values that `COLUMNS` are fading means of."""
     air, top = weather["tmean"].astype(np.float32), weather["top"]
-    seen = np.isfinite(air)
-    skipped = np.where(seen, np.float32(0), np.float32(np.nan))
-
-    def past(values: np.ndarray, *half_lives: int) -> list[np.ndarray]:
-        values = (values + skipped).astype(np.float32, copy=False)
-        return [fading_mean(values, float(days)) if days else values for days in half_lives]
-
-    def anomaly(values: np.ndarray, usual: float, scale: float) -> np.ndarray:
-        return np.where(np.isnan(values), 0, (values - usual) / scale)
-
     rain = np.where(weather["precip"] >= 0, weather["precip"], np.nan)
+    sun = np.where(np.isnan(weather["rs"]), 0.55 * top, weather["rs"])
+    stores = (air, sun, np.nan_to_num(rain, nan=_USUAL_RAIN), weather["snow"])
+    snow, thin, deep = _stores(*(np.ascontiguousarray(values, np.float32) for values in stores))
+    frost, blanket = np.minimum(air, 0), snow / (snow + 8)
+    # Against the site's own, since anemometers stand at all heights and few networks have one.
+    wind = (np.log1p(np.clip(weather["wind"], 0, 20)) + 0 * air).astype(np.float32)
+    series = {
+        **{"air": air, "frost": frost, "sun": sun, "top": top, "top trend": weather["top_trend"]},
+        **{name: _coverage(np.isfinite(air), days) for name, days in _COVERAGES.items()},
+        "latitude": np.broadcast_to(np.abs(latitude), air.shape),
+        "swing": np.abs(fading_mean(air, float(_MONTH)) - fading_mean(air, float(_YEAR))),
+        **{"snow": blanket, "frost under snow": blanket * frost, "thin": thin, "deep": deep},
+        **{"dry sun": sun * (1 - thin), "wind": np.nan_to_num(wind - fading_mean(wind, 100.0))},
+    }
     optional = {
         "range": weather["tmax"] - weather["tmin"],
         "clearness": np.where(weather["rs_known"] > 0, (weather["rs"] + 0.5) / (top + 1), np.nan),
         "humidity": weather["rh"],
         "rain": np.sqrt(rain),
     }
-    sun = np.where(np.isnan(weather["rs"]), 0.55 * top, weather["rs"])
-    stores = (air, sun, np.nan_to_num(rain, nan=_USUAL_RAIN), weather["snow"])
-    snow, thin, deep = _stores(*(np.ascontiguousarray(values, np.float32) for values in stores))
-    blanket, means = snow / (snow + 8), past(air, *HALF_LIVES)
-    columns = [*means, *past(np.minimum(air, 0), *HALF_LIVES), *past(sun, *HALF_LIVES)]
-    month, year = means[HALF_LIVES.index(16)], means[-1]
-    # How much of the last days, months and years is known, so that the error can tell a short record.
-    coverage = [_coverage(seen, days) for days in (2, 16, 120)]
-    climate = {"month": month, "day": air, "year": np.where(coverage[2] > 0.8, year, np.nan), "sun": top}
-    climate["latitude"] = np.broadcast_to(np.abs(latitude), air.shape)
-    columns += [*coverage, top, weather["top_trend"], climate["latitude"], *past(np.abs(month - year), 300)]
-    columns += [*past(blanket, 0, 8, 60), *past(blanket * np.minimum(air, 0), 2, 16), *past(thin, 0, 4), deep]
-    columns += [*past(sun * (1 - thin), 1, 8), *past(deep, 200)]
-    scales = {"range": (12, 5), "clearness": (0.55, 0.2), "humidity": (65, 18), "rain": (0.8, 1.2)}
-    for name, values in optional.items():
-        known = past(np.isfinite(values), 0, 30)
-        recent = past(anomaly(values, *scales[name]), 0, 2, 30, 300)
-        columns += [*known, *recent]
-        if name != "clearness":  # which tells more of a sensor's dirt than of the climate
-            climate[name] = np.where((known[1] > 0.9) & (coverage[1] > 0.9), recent[2], np.nan)
-    # Against the site's own, since anemometers stand at all heights and few networks have one.
-    wind = np.log1p(np.clip(weather["wind"], 0, 20))
-    columns += past(np.nan_to_num(wind - past(wind, 100)[0]), 1)
-    return Memory(np.stack(columns, dtype=np.float32), climate)
+    for name, (usual, scale) in _USUAL.items():
+        known = series[f"{name} known"] = np.isfinite(optional[name])
+        series[name] = np.where(known, (optional[name] - usual) / scale, 0)
+    return series
+
+
+def remember(weather: dict[str, np.ndarray], latitude: np.ndarray) -> Memory:
+    """From completed weather. A day's columns hold nothing from a later day."""
+    series = _series(weather, latitude)
+    columns, skipped = np.empty((len(COLUMNS), *series["air"].shape), np.float32), 0 * series["air"]
+    for column, (name, days) in zip(columns, COLUMNS, strict=True):
+        np.add(series[name], skipped, out=column, casting="unsafe")
+        if days:
+            column[:] = fading_mean(column, float(days))
+    named = dict(zip(COLUMNS, columns, strict=True))
+    climate = {"month": named["air", _MONTH], "day": series["air"], "sun": series["top"]}
+    climate["year"] = np.where(series["seasons known"] > 0.8, named["air", _YEAR], np.nan)
+    climate["latitude"] = series["latitude"]
+    for name in ("range", "humidity", "rain"):  # clearness tells more of a sensor's dirt
+        known = np.minimum(named[f"{name} known", 30], series["weeks known"]) > 0.9
+        climate[name] = np.where(known, named[name, 30], np.nan)
+    return Memory(columns, climate)
 
 
 @njit(cache=True, nogil=True)

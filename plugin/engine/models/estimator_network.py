@@ -15,15 +15,18 @@ OUTPUTS = ["estimate", "spread", "shifts"]
 SETTINGS = {"depths", "covers", "climates", "error_factor"}
 Cover = str | Sequence[str | None] | np.ndarray | None  # of all sites, or of each; None is unstated
 _ROWS = 4096  # few enough for the layers to stay in the processor's cache
+# The spread is that among the stations trained on. Other networks miss most on the days on which covers
+# lie far apart, by these multiples of that distance. A stated cover leaves its height and watering unknown.
+_UNSTATED, _STATED = 1.8, 1.5
+_OUTSIDE = 1.5  # times the error
 
 
 def unfamiliar(climate: dict[str, np.ndarray], seen: dict[str, Any]) -> np.ndarray:
     """Whether anything lies beyond what was seen in months as warm as the last."""
-    month, steps = climate["month"], seen["months"]
-    beyond = (month < steps[0]) | (month > steps[-1])
-    step = (
-        np.nan_to_num((month - steps[0]) / (steps[1] - steps[0])).clip(0, len(steps) - 1).round().astype(int)
-    )
+    month, steps = climate["month"], np.array(seen["months"])
+    edges = (steps[1:] + steps[:-1]) / 2
+    step = np.searchsorted(edges, month)
+    beyond = (month < 2 * steps[0] - edges[0]) | (month > 2 * steps[-1] - edges[-1])
     for name, ends in seen["ranges"].items():
         low, high = np.array(ends, np.float32)
         beyond |= (climate[name] < low[step]) | (climate[name] > high[step])
@@ -64,12 +67,14 @@ def run_network(
     numbers = np.array([settings["covers"].index(name) if name else -1 for name in names])
     number = np.broadcast_to(numbers, wanted.shape)[wanted]
     estimate[wanted] = usual + np.where(number < 0, 0, shifts[np.arange(len(usual)), number])
-    # An unstated cover may be any of them.
-    doubt = np.where(number < 0, sum(shift**2 for shift in shifts.T) / shifts.shape[1], 0)
-    error[wanted] = np.sqrt((settings["error_factor"] * spread) ** 2 + doubt)
     if depth > deepest:
         estimate[:] = _carried_down(estimate, depth - deepest)
-        error *= depth / deepest
-    beyond = unfamiliar(climate, settings["climates"]) | (not shallowest <= depth <= deepest)
-    outside[wanted] = beyond[wanted]
+    outside[wanted] = (unfamiliar(climate, settings["climates"]) | (not shallowest <= depth <= deepest))[
+        wanted
+    ]
+    apart = np.sqrt(sum(shift**2 for shift in shifts.T) / shifts.shape[1])
+    error[wanted] = settings["error_factor"] * np.hypot(
+        spread, np.where(number < 0, _UNSTATED, _STATED) * apart
+    )
+    error *= 1 + (_OUTSIDE - 1) * outside
     return out

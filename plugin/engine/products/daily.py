@@ -15,6 +15,7 @@ from ..core.progress import Log
 from ..core.scratch import Cube
 from ..core.weather import WEATHER
 from ..core.window import Area
+from ..read.cover import cover_coords
 from ..read.inputs import Inputs
 from ..read.rasters.cf import HOUR, MARK, ORIGIN
 from ..read.rasters.results import DAILY
@@ -33,6 +34,7 @@ def _variables(
         for name, cube in cubes.items()
     }
     data = labelled(places.part(area.window), {"time": days}, maps)
+    data = data.assign_coords(cover_coords(places.part(area.window)))
     return {name: data[name].assign_attrs({ORIGIN: _ORIGINS.get(name, name), MARK: DAILY}) for name in cubes}
 
 

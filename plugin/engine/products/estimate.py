@@ -1,7 +1,7 @@
 """Soil temperature from weather, batch by batch, so that it can be written while the rest is computed."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from itertools import compress
 from typing import Any
@@ -15,7 +15,7 @@ from ...jobs.weather import Estimate
 from ..core.calendar import day_or
 from ..core.parallel import on_threads
 from ..core.progress import Log
-from ..core.weather import Weather
+from ..core.weather import WEATHER, Weather
 from ..core.window import Window
 from ..models.estimator import Estimates, estimate, load_estimators, measured_error
 from ..models.uncertainty import Z90
@@ -81,6 +81,8 @@ class Estimation(Result):
         if silent:
             log.note(f"No estimate, for lack of weather or of a model of their own: {name_some(silent)}.")
         self._conclude(counts, outside)
+        if self._cover is not None:
+            self._tell_inputs(cubes, self._cover)
 
     def _conclude(self, counts: np.ndarray, outside: int) -> None:
         used = [
@@ -95,18 +97,20 @@ class Estimation(Result):
             )
         if outside:
             self._log.note(
-                f"{outside:,} of {counts.sum():,} estimates have a climate, weather or depth outside what the "
-                "model saw. They are marked, and their error may be larger."
+                f"{outside:,} of {counts.sum():,} estimates have a climate, weather or depth outside what "
+                "the model saw. They are marked, and their error may be larger."
             )
         self.findings = [f"{n:,} estimates by “{e.card.title}”. {measured_error(e.card)}" for e, n in used]
         first, names = used[0][0], [estimator.card.name for estimator, _ in used]
         self.record = {"model": asdict(first.card), "models": names, "device": first.graph.device}
-        if self._cover is not None:
-            covers = Counter(cover or "unstated" for cover in self._cover[self._area.inside])
-            self.record["covers"] = dict(covers)
-            self.findings.append(
-                f"Cover: {', '.join(f'{name} at {n:,} place(s)' for name, n in covers.items())}."
-            )
+
+    def _tell_inputs(self, weather: Iterable[str], cover: np.ndarray) -> None:
+        covers = Counter(name or "unstated" for name in cover[self._area.inside])
+        self.record["covers"] = dict(covers)
+        self.findings += [
+            f"Weather: {', '.join(WEATHER[name][0].lower() for name in weather)}.",
+            f"Cover: {', '.join(f'{name} at {count:,} place(s)' for name, count in covers.items())}.",
+        ]
 
     def maps(self, **values: Any) -> dict[str, Map]:
         """Of those that are given."""

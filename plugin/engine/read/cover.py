@@ -47,3 +47,9 @@ def read_cover(places: Places, stated: str | None, log: Log) -> np.ndarray:
     if overruled:
         log.note(f"The cover is taken as {stated}{hint('cover')}, not their own, at {name_some(overruled)}.")
     return cover
+
+
+def cover_coords(places: Places) -> dict[str, tuple[str, list[str]]]:
+    """What a Dataset of stations must hold for their covers to be read from it again."""
+    covers = [cover or "" for cover in read_cover(places, None, Log())[:, 0]]
+    return {"cover": ("station_id", covers)} if any(covers) else {}

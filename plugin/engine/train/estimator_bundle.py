@@ -26,7 +26,7 @@ from .export import rewrite_card
 
 # By folder, what each station weighs. SCAN's are noisy, and Korea and the towers have few.
 TRAINING = {"uscrn": 1, "scan": 0.7, "kma": 2, "met-eireann": 1, "fluxnet": 2, "open-meteo-bogor": 1}
-ABROAD = ("met-eireann", "fluxnet", "kma")  # measured networks that are unlike the bulk of the stations
+MEASURED = ("met-eireann", "fluxnet", "kma", "scan", "uscrn")  # each is left out in turn
 _TOWER_DEPTH = 5.0  # taken for the top sensor. The others' are not known, so they are not used.
 _CREDIT = (
     "USCRN (NOAA), SCAN (USDA), KMA and Met Éireann (CC BY 4.0) stations; FLUXNET2015 towers (Pastorello et "
@@ -70,7 +70,7 @@ def holding_nine_tenths(networks: Sequence[np.ndarray]) -> float:
     return float(values[order][np.searchsorted(weights[order].cumsum(), 0.9 * len(networks))])
 
 
-def tested(estimator: Estimator, network: Network, cover: Cover = None) -> tuple[np.ndarray, ...]:
+def misses(estimator: Estimator, network: Network, cover: Cover = None) -> tuple[np.ndarray, ...]:
     """The miss, the expected error and the mark `outside`, over (day, sensor) of all the depths."""
     parts = []
     for depth, soil in network.soil.items():
@@ -86,12 +86,8 @@ def with_error_factor(estimator: Estimator, factor: float) -> Estimator:
 
 def error_factor(left_out: Sequence[tuple[Estimator, Network]]) -> float:
     """What makes the 90% interval hold 90% of days, at networks that these uncalibrated models never saw."""
-    needed = []
-    for estimator, network in left_out:
-        miss, error, _ = tested(estimator, network)
-        spread = tested(estimator, network, "grass")[1]  # any stated cover leaves the spread alone
-        needed.append(np.sqrt(np.maximum((miss / Z90) ** 2 - (error**2 - spread**2), 0)) / spread)
-    return holding_nine_tenths(needed)
+    found = [misses(*pair) for pair in left_out]
+    return holding_nine_tenths([np.abs(miss) / (Z90 * error) for miss, error, _ in found])
 
 
 @dataclass
@@ -112,31 +108,28 @@ class Course:
     def without(self, name: str | None, stations: np.ndarray | bool = True) -> Estimator:
         """Trained without a network, or some of its stations. Its error is not calibrated."""
         networks = list(self.networks.values())
-        used = [
-            ~(np.full(len(each.cover), each.name == name) & (each.name != name or stations))
-            for each in networks
-        ]
+        used = [~np.full(len(each.cover), each.name == name and stations) for each in networks]
         days = np.concatenate([each.weather.days for each in networks])
         card = Card(DEFAULT_ESTIMATOR, "Any depth, from weather", _SUMMARY, ARCHITECTURE, "estimate", leads=0)
         card.inputs, card.window = ["tmean"], 365
         card.training = {"data": _CREDIT, "start": str(days.min()), "end": str(days.max())}
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / f"{card.name}.onnx"
-            card = train_network(networks, self._examples, np.concatenate(used), card, path, self.log)
+            card = train_network(networks, self._examples, np.concatenate(used), card, path, log=self.log)
             return Estimator(card, Graph.open(path))
 
-    def abroad(self) -> dict[str, tuple[Estimator, Network]]:
-        """Each such network, with a model that never saw it."""
-        return {name: (self.without(name), self.networks[name]) for name in ABROAD}
+    def left_out(self) -> dict[str, tuple[Estimator, Network]]:
+        """Each measured network, with a model that never saw it."""
+        return {name: (self.without(name), self.networks[name]) for name in MEASURED}
 
 
 def build(course: Course, path: Path) -> None:
-    left_out = list(course.abroad().values())
+    left_out = list(course.left_out().values())
     estimator = with_error_factor(course.without(None), error_factor(left_out))
-    misses = {
-        "rmse": [tested(*pair)[0] for pair in left_out],
+    found = {
+        "rmse": [misses(*pair)[0] for pair in left_out],
         "persistence_rmse": [np.diff(np.hstack([*each.soil.values()]), axis=0) for _, each in left_out],
     }
-    scores = {name: round(float(np.mean([*map(station_rmse, each)])), 3) for name, each in misses.items()}
+    scores = {name: round(float(np.mean([*map(station_rmse, each)])), 3) for name, each in found.items()}
     path.write_bytes(estimator.graph.content)
     rewrite_card(replace(estimator.card, scores={"held_out": "networks left out whole", **scores}), path)

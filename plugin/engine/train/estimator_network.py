@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import nn
 
 from ...common.card import Card
 from ...jobs.shared import COVERS
 from ..core.progress import Log
-from ..models.estimator_memory import CONDUCTED, HALF_LIVES, SLOW_COLUMNS, depth_columns, remember
+from ..models.estimator_memory import COLUMNS, CONDUCTED, HALF_LIVES, SLOW_COLUMNS, depth_columns, remember
 from ..models.estimator_network import OUTPUTS
 from .estimator_examples import Examples, Network
 from .export import Signature, export
@@ -25,7 +26,8 @@ SCHEDULE = Schedule(epochs=4, rate=4e-3, weight_decay=0.3)
 # coolest in sunshine to the warmest, and that counts as much as `_RANKS_WORTH` stations that state it.
 _RANKS = {"bare": (0.7, 1.0), "grass": (0.1, 0.75), "crop": (0.05, 0.65), "forest": (0.0, 0.05)}
 _RANKS_WORTH = 3
-_MONTHS = np.arange(-60.0, 61, 2)  # °C
+_MONTH_STEP = 3  # °C
+_WITNESSES = 3  # one or two stations do not make a climate familiar
 _MARGINS = {"day": 2, "year": 2, "sun": 3, "latitude": 5, "range": 0.3, "humidity": 0.3, "rain": 0.3}
 
 
@@ -107,31 +109,29 @@ def _cover_traits(traits: np.ndarray, sunny: np.ndarray, stated: np.ndarray) -> 
 
 
 def _climates(networks: Sequence[Network], used: np.ndarray) -> dict[str, Any]:
-    """For months of each warmth, the range of all else on days that were trained on."""
+    """For months of each warmth, the range of all else that several stations reached."""
     parts, first = [], 0
     for network in networks:
-        kept, first = used[first : first + len(network.cover)], first + len(network.cover)
-        days = np.any([np.isfinite(soil) for soil in network.soil.values()], axis=0) & kept
-        weather = network.weather.completed()
-        days &= np.isfinite(weather["tmean"])
-        parts.append(
-            {name: v[days] for name, v in remember(weather, network.weather.latitude).climate.items()}
-        )
-    climate = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    low, high = np.quantile(climate["month"], [1e-4, 1 - 1e-4])
-    months = _MONTHS[(low - 2 <= _MONTHS) & (high + 2 >= _MONTHS)]
-    alike = [np.abs(climate["month"] - np.clip(month, low, high)) <= 2 for month in months]
+        weather, stations = network.weather.completed(), first + np.arange(len(network.cover))
+        days = np.any([np.isfinite(soil + weather["tmean"]) for soil in network.soil.values()], axis=0)
+        days &= used[stations]
+        climate = remember(weather, network.weather.latitude).climate
+        climate["station"], first = np.broadcast_to(stations, days.shape), first + len(stations)
+        parts.append(pd.DataFrame({name: values[days] for name, values in climate.items()}))
+    table = pd.concat(parts)
+    alike = table.groupby([(table.pop("month") / _MONTH_STEP).round() * _MONTH_STEP, table.pop("station")])
+    lows, highs = alike.min().groupby("month"), alike.max().groupby("month")
+    months = lows.size().index[lows.size() >= _WITNESSES].astype(float)
     ranges = {}
     for name, margin in _MARGINS.items():
-        known = [values[np.isfinite(values)] for values in (climate[name][rows] for rows in alike)]
-        # Not the very ends, which are faulty sensors.
-        ends = np.array([np.quantile(v, [5e-4, 1 - 5e-4]) if len(v) else [-1e3, 1e3] for v in known])
-        ranges[name] = (ends.astype(float) + np.array([-margin, margin])).T.round(2).tolist()
+        low = lows[name].agg(lambda ends: ends.nsmallest(_WITNESSES).max())[months] - margin
+        high = highs[name].agg(lambda ends: ends.nlargest(_WITNESSES).min())[months] + margin
+        ranges[name] = [end.astype(float).bfill().ffill().fillna(0).round(2).tolist() for end in (low, high)]
     return {"months": months.tolist(), "ranges": ranges}
 
 
 def train_network(
-    networks: Sequence[Network], examples: Examples, used: np.ndarray, card: Card, path: Path, log: Log
+    networks: Sequence[Network], examples: Examples, used: np.ndarray, card: Card, path: Path, *, log: Log
 ) -> Card:
     """Learn from the stations that are `used`, and write the model with its error not yet calibrated."""
     use_threads(1)  # its layers are too small to share out
@@ -161,7 +161,7 @@ def train_network(
         )
 
     fit(nn.ModuleList([network, traits]), Lesson(batches, loss, lambda: float(loss(some))), SCHEDULE, log)
-    sun = sample["weather"][:, CONDUCTED.index("sun") * len(HALF_LIVES)]
+    sun = sample["weather"][:, COLUMNS.index(("sun", 0))]
     with torch.no_grad():
         effects = network.members(*map(tensor, sample.values()))[2].cpu().numpy()
         stated = np.array([cover for each in networks for cover in each.cover], object)
