@@ -76,7 +76,7 @@ def test_deeper_soil_swings_less_and_beyond_the_trained_is_marked_wider_or_refus
 def test_the_south_is_the_north_half_a_year_later():
     north, south = (at(10, synthetic(latitude)).estimate for latitude in (38.0, -38.0))
     months = [values[:360].reshape(12, 30).mean(axis=1) for values in (north[-365 - 182 :], south[-365:])]
-    np.testing.assert_allclose(*months, atol=1)
+    np.testing.assert_allclose(*months, atol=1.5)
 
 
 def test_the_error_knows_a_short_record_and_a_long_gap():

@@ -106,6 +106,7 @@ def remember(weather: dict[str, np.ndarray], latitude: np.ndarray) -> Memory:
     climate = {"month": named["air", _MONTH], "day": series["air"], "sun": series["top"]}
     climate["year"] = np.where(series["seasons known"] > 0.8, named["air", _YEAR], np.nan)
     climate["latitude"] = series["latitude"]
+    climate["warmth"] = climate["year"] + 0.7 * series["latitude"]  # for its latitude: low on high plateaus
     for name in ("range", "humidity", "rain"):  # clearness tells more of a sensor's dirt
         known = np.minimum(named[f"{name} known", 30], series["weeks known"]) > 0.9
         climate[name] = np.where(known, named[name, 30], np.nan)

@@ -17,7 +17,7 @@ Cover = str | Sequence[str | None] | np.ndarray | None  # of all sites, or of ea
 _ROWS = 4096  # few enough for the layers to stay in the processor's cache
 # The spread is that among the stations trained on. Other networks miss most on the days on which covers
 # lie far apart, by these multiples of that distance. A stated cover leaves its height and watering unknown.
-_UNSTATED, _STATED = 1.8, 1.5
+_UNSTATED, _STATED = 1.5, 1.25
 _OUTSIDE = 1.5  # times the error
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,8 @@ _RANKS = {"bare": (0.7, 1.0), "grass": (0.1, 0.75), "crop": (0.05, 0.65), "fores
 _RANKS_WORTH = 3
 _MONTH_STEP = 3  # °C
 _WITNESSES = 3  # one or two stations do not make a climate familiar
-_MARGINS = {"day": 2, "year": 2, "sun": 3, "latitude": 5, "range": 0.3, "humidity": 0.3, "rain": 0.3}
+_MARGINS = {"day": 2, "year": 2, "sun": 3, "latitude": 5, "warmth": 5}
+_MARGINS |= {"range": 0.3, "humidity": 0.3, "rain": 0.3}
 
 
 class _Layer(nn.Module):
@@ -74,12 +76,13 @@ class EstimatingNetwork(nn.Module):
 
     def _inputs(self, weather: torch.Tensor, depth: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         count = len(HALF_LIVES)
-        conducted = [
-            (weather[:, i * count : (i + 1) * count] * depth[:, :count]).sum(1, keepdim=True)
-            for i in range(len(CONDUCTED))
-        ]
-        air = conducted[0]
-        parts = [weather @ self.steps, *conducted, air - weather[:, :1], depth[:, count:] + 0 * air]
+        # Term by term, since ONNX Runtime rounds the sum of a row by where the row lies in memory.
+        terms = (
+            weather[:, : len(CONDUCTED) * count].reshape(-1, len(CONDUCTED), count) * depth[:, None, :count]
+        )
+        conducted = reduce(torch.add, terms.unbind(2))
+        air = conducted[:, :1]
+        parts = [weather @ self.steps, conducted, air - weather[:, :1], depth[:, count:] + 0 * air]
         return torch.cat(parts, 1), air[:, 0]
 
     def members(self, weather: torch.Tensor, depth: torch.Tensor) -> tuple[torch.Tensor, ...]:
