@@ -29,7 +29,7 @@ _RANKS = {"bare": (0.7, 1.0), "grass": (0.1, 0.75), "crop": (0.05, 0.65), "fores
 _RANKS_WORTH = 3
 _MONTH_STEP = 3  # °C
 _WITNESSES = 3  # one or two stations do not make a climate familiar
-_MARGINS = {"day": 2, "year": 2, "sun": 3, "latitude": 5, "warmth": 5}
+_MARGINS = {"day": 2.0, "year": 2, "sun": 3, "latitude": 5, "warmth": 5}
 _MARGINS |= {"range": 0.3, "humidity": 0.3, "rain": 0.3}
 
 
