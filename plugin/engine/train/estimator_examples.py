@@ -32,7 +32,7 @@ class Examples(NamedTuple):
     station: np.ndarray  # counted through all the networks
 
 
-def _spoiled(network: Network, days: slice, random: np.random.Generator) -> tuple[Weather, np.ndarray]:
+def _spoiled(network: Network, days: slice, rng: np.random.Generator) -> tuple[Weather, np.ndarray]:
     """The weather, and by how much it was warmed.
 
     Each record's level is jogged, or the network would know a station by its climate and recite its soil.
@@ -46,37 +46,37 @@ def _spoiled(network: Network, days: slice, random: np.random.Generator) -> tupl
             measured[name][np.broadcast_to(where, (length, count))] = np.nan
 
     def spells(chance: float) -> np.ndarray:
-        size = random.choice([1, 3, 10, 45])
-        gaps = (random.random((length // size + 1, count)) < 0.2) & (random.random(count) < chance)
+        size = rng.choice([1, 3, 10, 45])
+        gaps = (rng.random((length // size + 1, count)) < 0.2) & (rng.random(count) < chance)
         return gaps.repeat(size, axis=0)[:length]
 
-    bare, full = random.random((2, count)) < [[0.08], [0.35]]
+    bare, full = rng.random((2, count)) < [[0.08], [0.35]]
     if "tmax" in measured:
         extremes = whole.measured["tmax"][days] + whole.measured["tmin"][days]
         measured["tmean"] = np.where(
-            random.random(count) < 0.25, extremes / 2, measured.get("tmean", extremes / 2)
+            rng.random(count) < 0.25, extremes / 2, measured.get("tmean", extremes / 2)
         )
     for names, chance in _LACKING.items():
-        blank(names, bare | (~full & (random.random(count) < chance)) | spells(0.08))
+        blank(names, bare | (~full & (rng.random(count) < chance)) | spells(0.08))
     if "precip" in measured:  # some publishers leave dry days blank
-        blank(["precip"], (measured["precip"] == 0) & (random.random(count) < 0.05))
-    blank(list(measured), spells(0.12) | (np.arange(length)[:, None] < random.random(count) * length / 4))
-    warming = random.normal(0, 0.7, count).astype(np.float32)
-    shifts = {"tmean": warming, "rh": random.normal(0, 4, count)}
-    widening = random.normal(0, 0.4, count)
+        blank(["precip"], (measured["precip"] == 0) & (rng.random(count) < 0.05))
+    blank(list(measured), spells(0.12) | (np.arange(length)[:, None] < rng.random(count) * length / 4))
+    warming = rng.normal(0, 0.7, count).astype(np.float32)
+    shifts = {"tmean": warming, "rh": rng.normal(0, 4, count)}
+    widening = rng.normal(0, 0.4, count)
     shifts |= {"tmax": warming + widening, "tmin": warming - widening}
     for name, values in measured.items():
         values += shifts.get(name, 0)
-        values *= np.exp(random.normal(0, {"rs": 0.04, "precip": 0.2}.get(name, 0), count))
-    return Weather(whole.days[days], whole.latitude + random.normal(0, 1.5, count), measured), warming
+        values *= np.exp(rng.normal(0, {"rs": 0.04, "precip": 0.2}.get(name, 0), count))
+    return Weather(whole.days[days], whole.latitude + rng.normal(0, 1.5, count), measured), warming
 
 
-def _drawn(network: Network, first: int, random: np.random.Generator) -> Iterator[Examples]:
+def _drawn(network: Network, first: int, rng: np.random.Generator) -> Iterator[Examples]:
     length = len(network.weather.days)
-    starts = random.integers(0, length - _SHORT_DAYS, _SHORT_DRAWS)
-    spans = [slice(start, start + random.integers(10, _SHORT_DAYS)) for start in starts]
+    starts = rng.integers(0, length - _SHORT_DAYS, _SHORT_DRAWS)
+    spans = [slice(start, start + rng.integers(10, _SHORT_DAYS)) for start in starts]
     for days in [slice(None)] * _DRAWS + spans:
-        weather, warming = _spoiled(network, days, random)
+        weather, warming = _spoiled(network, days, rng)
         values = weather.completed()
         columns = remember(values, weather.latitude).columns
         for depth, soil in network.soil.items():
@@ -84,7 +84,7 @@ def _drawn(network: Network, first: int, random: np.random.Generator) -> Iterato
             # A station counts alike whatever its record's length, and for less than its depths together.
             wanted = _DAYS_A_SENSOR * network.weight / np.sqrt(len(network.soil))
             wanted *= 0.88 / _DRAWS if days.start is None else 0.12 / _SHORT_DRAWS
-            day, station = np.nonzero(random.random(known.shape) * known.sum(axis=0) < wanted * known)
+            day, station = np.nonzero(rng.random(known.shape) * known.sum(axis=0) < wanted * known)
             target = soil[days][day, station]
             # Ice holds soil at 0 °C, however the air is jogged.
             target += warming[station] * np.clip(np.abs(target) / 4, 0, 1)
@@ -92,8 +92,6 @@ def _drawn(network: Network, first: int, random: np.random.Generator) -> Iterato
 
 
 def draw_examples(networks: Sequence[Network], seed: int) -> Examples:
-    random, firsts = np.random.default_rng(seed), np.cumsum([0, *(len(each.cover) for each in networks)])
-    parts = [
-        part for each, first in zip(networks, firsts, strict=False) for part in _drawn(each, first, random)
-    ]
+    rng, firsts = np.random.default_rng(seed), np.cumsum([0, *(len(each.cover) for each in networks)])
+    parts = [part for each, first in zip(networks, firsts, strict=False) for part in _drawn(each, first, rng)]
     return Examples(*map(np.concatenate, zip(*parts, strict=True)))

@@ -147,8 +147,8 @@ def train_network(
     network, traits = EstimatingNetwork(*sample.values()), nn.Embedding(len(used), _TRAITS)
     nn.init.normal_(traits.weight, std=0.1)
 
-    def batches(random: np.random.Generator) -> Iterator[np.ndarray]:
-        yield from np.array_split(random.permutation(rows), 1 + len(rows) // _BATCH)
+    def batches(rng: np.random.Generator) -> Iterator[np.ndarray]:
+        yield from np.array_split(rng.permutation(rows), 1 + len(rows) // _BATCH)
 
     def loss(batch: np.ndarray) -> torch.Tensor:
         estimates, spread, effects = network.members(
