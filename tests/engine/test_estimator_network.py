@@ -68,7 +68,7 @@ def test_deeper_soil_swings_less_and_beyond_the_trained_is_marked_wider_or_refus
     assert (np.diff([each.estimate[LAST_YEAR].std() for each in found.values()]) < 0).all()
     assert found[100].outside.mean() < 0.03
     assert found[150].outside.all()
-    assert found[150].error.mean() > 1.3 * found[100].error.mean()
+    assert found[150].error.mean() > 1.15 * found[100].error.mean()
     with pytest.raises(InputError, match="200 cm or less"):
         load_estimators(None, 250)
 

@@ -18,7 +18,7 @@ _ROWS = 4096  # few enough for the layers to stay in the processor's cache
 # The spread is that among the stations trained on. Other networks miss most on the days on which covers
 # lie far apart, by these multiples of that distance. A stated cover leaves its height and watering unknown.
 _UNSTATED, _STATED = 1.5, 1.25
-_OUTSIDE = 1.5  # times the error
+_OUTSIDE = 2  # times the spread
 
 
 def unfamiliar(climate: dict[str, np.ndarray], seen: dict[str, Any]) -> np.ndarray:
@@ -69,12 +69,8 @@ def run_network(
     estimate[wanted] = usual + np.where(number < 0, 0, shifts[np.arange(len(usual)), number])
     if depth > deepest:
         estimate[:] = _carried_down(estimate, depth - deepest)
-    outside[wanted] = (unfamiliar(climate, settings["climates"]) | (not shallowest <= depth <= deepest))[
-        wanted
-    ]
+    beyond = unfamiliar(climate, settings["climates"])[wanted] | (not shallowest <= depth <= deepest)
     apart = np.sqrt(sum(shift**2 for shift in shifts.T) / shifts.shape[1])
-    error[wanted] = settings["error_factor"] * np.hypot(
-        spread, np.where(number < 0, _UNSTATED, _STATED) * apart
-    )
-    error *= 1 + (_OUTSIDE - 1) * outside
+    doubts = np.where(beyond, _OUTSIDE, 1) * spread, np.where(number < 0, _UNSTATED, _STATED) * apart
+    error[wanted], outside[wanted] = settings["error_factor"] * np.hypot(*doubts), beyond
     return out
