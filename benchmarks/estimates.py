@@ -90,7 +90,7 @@ def stations_left_out(course: Course, factor: float) -> None:
 
 
 def networks_left_out(left_out: dict[str, tuple[Estimator, Network]]) -> None:
-    # The bundled model's error owes nothing to Arizona. Each other network's is set by the rest.
+    # The bundled model's error is not scaled on Arizona. Each other network's is scaled on the rest.
     models = {
         name: (with_error_factor(model, error_factor([left_out[n] for n in left_out if n != name])), network)
         for name, (model, network) in left_out.items()
