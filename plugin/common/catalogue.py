@@ -9,7 +9,7 @@ from .card import CALIBRATED, Card, read_card
 from .errors import InputError
 from .limits import MAX_LEADS
 
-DEFAULT_MODEL = "soilcast"
+DEFAULT_MODEL, DEFAULT_ESTIMATOR = "soilcast", "from-weather"
 _PLAIN = "-plain"  # after a bundled network's name, it leaves the calibration out
 BASELINES = {
     card.name: card
@@ -92,7 +92,8 @@ def list_models(task: str, own_folder: Path | None = None) -> dict[str, Card]:
     """Cards by the name or path that finds them, the default first. Files that do not open are left out."""
     cards = {}
     own = sorted(own_folder.glob("*.onnx")) if own_folder else []
-    for path in [*sorted(MODELS.glob("*.onnx"), key=lambda p: (p.stem != DEFAULT_MODEL, p.stem)), *own]:
+    defaults = (DEFAULT_MODEL, DEFAULT_ESTIMATOR)
+    for path in [*sorted(MODELS.glob("*.onnx"), key=lambda p: (p.stem not in defaults, p.stem)), *own]:
         with suppress(InputError, OSError):
             card = cards[str(path) if path in own else path.stem] = read_card(path)
             if path not in own and card.settings.get(CALIBRATED):
