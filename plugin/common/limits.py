@@ -18,3 +18,4 @@ MAX_INTERPOLATED_CELLS = 4_000_000
 MAX_LEADS, USUAL_LEADS = 21, 10
 MAX_STEPS_AHEAD = 10  # of a carbon series
 MIN_HISTORY_DAYS = 30
+LONGEST_FORECAST_DAYS = 22  # weather models stop at 16 days, and ERA5 is 5 days late

@@ -8,6 +8,7 @@ Depth = tuple[float, float]  # top and bottom, cm
 
 ERA5_LEVELS: dict[str, Depth] = {"stl1": (0, 7), "stl2": (7, 28), "stl3": (28, 100), "stl4": (100, 289)}
 AIR, LAND_MASK = "t2m", "lsm"
+DEFAULT_DEPTH = 5.0
 SPELLINGS = {
     **{f"stl{n}": rf"stl{n}|soil_temperature_level_{n}" for n in range(1, 5)},
     "skt": r"skt|skin_temperature",
@@ -44,9 +45,16 @@ def depth_text(depth: Depth) -> str:
     return f"{depth[0]:g} cm" if depth[0] == depth[1] else f"{depth[0]:g}–{depth[1]:g} cm"
 
 
-def from_sowing_depth(depth: Depth | None) -> float:
-    """How far it is from 5 cm, which is the default among several depths."""
-    return abs(sum(depth) / 2 - 5) if depth else inf
+def from_sowing_depth(depth: Depth | None, wanted: float | None = None) -> float:
+    """How far it is from the wanted depth, or from 5 cm, which is the default among several."""
+    return abs(sum(depth) / 2 - (DEFAULT_DEPTH if wanted is None else wanted)) if depth else inf
+
+
+def stands_for(depth: Depth | None, wanted: float) -> bool:
+    """A sensor at 2 inches does for 5 cm, and a layer for the half of it around its middle."""
+    return depth is not None and from_sowing_depth(depth, wanted) <= max(
+        0.025 * wanted, (depth[1] - depth[0]) / 4
+    )
 
 
 def standard_name(name: str) -> str:

@@ -73,7 +73,11 @@ class Temperatures(Reading):
 @dataclass(frozen=True, kw_only=True)
 class Forecasting(Temperatures):
     depth: float | None = option(
-        "number", tr("Depth"), tr("In cm."), empty=tr("the input's, nearest 5 cm"), limits=(0, 300)
+        "number",
+        tr("Depth"),
+        tr("In cm. One that is not measured is derived."),
+        empty=tr("the input's, nearest 5 cm"),
+        limits=(0, 100),
     )
     leads: int | None = option(
         "whole", tr("Days ahead"), empty=tr("10, or as far as the guidance"), limits=(1, MAX_LEADS)

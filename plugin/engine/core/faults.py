@@ -18,6 +18,7 @@ class Fault(IntEnum):
     CONVERTED = 7  # the only one that leaves the day a value
 
 
+OF_THE_SENSOR = (Fault.IMPOSSIBLE, Fault.JUMP, Fault.STUCK, Fault.ZERO, Fault.OTHER_UNIT)
 WORDS = {
     Fault.IMPOSSIBLE: "impossible value",
     Fault.JUMP: "sudden jump",

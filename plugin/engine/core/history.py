@@ -22,6 +22,14 @@ class Checks(NamedTuple):
     doubts: np.ndarray  # added to the error of a forecast issued that day; infinite if none may be
 
 
+class Pull(NamedTuple):
+    """What readings have taught that an estimated history does not show yet, since it must not jump."""
+
+    lasting: Cube  # added to a forecast issued that day
+    fading: Cube  # likewise, but less with each lead
+    growth: Cube  # the error that joins the history's as that fades
+
+
 @dataclass
 class History:
     days: np.ndarray  # every day from first to last, datetime64[D]
@@ -31,6 +39,7 @@ class History:
     checks: Checks | None = None  # of stations
     # Where the soil is not as measured: each day's expected error, which a forecast from it inherits whole.
     error: Cube | None = None
+    pull: Pull | None = None
 
 
 class Source(Protocol):
@@ -71,8 +80,11 @@ class Source(Protocol):
     def weather(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> dict[str, Cube]:
         """Those of `guidance.DRIVERS` but the mean that the input holds, likewise. None is derived."""
 
-    def levels(self) -> dict[float, "Source"]:
-        """The input's soil temperatures by depth in cm. A layer stands for its middle."""
+    def levels(self, *, quiet: bool = True) -> dict[float, "Source"]:
+        """The input's soil temperatures by depth in cm. A layer stands for its middle.
+
+        Quietly, their faults go unsaid, and one that cannot be read is left out.
+        """
 
     def summary(self) -> dict[str, Any]:
         """What was found, for the panel and for run.json."""

@@ -72,6 +72,33 @@ class Cube(_ScratchArray):
         self.slab_days = max(1, 2**22 // window.size)
         self.chunks = (self.slab_days, -1, -1)
 
+    @classmethod
+    def blank(cls, scratch: Path, window: Window, days: int) -> "Cube":
+        """All NaN, to be written piece by piece."""
+        step = max(1, 2**22 // window.size)
+        lengths = (min(step, days - first) for first in range(0, days, step))
+        return cls(scratch, window, (np.full((n, *window.shape), np.nan, np.float32) for n in lengths))
+
+    def write(self, window: Window, values: np.ndarray) -> None:
+        for first in range(0, len(values), step := 2 * self.slab_days):
+            at = (slice(first, first + step), *window.within(self.window).slices)
+            np.memmap(self._file, np.float32, "r+").reshape(self.shape)[at] = values[first : first + step]
+
+    def part(self, window: Window, days: np.ndarray) -> "Cube":
+        """A copy of some places at rising positions, NaN at those that it does not hold."""
+
+        def slab(at: np.ndarray) -> np.ndarray:
+            values, held = (
+                np.full((len(at), *window.shape), np.nan, np.float32),
+                (at >= 0) & (at < self.shape[0]),
+            )
+            if len(at := at[held]):
+                values[held] = self.read(window, slice(at[0], at[-1] + 1))[at - at[0]]
+            return values
+
+        step = max(1, 2**22 // window.size)
+        return Cube(self.scratch, window, (slab(days[n : n + step]) for n in range(0, len(days), step)))
+
     def slabs(self) -> Iterator[np.ndarray]:
         starts = range(0, self.shape[0], self.slab_days)
         return (self.read(self.window, slice(first, first + self.slab_days)) for first in starts)

@@ -34,6 +34,10 @@ PLACE_SCORES = {
     "mse": ("MSE", "degC²"),
     "r2": ("R²", ""),
 }
+AGAINST_ESTIMATE = (
+    "With no readings at this depth, the forecasts are scored against an estimate. These scores leave out the "
+    "estimate's own error, so the real soil is missed by more."
+)
 
 
 @dataclass(kw_only=True)
@@ -119,8 +123,11 @@ def run(job: Backtest, inputs: Inputs, log: Log) -> Result:
             f"{card.title} gave no forecast that could be checked. Choose other dates, or an area with data."
         )
     by_place, leads = scores(verification.by_place), {"lead": np.arange(1, rollout.leads + 1)}
+    said = "".join(
+        f" ({tag})" for tag in (*source.tags, *["scored against an estimate"] * verification.estimated)
+    )
     maps = {
-        name: Map(np.moveaxis(by_place[name], -1, 0), f"{title}, {quantity.title}", units)
+        name: Map(np.moveaxis(by_place[name], -1, 0), f"{title}, {quantity.title}{said}", units)
         for name, (title, units) in PLACE_SCORES.items()
     }
     data = labelled(places, {"issue_date": issues} | leads, hindcast).assign(labelled(places, leads, maps))
@@ -130,6 +137,15 @@ def run(job: Backtest, inputs: Inputs, log: Log) -> Result:
     ]
     record = {"model": asdict(card), "models": [model.card.name for model in models], "bound": rollout.bound}
     record |= {"device": " and ".join(sorted(verification.devices)), "credit": source.credit}
+    record |= {"soil": list(source.tags)} if source.tags else {}
     title = marked(f"Backtest of {card.title}", synthetic=source.synthetic)
-    title += "".join(f" ({tag})" for tag in source.tags)
+    title += said
+    if verification.estimated:
+        log.note(AGAINST_ESTIMATE)
+        table = table.assign(scored_against="estimate")
+        findings, record = [AGAINST_ESTIMATE, *findings], record | {"scored_against": "estimate"}
+    elif source.tags:
+        log.note(
+            "Only readings count as truth. Where the soil is not measured, persistence repeats its estimate."
+        )
     return BacktestResult(title, findings, data, places, record, tables={"scores": table}, test=verification)

@@ -11,6 +11,7 @@ from ..core.units import from_celsius
 from ..decompose.ensemble import Decomposition, decompose
 from ..models.series import Series
 from ..read.inputs import Inputs
+from .derived import readings_of
 from .outlook import make_outlook, plan_outlook
 from .result import Result
 
@@ -24,6 +25,8 @@ def run(job: Chart, inputs: Inputs, log: Log) -> Result:
     days = day_range(max(source.first_day, outlook.issue - _SPLIT_DAYS + 1), outlook.dates[-1])
     history, past = source.load(days, outlook.issue, window, Log()), days <= outlook.issue
     soil = from_celsius((history.soil.read(window) + outlook.offset).ravel(), unit)
+    if readings_of(source) is None:
+        soil[~past] = np.nan  # an estimate is not what happened
     table = pd.DataFrame({"date": days.astype(str), "observed": soil})
     for name in ("forecast", "lower", "upper"):
         table.loc[~past, name] = from_celsius(getattr(outlook, name).ravel(), unit)

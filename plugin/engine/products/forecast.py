@@ -11,6 +11,7 @@ from ..core.history import Opened
 from ..core.places import Stations
 from ..core.progress import Log
 from ..read.inputs import Inputs
+from .derived import readings_of
 from .interpolation import interpolate
 from .outlook import Outlook, make_outlook, plan_outlook
 from .result import Map, Result, labelled, prefixed
@@ -36,7 +37,9 @@ def _maps(outlook: Outlook) -> dict[str, Map]:
 
 def _checked(opened: Opened, outlook: Outlook, log: Log) -> tuple[dict[str, Map], list[str]]:
     """Against what happened, which is read only now that the forecast is made."""
-    source, window = opened.source, opened.area.window
+    source, window = readings_of(opened.source), opened.area.window
+    if source is None:
+        return {}, []
     try:
         observed = source.load(outlook.dates, outlook.issue, window, Log()).soil.read(window) + outlook.offset
     except InputError as error:

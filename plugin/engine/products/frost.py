@@ -42,7 +42,7 @@ _BY_SEASON = {
 
 def _profile(opened: Opened, days: np.ndarray, log: Log) -> dict[float, Cube]:
     """Each depth of the input, a layer standing for its middle; nothing if there is only one."""
-    levels, window = dict(sorted(opened.source.levels().items())), opened.area.window
+    levels, window = dict(sorted(opened.source.levels(quiet=False).items())), opened.area.window
     if len(levels) < 2:
         return {}
     log.info(f"Frost depth comes from {', '.join(f'{depth:g}' for depth in levels)} cm.")

@@ -16,6 +16,7 @@ from ..models.forecasters import load_model, note_depth
 from ..models.tile import RECORD_FIELDS, Record
 from ..models.uncertainty import ENOUGH_DAYS, Z90
 from ..read.inputs import Inputs
+from .patchwork import Patchwork
 from .probes import match_to_probes
 from .rollout import Rollout
 from .soil import open_soil
@@ -80,7 +81,7 @@ def make_outlook(rollout: Rollout, inputs: Inputs, log: Log) -> Outlook:
     quantity = source.quantity(issue)
     note_depth(model.card, quantity, log)
     probes = inputs.probes(quantity.depth, issue) if inputs.job.probes else None
-    match = match_to_probes(inputs.grid, area, probes, issue, log) if probes else None
+    match = match_to_probes(source, area, probes, issue, log) if probes else None
     forecast, error, memory = np.full((3, rollout.leads, *area.window.shape), np.nan, np.float32)
     outlook = Outlook(
         issue, quantity, forecast=forecast, error=error, latest=forecast[0].copy(), memory=memory
@@ -119,7 +120,9 @@ def make_outlook(rollout: Rollout, inputs: Inputs, log: Log) -> Outlook:
     device, error_source = " and ".join(sorted(devices)), "history"
     log.info(f"{model.card.title} ran on the {device}.")
     if (known & ~from_card).any():
-        outlook.skill = _skill(Record(*past.T), "RMSE, without guidance" if rollout.guidance else "RMSE")
+        measure = "RMSE, without guidance" if rollout.guidance else "RMSE"
+        measure += ", against the estimate where there are no readings" if source.tags else ""
+        outlook.skill = _skill(Record(*past.T), measure)
     if short := int((from_card & known).sum()):
         error_source = "card" if short == known.sum() else "history and card"
         log.note(
@@ -132,10 +135,13 @@ def make_outlook(rollout: Rollout, inputs: Inputs, log: Log) -> Outlook:
     if ids := rollout.opened.places.ids:
         faults = latest_faults(log.episodes, ids, issue - _RECENT_DAYS + 1, issue)
         outlook.set_aside = {"set_aside": ("station_id", faults)}
+    if isinstance(source, Patchwork) and source.tags:
+        outlook.set_aside["basis"] = "station_id", source.basis
     outlook.tags = [*rollout.tags, *(["matched to probes"] if match else [])]
     outlook.record = {"model": asdict(model.card), "issue_date": str(issue), "variable": asdict(quantity)}
     outlook.record |= {"device": device, "error_source": error_source, "bound": rollout.bound}
     outlook.record |= {"credit": source.credit, "skill": outlook.skill}
+    outlook.record |= {"soil": list(source.tags)} if source.tags else {}
     return outlook
 
 

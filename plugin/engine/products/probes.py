@@ -1,6 +1,6 @@
 """A user's own probes against the grid cells that they stand in."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -8,12 +8,12 @@ import pandas as pd
 from ...common.errors import InputError, hint, name_some
 from ...jobs.decisions import Probes
 from ..core.calendar import day_range
+from ..core.grid import Grid
 from ..core.history import Source
 from ..core.progress import Log
 from ..core.sphere import nearest, on_sphere
 from ..core.window import Area, Window
 from ..read.inputs import Inputs
-from ..read.rasters.source import GridSource
 from .result import Map, Result, labelled
 
 MATCHED_DAYS, MIN_SHARED_DAYS = 60, 10  # the offset changes with the season, so it is taken from recent days
@@ -28,9 +28,9 @@ class Match(NamedTuple):
     scatter: np.ndarray
 
 
-def _paired(grid: GridSource, probes: Source, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _paired(grid: Source, probes: Source, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(day, probe) values of the probes, and of their cells."""
-    on_grid, rows, columns = grid.places.cells_at(*map(np.ravel, probes.places.lon_lat()))
+    on_grid, rows, columns = cast("Grid", grid.places).cells_at(*map(np.ravel, probes.places.lon_lat()))
     if not on_grid.any():
         raise InputError("No probe lies on the grid. Check their coordinates.")
     window = Window(int(rows.min()), int(rows.max()) + 1, int(columns.min()), int(columns.max()) + 1)
@@ -68,14 +68,14 @@ def agreement(probes: np.ndarray, cells: np.ndarray, ids: list[str], log: Log) -
     return table.mask(short | far)
 
 
-def match_to_probes(grid: GridSource, area: Area, probes: Source, issue: np.datetime64, log: Log) -> Match:
+def match_to_probes(grid: Source, area: Area, probes: Source, issue: np.datetime64, log: Log) -> Match:
     days = day_range(issue - MATCHED_DAYS + 1, issue)
     table = agreement(*_paired(grid, probes, days), probes.places.ids, log)
     usable = table.offset.notna().to_numpy()
     near = nearest(
         on_sphere(*probes.places.lon_lat())[usable], on_sphere(*grid.places.part(area.window).lon_lat())
     )
-    full = max(FULL_KM, 80 * grid.places.degrees)  # a large cell's centre is far from its probe
+    full = max(FULL_KM, 80 * (grid.places.degrees or 0))  # a large cell's centre is far from its probe
     share = np.interp(near.gap, (full, full + NONE_KM - FULL_KM), (1, 0))
     offset, scatter = (near.mean(table[name].to_numpy()[usable]) * share for name in ("offset", "scatter"))
     offsets = [f"{name} {value:+.1f} °C" for name, value in table.offset.dropna().items()]

@@ -18,11 +18,13 @@ from ..core.parallel import on_threads
 from ..core.progress import Log
 from ..core.scratch import require_room
 from ..core.window import Area, Window
+from ..models.pull import FADING
 from ..models.series import Series
 from ..models.tile import RECORD_FIELDS, Model, Prediction, Tile
 from ..read.guidance import guidance_sources
 from ..read.inputs import Inputs
 from .cutter import Cutter
+from .patchwork import Patchwork
 from .workers import Workers, open_workers
 
 TILE_CELL_DAYS = 2_000_000
@@ -101,12 +103,21 @@ class Rollout:
 
     def tiles(self, log: Log) -> Iterator[TileResult]:
         """In any order."""
+        if isinstance(self.source, Patchwork):
+            yield from self._patchwork_tiles(self.source, log)
+            return
         regimes: dict[Hashable, list[int]] = defaultdict(list)
         for position, issue in enumerate(self.issues):
             regimes[self.source.regime(issue)].append(position)
         with open_workers(self.threads, self.scheduler) as workers:
             for number, positions in enumerate(regimes.values()):
                 yield from self._regime_tiles(np.array(positions), workers, log.share(number, len(regimes)))
+
+    def _patchwork_tiles(self, source: Patchwork, log: Log) -> Iterator[TileResult]:
+        for number, (opened, at) in enumerate(source.parts(self.issues, self.area, log)):
+            part = replace(self, opened=opened, issues=self.issues[at])
+            for tile in part.tiles(Log() if number else log):
+                yield tile._replace(issues=at[tile.issues])
 
     def _regime_tiles(self, positions: np.ndarray, workers: Workers, log: Log) -> Iterator[TileResult]:
         issues, days = self.issues[positions], self._days(self.issues[positions])
@@ -140,6 +151,9 @@ class Rollout:
                 inherited = history.error.read(core)[np.searchsorted(days, issues)][:, tile.wanted].T
                 for each in result.predictions:
                     each.error[:] = np.hypot(each.error, np.nan_to_num(inherited)[..., None])
+            if history.pull:
+                at = np.searchsorted(days, issues)
+                _add_pull(result, *(cube.read(core)[at][:, tile.wanted].T for cube in history.pull))
             return result
 
         for done, (_, result) in enumerate(on_threads(work, cores, workers.count), 1):
@@ -170,6 +184,15 @@ def _add_doubt(result: TileResult, doubts: np.ndarray) -> None:
     for forecast, error, *_ in result.predictions:
         error[some] = np.hypot(error[some], doubts[some, None] * _DOUBT_LEFT ** np.arange(error.shape[-1]))
         forecast[barred] = error[barred] = np.nan
+
+
+def _add_pull(result: TileResult, lasting: np.ndarray, fading: np.ndarray, growth: np.ndarray) -> None:
+    lasting, fading, growth = (np.nan_to_num(values)[..., None] for values in (lasting, fading, growth))
+    result.latest[:] += (lasting + fading)[..., 0]
+    for each in result.predictions:
+        left = FADING ** np.arange(1, each.error.shape[-1] + 1)
+        each.forecast[:] += lasting + fading * left
+        each.error[:] = np.hypot(each.error, growth * np.sqrt(1 - left**2))
 
 
 def history_start(model: Model, issue: np.datetime64) -> np.datetime64:

@@ -1,11 +1,114 @@
-"""The soil temperature that a job forecasts."""
+"""The soil temperature that a job forecasts: measured where it is, and otherwise the best that can be had."""
+
+from functools import partial
 
 import numpy as np
 
+from ...common.errors import InputError, hint
+from ...common.quantities import DEFAULT_DEPTH, Quantity, depth_text, stands_for
 from ...jobs.shared import Forecasting
-from ..core.history import Opened
+from ..core.history import Opened, Source
+from ..core.window import Area
+from ..read.estimates import is_estimate
 from ..read.inputs import Inputs
+from ..read.stations.source import StationSource
+from .conducted import Conducted
+from .estimated import Estimated
+from .from_weather import Air, FromWeather
+from .patchwork import Patchwork
+
+
+def _from_weather(
+    job: Forecasting,
+    inputs: Inputs,
+    area: Area,
+    depth: float,
+    others: dict[float, Source],
+    *,
+    own: Source | None,
+) -> FromWeather:
+    air = Air(inputs.weather(), area, inputs.workspace.scratch, inputs.log)
+    return FromWeather(air, others, depth, own, job)
+
+
+def _weather_alone(job: Forecasting, inputs: Inputs) -> Opened:
+    if job.statistic not in (None, "mean"):
+        raise InputError(
+            "The input holds no soil temperature, and the weather gives only its daily mean. Leave the "
+            f"statistic out{hint('statistic')}."
+        )
+    weather, empty = inputs.weather_alone()
+    depth = float(np.mean(empty or DEFAULT_DEPTH)) if job.depth is None else job.depth
+    area = inputs.area(weather.places)
+    air = Air(weather, area, inputs.workspace.scratch, inputs.log)
+    inputs.log.note(
+        f"The input holds no soil temperature, so that at {depth:g} cm is estimated from the weather. The "
+        "estimate's error is part of the forecast's."
+    )
+    return Opened(FromWeather(air, {}, depth, None, job), area)
+
+
+def _require_other_depth(job: Forecasting, inputs: Inputs, found: Quantity) -> None:
+    """Refuse what cannot lead to a depth other than its own."""
+    wanted, leave = f"{job.depth:g} cm", f"leave the depth out{hint('depth')}"
+    if found.label != "Soil temperature":
+        raise InputError(
+            f"{found.name} is {found.label.lower()}, not the soil's at {wanted}. Use soil, or {leave}."
+        )
+    if not found.depth:
+        raise InputError(
+            f"The input does not give the depth of {found.name}. State it in a name like soil_10cm or, for a "
+            f"table, as a correction{hint('column', 'soil.depth=10')}; or {leave}."
+        )
+    lies = f"{found.name} lies at {depth_text(found.depth)}, not at {wanted}"
+    if inputs.variable:
+        raise InputError(f"{lies}. Leave the variable out{hint('variable')}, or {leave}.")
+    if is_estimate(found):
+        raise InputError(f"{lies}. Forecast from the weather itself, or {leave}.")
+    if found.statistic != "mean":
+        raise InputError(
+            f"{lies}, and only daily means can be carried to another depth. Use means, or {leave}."
+        )
 
 
 def open_soil(job: Forecasting, inputs: Inputs, until: np.datetime64 | None) -> Opened:
-    return inputs.history(until)
+    if inputs.has_only_weather(until, job.depth):
+        return _weather_alone(job, inputs)
+    source, area = inputs.history(until, job.depth)
+    found = source.quantity(source.first_day if until is None else until)
+    if is_estimate(found):
+        source = Estimated(source, inputs, job.depth)
+        found = source.quantity(source.first_day)
+    measured = job.depth is None or (found.label == "Soil temperature" and stands_for(found.depth, job.depth))
+    if not measured:
+        _require_other_depth(job, inputs, found)
+    plain = found.label == "Soil temperature" and found.statistic == "mean"
+    if measured and not (plain and isinstance(source, StationSource)):
+        return Opened(source, area)
+
+    depth = float(np.mean(found.depth or DEFAULT_DEPTH) if measured or job.depth is None else job.depth)
+    others = source.levels() if found.depth else {}
+    own = (
+        source
+        if measured
+        else next(
+            (level for level in others.values() if stands_for(level.quantity(level.first_day).depth, depth)),
+            None,
+        )
+    )
+    others = {
+        middle: level
+        for middle, level in others.items()
+        if not own or level.quantity(level.first_day).depth != own.quantity(own.first_day).depth
+    }
+    conducted = [Conducted(source, others, depth, own, job.threads)] if others else []
+    if not isinstance(source, StationSource):
+        inputs.log.note(
+            f"The input has no soil at {depth:g} cm, so that is derived from its other depths, and its error "
+            "is part of the forecast's."
+        )
+        return Opened(own or conducted[0], area)
+    weather = partial(_from_weather, job, inputs, area, depth, others, own=own) if inputs.has_air() else None
+    sources = [*filter(None, [own]), *conducted]
+    nearest = own if isinstance(own, StationSource) else source
+    return Opened(Patchwork(nearest, area, sources, weather, until), area)

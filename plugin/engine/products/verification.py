@@ -11,6 +11,7 @@ from ...common.card import Card
 from ..core.calendar import day_range
 from ..core.progress import Log
 from ..models.uncertainty import Z90
+from .derived import truth_of
 from .rollout import Rollout, TileResult
 from .scores import Sums, chance_above, gain_p_value, mape_of_means, scores
 
@@ -49,11 +50,14 @@ class Verification:
             min(issues // 2, max(0, issues - 4)), min(3, leads), *np.full((2, *shape), np.nan)
         )
         self.devices: set[str] = set()
+        self.estimated = False  # what came, since nothing was measured
 
     def run(self, log: Log, keep: Callable[[TileResult], None] = lambda tile: None) -> "Verification":
         rollout, issues = self.rollout, self.rollout.issues
         days = day_range(issues[0], issues[-1] + rollout.leads)
-        truth = rollout.source.load(days, issues[-1], rollout.area.window, log.part(0, 0.05)).soil
+        truth, self.estimated = truth_of(
+            rollout.source, days, issues[-1], rollout.area.window, log.part(0, 0.05)
+        )
         for tile in rollout.tiles(log.part(0.05, 1)):
             ahead = (issues[tile.issues] - days[0]).astype(int)[:, None] + np.arange(1, rollout.leads + 1)
             self._score(tile, truth.read(tile.sites.window)[:, tile.sites.inside].T[:, ahead])

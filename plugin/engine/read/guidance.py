@@ -24,7 +24,6 @@ from .checks.fahrenheit import unit_question
 from .memory import are_grids, is_grid, station_data
 from .rasters.guidance import raster_guidance
 from .stations.days import StationDays
-from .stations.source import StationSource
 from .tables.columns import Corrections
 from .tables.places import id_key
 from .tables.roles import TEMPERATURES
@@ -52,6 +51,7 @@ class _Reader:
     opened: Opened
     days: np.ndarray
     workspace: Workspace
+    tables: StationTables | None
 
     @property
     def is_column(self) -> bool:
@@ -60,12 +60,12 @@ class _Reader:
 
     def read(self, unstated: str | None, log: Log) -> _Read:
         """`unstated` is the unit to try, in place of °C, where the guidance gives none."""
-        sources, source = guidance_sources(self.job), self.opened.source
+        sources = guidance_sources(self.job)
         stated = Corrections.parse(self.job.column, None, None).units.get("guidance")
-        if not isinstance(source, StationSource) or (not self.is_column and are_grids(sources)):
+        if not self.tables or (not self.is_column and are_grids(sources)):
             places, units = self.opened.places, {"unit": stated, "unstated": unstated}
             return _Read(*raster_guidance(sources, places, self.days, self.workspace, log, **units))
-        tables, at = (source.tables, slice(-1)) if self.is_column else self._table(source.tables, stated, log)
+        tables, at = (self.tables, slice(-1)) if self.is_column else self._table(self.tables, stated, log)
         days = StationDays(tables, log, self.days[-1], serves="guidance")
         days.unstated_unit = unstated
         values = self._column(days, sources[0]) if self.is_column else self._air(days)
@@ -132,7 +132,13 @@ def _origins(source: Any) -> set[object]:
 
 
 def read_guidance(
-    job: Forecasting, opened: Opened, issues: np.ndarray, workspace: Workspace, log: Log
+    job: Forecasting,
+    opened: Opened,
+    issues: np.ndarray,
+    workspace: Workspace,
+    log: Log,
+    *,
+    tables: StationTables | None,
 ) -> Guidance:
     sources, source, window = guidance_sources(job), opened.source, opened.area.window
     days, last, first = (
@@ -141,7 +147,7 @@ def read_guidance(
         sources[0],
     )
     reader, history = (
-        _Reader(job, opened, days, workspace),
+        _Reader(job, opened, days, workspace, tables),
         source.load(days, issues[0], window, Log(), air=True),
     )
     air, week = history.air, slice(24, 31)

@@ -6,18 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from ...common.errors import InputError, hint
-from ...common.quantities import Depth, depth_text
+from ...common.errors import ChoiceError, InputError, hint
+from ...common.quantities import AIR, Depth, depth_text, from_sowing_depth
 from ...jobs.carbon import Sampled
+from ..core.calendar import on_days
 from ..core.grid import Grid
 from ..core.guidance import Guidance
 from ..core.history import Opened
 from ..core.places import Places
 from ..core.plots import Plots
 from ..core.progress import Log
+from ..core.scratch import Cube
 from ..core.weather import WeatherSource
-from ..core.window import Area
+from ..core.window import Area, Window
 from ..core.workspace import Workspace
+from .estimates import estimates_for_folders, grid_errors, recorded_depth, station_errors
 from .guidance import read_guidance
 from .memory import are_grids, source_name, station_data
 from .rasters.files import Variables, named_variable, open_variables
@@ -26,6 +29,7 @@ from .rasters.weather import RasterWeather
 from .shapes import read_features, read_shapes
 from .stations.days import StationDays
 from .stations.source import StationSource, soil_choices
+from .stations.unread import has_air, is_blank, require_no_soil
 from .stations.weather import StationWeather
 from .tables.columns import Corrections
 from .tables.series import read_series
@@ -39,26 +43,36 @@ class Inputs:
     workspace: Workspace
     log: Log
     _until: np.datetime64 | None = None
+    _depth: float | None = None
 
     @property
     def names(self) -> str:
         return ", ".join(map(source_name, self.job.inputs))
 
     @cached_property
+    def _sources(self) -> list[Any]:
+        return estimates_for_folders(self.job.inputs)
+
+    @property
+    def variable(self) -> str | None:
+        """As the user named it."""
+        return self.job.variable or named_variable(self.job.inputs[0])
+
+    @cached_property
     def _gridded(self) -> bool:
         self.log.progress(0, "Opening the input")
-        return are_grids(self.job.inputs)
+        return are_grids(self._sources)
 
     @cached_property
     def _variables(self) -> Variables:
-        return open_variables(self.job.inputs, self.workspace)
+        return open_variables(self._sources, self.workspace)
 
     @cached_property
     def _tables(self) -> StationTables:
         job = self.job
         corrections = Corrections.parse(job.column, job.units, job.date_order)
         return StationTables(
-            station_data(job.inputs), job.stations, corrections, self.log, job.variable, until=self._until
+            station_data(self._sources), job.stations, corrections, self.log, job.variable, until=self._until
         )
 
     @cached_property
@@ -73,9 +87,56 @@ class Inputs:
     def has_soil(self) -> bool:
         return bool(forecastable(self._variables) if self._gridded else soil_choices(self._tables))
 
-    def history(self, until: np.datetime64 | None = None) -> Opened:
-        """Faults in readings after `until` are not the run's concern."""
+    def has_air(self) -> bool:
+        return AIR in self._variables if self._gridded else has_air(self._tables)
+
+    @property
+    def _guidance_columns(self) -> set[str]:
+        return {
+            each.casefold() for each in getattr(self.job, "guidance", None) or () if isinstance(each, str)
+        }
+
+    def has_only_weather(self, until: np.datetime64 | None = None, depth: float | None = None) -> bool:
+        """Skin temperature counts as the soil's, unless a depth is wanted."""
         self._until = until
+        if self.variable or not self.has_air():
+            return False
+        idle = set() if depth is None else {"skt"}
+        if self._gridded:
+            return set(forecastable(self._variables)) <= idle
+        names = (
+            name
+            for name in soil_choices(self._tables)
+            if name.casefold() not in idle | self._guidance_columns
+        )
+        return all(is_blank(self._tables, name) for name in names)
+
+    def weather_alone(self) -> tuple[WeatherSource, Depth | None]:
+        """With the depth of a soil column that is still empty."""
+        depths = {} if self._gridded else self._tables.soil_columns
+        if not self._gridded and not depths:
+            require_no_soil(self._tables, self._guidance_columns, self.log)
+        try:
+            return self.weather(), min(depths.values(), key=from_sowing_depth, default=None)
+        except InputError as error:
+            cause = f"The input holds no soil temperature, and its weather cannot stand in. {error.args[0]}"
+            if self._gridded:
+                raise InputError(cause) from None
+            raise ChoiceError(cause, getattr(error, "found", self._tables.proposal())) from None
+
+    def estimate_depth(self) -> Depth | None:
+        return recorded_depth(self._sources)
+
+    def estimate_errors(self, days: np.ndarray, window: Window) -> Cube:
+        """Those that came with an estimate, or NaN."""
+        if self._gridded:
+            return grid_errors(self._variables, days, window, self.workspace.scratch)
+        errors = on_days(station_errors(self._tables)[:, window.slices[0], None], self._tables.days[0], days)
+        return Cube(self.workspace.scratch, window, [errors])
+
+    def history(self, until: np.datetime64 | None = None, depth: float | None = None) -> Opened:
+        """At or near `depth`. Faults in readings after `until` are not the run's concern."""
+        self._until, self._depth = until, depth
         source = self.grid if self._gridded else self.stations()
         return Opened(source, self.area(source.places))
 
@@ -83,15 +144,21 @@ class Inputs:
     def grid(self) -> GridSource:
         if not self._gridded:
             raise InputError("This takes a grid, and the input is stations. Pick a raster.")
-        variable = self.job.variable or named_variable(self.job.inputs[0])
-        how = {"statistic": self.job.statistic, "until": self._until}
-        return GridSource(self._variables, self.workspace.scratch, self.log, variable, self.job.units, **how)
+        how = {"statistic": self.job.statistic, "until": self._until, "depth": self._depth}
+        return GridSource(
+            self._variables, self.workspace.scratch, self.log, self.variable, self.job.units, **how
+        )
 
     def stations(self) -> StationSource:
         if self._gridded:
             raise InputError("This takes stations that measure both soil and weather. Pick a station table.")
         return StationSource(
-            self._days, self.workspace.scratch, self.log, self.job.variable, self.job.statistic
+            self._days,
+            self.workspace.scratch,
+            self.log,
+            self.job.variable,
+            self.job.statistic,
+            depth=self._depth,
         )
 
     def weather(self) -> WeatherSource:
@@ -119,7 +186,8 @@ class Inputs:
         return read_series(Sampled.like(self.job), self.log)
 
     def guidance(self, opened: Opened, issues: np.ndarray) -> Guidance:
-        return read_guidance(self.job, opened, issues, self.workspace, self.log)
+        tables = None if self._gridded else self._tables
+        return read_guidance(self.job, opened, issues, self.workspace, self.log, tables=tables)
 
     def terrain(self, grid: Grid) -> np.ndarray | None:
         return terrain_heights(self.job.terrain, grid) if self.job.terrain else None

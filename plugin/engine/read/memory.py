@@ -12,6 +12,7 @@ from ...common.sources import is_table, is_zarr
 from ..core.workspace import readable
 from .rasters.cf import FILE, HOUR, ORIGIN, by_name
 from .rasters.formats import is_netcdf, rasters_in
+from .rasters.results import ESTIMATE
 from .rasters.timeseries import holds_stations, is_time_series, open_stations, readings_of
 
 _AXES = (("longitude", "X"), ("latitude", "Y"))
@@ -81,7 +82,9 @@ def as_frame(data: Any) -> tuple[pd.DataFrame, str]:
         data = as_dataset(data, "soil")
         if {"soil", "time"} <= set(data.variables) and HOUR in data.soil.attrs:
             data = data.assign_coords(time=data.time + pd.Timedelta(hours=data.soil.attrs[HOUR]))
-        data = data.rename({n: "skt" for n, v in data.data_vars.items() if v.attrs.get(ORIGIN) == "skt"})
+        data = data.rename(
+            {n: was for n, v in data.data_vars.items() if (was := v.attrs.get(ORIGIN)) in ("skt", ESTIMATE)}
+        )
         for name, values in data.data_vars.items():
             instant = ", instant" if values.attrs.get(HOUR) == 0 else ""
             legend.append(

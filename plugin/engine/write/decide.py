@@ -13,7 +13,7 @@ from ..products.chances import ALREADY, NOT_WITHIN
 from ..products.decide import Decision
 from ..products.past_years import ALWAYS, NEVER
 from .legends import Classes, date_classes, day_text
-from .maps import Style, with_values, write_maps
+from .maps import STATION_FACTS, Style, with_values, write_maps
 from .output import Output, write_csv
 from .staging import growing
 from .vectors import GEOPACKAGE
@@ -57,7 +57,7 @@ def write(job: Job, result: Decision, output: Output) -> None:
     usual: Classes = [(ALWAYS, _NO_DATE[ALWAYS], _WARM), *spans, (NEVER, _NO_DATE[NEVER], _NEUTRAL)]
     classes = {"sowing_date": starts, "usual_date": usual}
     write_maps("sowing", with_values(dates), result.places, output, Style(classes=classes))
-    daily = with_values(result.data.drop_vars([*dates, "set_aside"], errors="ignore"))
+    daily = with_values(result.data.drop_vars([*dates, *STATION_FACTS], errors="ignore"))
     scales = {str(name): (0.0, 100.0) for name in daily if daily[name].units == "%"}
     write_maps("chances", daily, result.places, output, Style(scales))
     if result.fields is not None:

@@ -4,7 +4,7 @@ from ...jobs.description import Job
 from ..products.forecast import ForecastResult
 from ..products.result import Result
 from .legends import colour_range
-from .maps import Style, write_maps
+from .maps import STATION_FACTS, Style, write_maps
 from .output import Output
 
 
@@ -19,7 +19,7 @@ def write(job: Job, result: ForecastResult, output: Output) -> None:
     if "actual_error" in result.data:
         write_maps(
             "actual",
-            result.data[["actual_error"]].drop_vars("set_aside", errors="ignore"),
+            result.data[["actual_error"]].drop_vars(STATION_FACTS, errors="ignore"),
             result.places,
             output,
         )

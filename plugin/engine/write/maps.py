@@ -13,6 +13,8 @@ from .output import Output
 from .rasters import Bands, write_raster
 from .vectors import write_points
 
+STATION_FACTS = ["set_aside", "basis"]  # coordinates that become columns
+
 
 @dataclass
 class Style:
@@ -81,6 +83,5 @@ def write_maps(
         columns = {"station_id": np.array(places.ids, object)[station]}
         columns |= {key: values[step] for key, values in steps.columns.items()}
         columns |= {key: values[step, station, 0].astype(np.float64).round(5) for key, values in maps.items()}
-        if "set_aside" in data.coords:
-            columns["set_aside"] = data.set_aside.to_numpy()[station]
+        columns |= {key: data[key].to_numpy()[station] for key in STATION_FACTS if key in data.coords}
         write_points(output.folder / f"{name}.gpkg", columns, places, station, output.log)

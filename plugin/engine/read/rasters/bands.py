@@ -20,7 +20,7 @@ from .names import UNNAMED, depth_of, is_soil, known_name, name_in_file_name, st
 from .order import CellOrder, cell_order, not_placed
 from .part import Part, damaged
 from .periods import NO_TIME, Bounds, likeliest, timing
-from .results import DAILY, ESTIMATE, FORECASTS, OwnResultError, raster_kind
+from .results import DAILY, ERROR, ESTIMATE, FORECASTS, OwnResultError, raster_kind
 from .stamps import split_stamp
 from .times import stated_statistic
 
@@ -85,7 +85,7 @@ def _order(raster: rasterio.DatasetReader, shown: str) -> CellOrder:
 
 def _parts(raster: rasterio.DatasetReader, path: Path, shown: str, rasters: OpenRasters) -> list[Part]:
     kind = raster_kind(raster, path.stem)
-    if kind not in (None, DAILY, ESTIMATE, *FORECASTS):
+    if kind not in (None, DAILY, ESTIMATE, ERROR, *FORECASTS):
         raise OwnResultError(shown)
     order, tags = _order(raster, shown), [raster.tags(number) for number in raster.indexes]
     is_grib = all("GRIB_VALID_TIME" in each for each in tags)

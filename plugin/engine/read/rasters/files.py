@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from .formats import is_netcdf, is_raster, rasters_in, signature
 from .names import UNNAMED, depth_label, is_soil
 from .netcdf import open_netcdf, parts_of
 from .part import Part
-from .results import OwnResultError, observations
+from .results import ERROR, ESTIMATE, OwnResultError, observations
 
 Variables = dict[str, list[Part]]
 
@@ -37,6 +38,8 @@ def open_variables(sources: Sequence[Any], workspace: Workspace) -> Variables:
                 )
             except OwnResultError:
                 results.append(shown)
+        if parts and parts[-1].result == ESTIMATE and source.is_file():
+            parts += _errors_beside(source, {part.path for part in parts}, rasters)
     if not (parts := observations(parts, results)):
         names = ", ".join(map(source_name, sources))
         raise InputError(f"{names} holds no raster variables. Pick an ERA5 download or a dated stack.")
@@ -44,6 +47,15 @@ def open_variables(sources: Sequence[Any], workspace: Workspace) -> Variables:
     for part in _depths_apart(parts):
         variables[part.key].append(part)
     return dict(variables)
+
+
+def _errors_beside(estimate: Path, opened: set[str], rasters: OpenRasters) -> list[Part]:
+    """In error.tif, or under the estimate's own name with that word for its."""
+    for name in (estimate.name.replace(ESTIMATE, ERROR), f"{ERROR}.tif"):
+        if name not in opened and (path := estimate.with_name(name)).is_file():
+            with suppress(InputError):  # the usual error then stands in, with a note
+                return [part for part in open_bands(openable(path), name, rasters) if part.result == ERROR]
+    return []
 
 
 def _depths_apart(parts: list[Part]) -> Iterator[Part]:

@@ -22,7 +22,7 @@ from .order import not_placed
 from .part import Part, damaged
 from .periods import NO_TIME, Timing
 from .plane import Dims, plane_of
-from .results import ESTIMATE, OwnResultError, dataset_kind
+from .results import ERROR, ESTIMATE, OwnResultError, dataset_kind
 from .times import Clock, time_of, with_valid_time
 from .wrf import is_wrf, wrf_as_cf
 
@@ -67,7 +67,7 @@ def check_length(path: Path, data: xr.Dataset, shown: str) -> None:
 def parts_of(data: xr.Dataset, shown: str) -> list[Part]:
     if (kind := dataset_kind(data)) not in (None, ESTIMATE):
         raise OwnResultError(shown)
-    data = data.drop_vars(["error", "outside"], errors="ignore") if kind else data
+    data = data.drop_vars(["lower", "upper", "outside"], errors="ignore") if kind else data
     data = wrf_as_cf(data, shown) if is_wrf(data) else with_valid_time(data)
     bounds = {ends.name for name in data.coords if (ends := bounds_of(data, name)) is not None}
     alike: dict[tuple[Dims, str, str], list[Hashable]] = defaultdict(list)
@@ -122,7 +122,7 @@ def _parts(data: xr.Dataset, names: list[Hashable], kind: str | None, shown: str
             layer=layer.number or (int(numbered[1]) if numbered else None),
             preliminary=np.isin(np.resize(versions, len(times)).astype(str), ("5", "0005")),
             synthetic=synthetic,
-            result=variable.attrs.get(MARK, kind),
+            result=ERROR if kind and name == ERROR else variable.attrs.get(MARK, kind),
         )
         yield _dated(part)
 

@@ -16,6 +16,7 @@ from .part import Part
 from .stamps import split_stamp
 
 DAILY, ESTIMATE = "stack", "estimate"  # the kinds that are inputs too
+ERROR = "error"  # which is read only beside its estimate
 FORECASTS = ("forecast", "lower", "upper")
 _KINDS = {Path(name).stem for job in JOBS for name in job.files() if name.endswith(".tif")} - {DAILY}
 
@@ -61,15 +62,33 @@ def dataset_kind(data: xr.Dataset) -> str | None:
 def observations(parts: list[Part], results: list[str]) -> list[Part]:
     """`results` are the files that could not be inputs at all. A forecast counts when it is the only file,
     and an estimate when there is no other soil temperature."""
-    left_out = set(FORECASTS) if results or len({(part.path, part.result) for part in parts}) > 1 else set()
+    errors, parts = ([part for part in parts if (part.result == ERROR) == kind] for kind in (True, False))
+    several = len({(part.path, part.result) for part in parts + errors}) > 1
+    left_out = set(FORECASTS) if results or several else set()
     if any(part.result in (None, DAILY) and _may_be_soil(part) for part in parts):
         left_out.add(ESTIMATE)
-    results = sorted({*results, *(part.path for part in parts if part.result in left_out)})
-    parts = [part for part in parts if part.result not in left_out]
+    results = [*results, *(part.path for part in parts if part.result in left_out)]
+    parts = [_named(part) for part in parts if part.result not in left_out]
+    for error in errors:
+        if any(_is_error_of(error, part) for part in parts):
+            parts.append(replace(error, name=ERROR, description="Expected error", depth=None))
+        else:
+            results.append(error.path)
+    results = sorted(set(results))
     if results and not parts:
         raise OwnResultError(results[0])
     note = f"Left out, as results of SoilCast and not observations: {name_some(results)}."
     return [replace(part, notes=(*part.notes, note)) for part in parts] if results else parts
+
+
+def _named(part: Part) -> Part:
+    """An estimate is known by its name from here on, whatever its file was called."""
+    return replace(part, name=ESTIMATE) if part.result == ESTIMATE else part
+
+
+def _is_error_of(error: Part, part: Part) -> bool:
+    same_days = part.result == ESTIMATE and np.array_equal(error.times, part.times)
+    return same_days and error.order.grid.matches(part.order.grid)
 
 
 def _may_be_soil(part: Part) -> bool:

@@ -1,6 +1,7 @@
 """Raster inputs: which variable to forecast, on which days, and where the land is."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from copy import copy
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from ....common.errors import InputError, hint
 from ....common.limits import MIN_HISTORY_DAYS
-from ....common.quantities import AIR, ERA5_LEVELS, Quantity, describe
+from ....common.quantities import AIR, ERA5_LEVELS, Quantity, describe, stands_for
 from ....jobs.shared import UNIT_LABELS
 from ...core.calendar import day_range
 from ...core.history import History, Source
@@ -42,6 +43,7 @@ class GridSource:
         *,
         statistic: str | None = None,
         until: np.datetime64 | None = None,
+        depth: float | None = None,
     ) -> None:
         """`until` is the issue date, where one is given: later days have no say in the choice of depth."""
         self.variables, self.scratch, self._unit, self._until = variables, scratch, unit, until
@@ -56,6 +58,8 @@ class GridSource:
                 f"{LONGEST_STEP_HOURS} hours, or that very statistic. Use such data, or the "
                 f"mean{hint('statistic')}."
             )
+        there = [key for key in keys if depth is not None and stands_for(variables[key][0].depth, depth)]
+        keys = there or keys
         self.key = nearest_usual(variables, keys, self._has_history, log)
         self.stack = Stack(variables[self.key], log, unit=unit)
         name = self.stack.name
@@ -177,15 +181,16 @@ class GridSource:
     def weather(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> dict[str, Cube]:
         return {}
 
-    def levels(self) -> dict[float, Source]:
+    def levels(self, *, quiet: bool = True) -> dict[float, Source]:
         found: dict[float, Source] = {}
         for key in self._serving(forecastable(self.variables)):
             part = self.variables[key][0]
             if part.depth and part.name != "skt" and part.order.grid.matches(self.places):
-                stack, until = self._quietly(key)
-                if sum(part.depth) / 2 not in found and stack.has_values_by(until):
-                    level = found[sum(part.depth) / 2] = copy(self)
-                    level.stack = stack
+                with suppress(*[InputError] * quiet):
+                    stack, until = self._quietly(key)
+                    if sum(part.depth) / 2 not in found and stack.has_values_by(until):
+                        level = found[sum(part.depth) / 2] = copy(self)
+                        level.key, level.stack = key, stack
         return found
 
     def summary(self) -> dict[str, Any]:

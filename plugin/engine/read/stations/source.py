@@ -1,6 +1,7 @@
 """Stations as the input of a forecast."""
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from copy import copy
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,10 @@ import numpy as np
 
 from ....common.errors import Answer, ChoiceError, InputError, hint, name_some
 from ....common.limits import MIN_HISTORY_DAYS
-from ....common.quantities import Quantity, describe, from_sowing_depth, standard_name
+from ....common.quantities import Quantity, describe, from_sowing_depth, standard_name, stands_for
 from ....jobs.shared import UNIT_LABELS
 from ...core.calendar import on_days
-from ...core.faults import Fault, latest_faults
+from ...core.faults import OF_THE_SENSOR, Fault, latest_faults
 from ...core.history import Checks, History, Source
 from ...core.places import Stations
 from ...core.progress import Log
@@ -23,15 +24,14 @@ from ..tables.stations import StationTables
 from .days import StationDays, require_daily
 from .reporting import preview
 
-_FAULTY_SENSOR = (Fault.IMPOSSIBLE, Fault.JUMP, Fault.STUCK, Fault.ZERO, Fault.OTHER_UNIT)
 
-
-def soil_choices(tables: StationTables) -> list[str]:
+def soil_choices(tables: StationTables, depth: float | None = None) -> list[str]:
     """Soil columns, the default first. Without any, the one column that could be it."""
     depths = tables.soil_columns
     if depths:
         return sorted(
-            depths, key=lambda name: (name == "skt", from_sowing_depth(depths[name]), depths[name] == (0, 0))
+            depths,
+            key=lambda name: (name == "skt", from_sowing_depth(depths[name], depth), depths[name] == (0, 0)),
         )
     columns = tables.sheets[0].columns
     if tables.sheets[0].wide:
@@ -49,14 +49,21 @@ class StationSource:
     tags: Sequence[str] = ()
 
     def __init__(
-        self, days: StationDays, scratch: Path, log: Log, variable: str | None, statistic: str | None = None
+        self,
+        days: StationDays,
+        scratch: Path,
+        log: Log,
+        variable: str | None,
+        statistic: str | None = None,
+        *,
+        depth: float | None = None,
     ) -> None:
         tables = self.tables = days.tables
         self.days, self.scratch, self._how = days, scratch, statistic or "mean"
         self.credit = "Data: the user's stations."
         self.places, self.first_day = Stations(tables.places), tables.days[0]
-        self._choices, depths = soil_choices(tables), tables.soil_columns
-        best = self._choices
+        self._choices, depths = soil_choices(tables, depth), tables.soil_columns
+        best = [name for name in self._choices if depth is None or stands_for(depths.get(name), depth)]
         if variable and not tables.sheets[0].wide and variable.casefold() not in map(str.casefold, depths):
             tables.sheets[0].columns.table.find(variable)
         elif not variable and not self._choices:
@@ -64,7 +71,12 @@ class StationSource:
                 f"No column looks like soil temperature. Name the one that is{hint('variable')}.",
                 *_variables(tables.sheets[0].columns.numeric_others()),
             )
-        elif not variable and len(tables.sheets[0].columns.soil) > 1 and depths[best[0]] == depths[best[1]]:
+        elif (
+            not variable
+            and len(tables.sheets[0].columns.soil) > 1
+            and len(best) > 1
+            and depths[best[0]] == depths[best[1]]
+        ):
             message = f"The input leaves a choice of {name_some(self._choices)}. Name one{hint('variable')}."
             raise ChoiceError(
                 message, tables.proposal() | {"variables": self._choices}, _variables(self._choices)
@@ -110,12 +122,15 @@ class StationSource:
 
     def usual_issue(self) -> np.datetime64:
         # Going back to the last sound day would pass off an old forecast as today's.
-        came = np.isfinite(self.soil) | np.isin(self.checked.read.faults, _FAULTY_SENSOR)
+        came = np.isfinite(self.soil) | np.isin(self.checked.read.faults, OF_THE_SENSOR)
         return self.tables.days[came.any(axis=1)][-1]
 
-    def check_issue(self, issue: np.datetime64, log: Log) -> None:
+    def check_issue(self, issue: np.datetime64, log: Log, served: np.ndarray | None = None) -> None:
+        """Stations that are `served` get their forecast from something else."""
         past = self.soil[self.tables.days <= issue]
-        require_daily(past, self.name)
+        served = np.zeros(past.shape[1], bool) if served is None else served
+        if not served.any():
+            require_daily(past, self.name)
         known, ids = np.isfinite(past), np.array(self.tables.ids)
         recent = known[self.tables.days[: len(past)] >= issue - self.stale_days].any(axis=0)
         recent &= ~np.isinf(self.checked.doubts[self.tables.days == issue]).any(axis=0)
@@ -124,18 +139,19 @@ class StationSource:
         causes = latest_faults(aside, self.tables.ids, issue - self.stale_days, issue)
         faulty = ~recent & (causes != "")
         named = np.array([f"{name} ({cause})" for name, cause in zip(ids, causes, strict=True)])
-        if faulty.any() and not (recent & ~short).any():
+        going = (served | (recent & ~short)).any()
+        if faulty.any() and not going:
             raise InputError(
                 f"No forecast can be issued on {issue}, as the latest readings are not sound: "
                 f"{name_some(named[faulty].tolist(), 3)}. Check the sensor, or choose an earlier "
                 f"day{hint('issue_date')}."
             )
-        if short.all():
+        if short.all() and not going:
             raise InputError(
                 f"The history is too short: no station has {MIN_HISTORY_DAYS} complete days up to "
                 f"{issue}. Add earlier days; a year or more is best."
             )
-        if not (recent & ~short).any():
+        if not going:
             raise InputError(
                 f"No station has a reading on {issue}. They run from {self.first_day} to "
                 f"{self.last_day()}; choose a day within."
@@ -149,9 +165,8 @@ class StationSource:
             f"have no reading on {issue}, so their last one was carried forward": ~short & recent & ~today,
         }
         for text, which in notes.items():
-            if which.any():
-                listed = np.where(causes != "", named, ids)[which].tolist()
-                log.note(f"{which.sum():,} station(s) {text}: {name_some(listed, 20)}.")
+            if listed := np.where(causes != "", named, ids)[which & ~served].tolist():
+                log.note(f"{len(listed):,} station(s) {text}: {name_some(listed, 20)}.")
         self._note_lone_readings(issue, log)
 
     def _note_lone_readings(self, issue: np.datetime64, log: Log) -> None:
@@ -177,12 +192,14 @@ class StationSource:
     def weather(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> dict[str, Cube]:
         return {}
 
-    def levels(self) -> dict[float, Source]:
+    def levels(self, *, quiet: bool = True) -> dict[float, Source]:
         found: dict[float, Source] = {}
         for name, depth in self.tables.soil_columns.items():
-            if depth and name != "skt" and np.isfinite(self.days.daily("soil", name, self._how)).any():
-                level = found[sum(depth) / 2] = copy(self)
-                level.checked = self.days.soil(name, self._how)
+            if depth and name != "skt":
+                with suppress(*[InputError] * quiet):
+                    if np.isfinite((checked := self.days.soil(name, self._how, quiet=quiet)).values).any():
+                        level = found[sum(depth) / 2] = copy(self)
+                        level.name, level.checked, level._depth = name, checked, depth
         return found
 
     def summary(self) -> dict[str, Any]:

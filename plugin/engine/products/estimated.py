@@ -1,0 +1,51 @@
+"""An estimate that was made earlier, as the input of a forecast."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...common.quantities import DEFAULT_DEPTH, Quantity
+from ..core.history import History, Source
+from ..core.progress import Log
+from ..core.scratch import Cube
+from ..core.window import Window
+from ..models.estimator import load_estimators
+from ..read.inputs import Inputs
+from .derived import Unmeasured
+
+FROM_ESTIMATE = "from an estimate"
+
+
+class Estimated(Unmeasured):
+    """`depth` is the user's word, which serves where the estimate has lost its own."""
+
+    def __init__(self, like: Source, inputs: Inputs, depth: float | None) -> None:
+        super().__init__(like, FROM_ESTIMATE)
+        self._inputs = inputs
+        told = None if depth is None else (depth, depth)
+        self._depth = like.quantity(like.first_day).depth or inputs.estimate_depth() or told
+
+    def quantity(self, issue: np.datetime64) -> Quantity:
+        return replace(self.like.quantity(issue), depth=self._depth)
+
+    def levels(self, *, quiet: bool = True) -> dict[float, Source]:
+        return {}
+
+    def _usual_error(self) -> float:
+        self._inputs.log.note(
+            "Where the estimate has lost its expected error, the bundled estimator's usual one stands in."
+        )
+        return load_estimators(None, float(np.mean(self._depth or DEFAULT_DEPTH)))[0].card.scores["rmse"]
+
+    def load(
+        self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log, *, air: bool = False
+    ) -> History:
+        history = self.like.load(days, issue, window, log, air=air)
+        stated = self._inputs.estimate_errors(days, window)
+
+        def filled(soil: np.ndarray, error: np.ndarray) -> np.ndarray:
+            lost = np.isfinite(soil) & ~(error > 0)
+            return np.where(lost, self._usual_error(), error) if lost.any() else error
+
+        slabs = map(filled, history.soil.slabs(), stated.slabs())
+        return replace(history, error=Cube(self.scratch, window, slabs))

@@ -1,0 +1,190 @@
+"""Soil temperature where only the weather is measured, and an estimate that was made earlier."""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from itertools import compress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...common.errors import InputError, hint, name_some
+from ...common.limits import MIN_HISTORY_DAYS
+from ...common.quantities import Quantity
+from ...jobs.shared import Forecasting
+from ..core.guidance import DRIVERS
+from ..core.history import History, Source
+from ..core.places import Places
+from ..core.progress import Log
+from ..core.scratch import Cube
+from ..core.weather import Weather, WeatherSource
+from ..core.window import Area, Window
+from ..models.estimator import estimate, load_estimators
+from ..models.pull import Pulled, pull
+from .derived import Derived, by_site, sound
+
+FROM_WEATHER, PULLED = "estimated from weather alone", "estimated from weather and a few readings"
+_SHARED_CM = 60  # over which one depth's departure from its estimate stops telling of another's
+
+
+def _mean(values: dict[str, np.ndarray]) -> np.ndarray:
+    middle = (values["tmax"] + values["tmin"]) / 2 if {"tmax", "tmin"} <= values.keys() else np.nan
+    return np.where(np.isnan(values.get("tmean", np.nan)), middle, values.get("tmean", np.nan))
+
+
+class Air:
+    """Weather as a source. Its soil is the mean air temperature, which is there whenever an estimate can be."""
+
+    tags: Sequence[str] = ()
+
+    def __init__(self, weather: WeatherSource, area: Area, scratch: Path, log: Log) -> None:
+        self._weather, self._area, self.scratch, self._log = weather, area, scratch, log
+        self.days, self.first_day, self.synthetic = weather.days, weather.days[0], weather.synthetic
+        self.stale_days = 0 if weather.places.degrees else 3
+        self.credit = "Synthetic data." if self.synthetic else "Data: the user's weather."
+        self._cubes: dict[str, Cube] = {}
+
+    @property
+    def places(self) -> Places:
+        return self._weather.places
+
+    def cubes(self, window: Window) -> dict[str, Cube]:
+        if not self._cubes or window.grown(0, self._cubes["tmean"].window) != window:
+            found = self._weather.load(window, self._log.part(0, 0.03))
+            placed = np.isfinite(self.places.part(window).lon_lat()[1])
+            names = [name for name in ("tmean", "tmax", "tmin") if name in found]
+            slabs = zip(*(found[name].slabs() for name in names), strict=True)
+            means = (np.where(placed, _mean(dict(zip(names, each, strict=True))), np.nan) for each in slabs)
+            self._cubes = found | {"tmean": Cube(self.scratch, window, means)}
+        return self._cubes
+
+    @cached_property
+    def _days_with_weather(self) -> np.ndarray:
+        cube, area = self.cubes(self._area.window)["tmean"], self._area
+        at = (slice(None), *area.window.within(cube.window).slices)
+        known = [np.isfinite(slab[at][:, area.inside]).any(axis=1) for slab in cube.slabs()]
+        if not len(days := self.days[np.concatenate(known)]):
+            raise InputError("No place in the area has weather. Choose an area with land and data.")
+        return days
+
+    def quantity(self, issue: np.datetime64) -> Quantity:
+        return Quantity("tmean", "Air temperature", clock="UTC" if self.places.degrees else "local time")
+
+    def issue_days(self) -> np.ndarray:
+        return self._days_with_weather
+
+    def last_day(self) -> np.datetime64:
+        return self.issue_days()[-1]
+
+    usual_issue = last_day
+
+    def check_issue(self, issue: np.datetime64, log: Log) -> None:
+        past = self.issue_days()[self.issue_days() <= issue]
+        if not len(past) or past[-1] < issue - self.stale_days:
+            raise InputError(
+                f"The input has no soil temperature, and no weather on {issue}. That runs from "
+                f"{self.issue_days()[0]} to {self.last_day()}; choose a day within{hint('issue_date')}."
+            )
+        if len(past) < MIN_HISTORY_DAYS:
+            raise InputError(
+                f"The input has no soil temperature, and its weather is too short: {len(past)} day(s) up to "
+                f"{issue}, and a forecast needs {MIN_HISTORY_DAYS}. Add earlier days; a year or more is best."
+            )
+        if ids := np.array(self.places.ids)[self._area.window.slices[0]].tolist():
+            known = np.isfinite(by_site(self.cubes(self._area.window)["tmean"], self._area.window))
+            recent = known[(self.days <= issue) & (self.days >= issue - self.stale_days)].any(axis=0)
+            usable = recent & (known[self.days <= issue].sum(axis=0) >= MIN_HISTORY_DAYS)
+            if lacking := list(compress(ids, ~usable & self._area.inside[:, 0])):
+                log.note(
+                    f"{len(lacking):,} station(s) lack coordinates, or {MIN_HISTORY_DAYS} days of weather that "
+                    f"reach {issue}, and get no forecast: {name_some(lacking, 20)}."
+                )
+
+    def regime(self, issue: np.datetime64) -> Hashable:
+        return None
+
+    def _on(self, names: Sequence[str], days: np.ndarray, window: Window) -> dict[str, Cube]:
+        cubes, at = self.cubes(window), (days - self.first_day).astype(int)
+        return {name: cubes[name].part(window, at) for name in names if name in cubes}
+
+    def load(
+        self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log, *, air: bool = False
+    ) -> History:
+        mean = self._on(["tmean"], days, window)["tmean"]
+        return History(days, mean, mean)
+
+    def weather(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> dict[str, Cube]:
+        return self._on(DRIVERS[1:], days, window)
+
+    def levels(self, *, quiet: bool = True) -> dict[float, Source]:
+        return {}
+
+    def summary(self) -> dict[str, Any]:
+        return self._weather.summary()
+
+
+class FromWeather(Derived):
+    """The bundled estimator's history, pulled to whatever readings there are."""
+
+    def __init__(
+        self, air: Air, others: dict[float, Source], depth: float, readings: Source | None, job: Forecasting
+    ) -> None:
+        super().__init__(air, depth, readings, job.threads)
+        self.air, self.others, self.tags = air, others, (FROM_WEATHER,)
+        self._estimators = {depth: load_estimators(None, depth)}
+
+    @property
+    def _pulls(self) -> bool:
+        return bool(self.readings or self.others)
+
+    def levels(self, *, quiet: bool = True) -> dict[float, Source]:
+        return self.readings.levels(quiet=quiet) if self.readings else self.others
+
+    def _inputs(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> None:
+        self.air.cubes(window)
+
+    def _estimate(self, depth: float, days: np.ndarray, piece: Window, sites: np.ndarray) -> np.ndarray:
+        """(value or error, day, site)."""
+        cubes, count = self.air.cubes(piece), min(len(days), len(self.air.days))
+        measured = {name: by_site(cube, piece)[:count, sites] for name, cube in cubes.items()}
+        out, some = (
+            np.full((2, len(days), sites.sum()), np.nan, np.float32),
+            np.isfinite(measured["tmean"]).any(axis=0),
+        )
+        if some.any():
+            if depth not in self._estimators:
+                self._estimators[depth] = load_estimators(None, depth)
+            measured = {name: values[:, some] for name, values in measured.items()}
+            found = estimate(
+                self._estimators[depth], Weather(days[:count], self._latitude(piece)[sites][some], measured)
+            )
+            out[:, :count, some] = found.estimate, found.error
+        return out
+
+    def _derive(
+        self, inputs: None, days: np.ndarray, piece: Window, sites: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        values, error = self._estimate(self.depth, days, piece, sites)
+        return values, error
+
+    def _pulled(
+        self, values: np.ndarray, readings: np.ndarray, days: np.ndarray, piece: Window, sites: np.ndarray
+    ) -> Pulled:
+        """Until a site has a reading at the depth itself, the nearest depth that has one pulls it."""
+        found = np.array(super()._pulled(values, readings, days, piece, sites))
+        unread = ~np.logical_or.accumulate(np.isfinite(readings))
+        for depth in sorted(self.others, key=lambda each: abs(each - self.depth)):
+            other = sound(self.others[depth].load(days, days[-1], piece, Log()), piece)[:, sites]
+            serves = unread & np.logical_or.accumulate(np.isfinite(other))
+            if serves.any():
+                there = pull(
+                    self._estimate(depth, days, piece, sites)[0], other, self._latitude(piece)[sites], depth
+                )
+                share = np.exp(-abs(depth - self.depth) / _SHARED_CM)
+                left, later = (1 - share**2 * (1 - each) for each in (there.left, there.later))
+                passed = Pulled(*share * np.array(there))._replace(left=left, later=later)
+                found = np.where(
+                    serves | (unread & serves[-1] & (np.arange(6) == 5)[:, None, None]), passed, found
+                )
+                unread &= ~serves
+        return Pulled(*found)
