@@ -88,10 +88,8 @@ class Cube(_ScratchArray):
         """A copy of some places at rising positions, NaN at those that it does not hold."""
 
         def slab(at: np.ndarray) -> np.ndarray:
-            values, held = (
-                np.full((len(at), *window.shape), np.nan, np.float32),
-                (at >= 0) & (at < self.shape[0]),
-            )
+            values = np.full((len(at), *window.shape), np.nan, np.float32)
+            held = (at >= 0) & (at < self.shape[0])
             if len(at := at[held]):
                 values[held] = self.read(window, slice(at[0], at[-1] + 1))[at - at[0]]
             return values

@@ -38,6 +38,9 @@ class Soil(NamedTuple):
     frost: float = 0.7
 
 
+SOIL = Soil()
+
+
 def _response(waves: np.ndarray | float) -> np.ndarray:
     """Of each fading mean, on the last axis."""
     return _RATES / (1 - (1 - _RATES) * np.exp(-1j * np.asarray(waves))[..., None])
@@ -58,6 +61,7 @@ class _Plan(NamedTuple):
     held: np.ndarray  # the share of the upper level's frost that does not come down
     spread: np.ndarray
     pairs: np.ndarray  # with (diffusivity, fading mean): from the upper level to the lower
+    above: int  # how many levels lie above the depth
 
 
 @lru_cache
@@ -82,7 +86,7 @@ def _plan(depths: tuple[float, ...], depth: float, soil: Soil) -> _Plan:
         spread[i, j] = soil.between * (away[i] * away[j] / (away[i] + away[j])) ** soil.power
     for i, j in combinations(range(len(depths)), 2):
         pairs[i, j] = _weights(np.exp(-(depths[j] - depths[i]) * root), 1)
-    return _Plan(weights, held, spread, pairs)
+    return _Plan(weights, held, spread, pairs, len(above))
 
 
 def conduct(
@@ -91,7 +95,8 @@ def conduct(
     depth: float,
     days: np.ndarray,
     latitude: np.ndarray,
-    soil: Soil = Soil(),  # noqa: B008
+    *,
+    soil: Soil = SOIL,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Values and expected errors over (day, site), from `levels` over (rising depth, day, site)."""
     # Until a place shows its own annual wave, its latitude suggests one. Without that it may be any.
@@ -104,11 +109,10 @@ def conduct(
     before = _response(turn) * np.exp(1j * turn * (days[0].astype(int) - 1))
     found = _follow(
         np.ascontiguousarray(levels.transpose(2, 1, 0), np.float32),
-        np.searchsorted(depths, depth, side="right"),
         (harmonics(days)[:, :3].copy(), np.stack([np.ones(len(_RATES)), before.real, before.imag])),
         (usual, unsure.astype(np.float64)),
         _plan(tuple(depths), depth, soil),
-        (float(np.log(soil.diffusivity)), float(soil.doubt), float(soil.change), float(soil.frost)),
+        tuple(map(float, (np.log(soil.diffusivity), soil.doubt, soil.change, soil.frost))),
     )
     return found[0].T, found[1].T
 
@@ -134,9 +138,7 @@ def _learn_wave(wave: np.ndarray, cover: np.ndarray, basis: np.ndarray, value: f
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _follow(
-    levels: np.ndarray, split: int, waves: tuple, prior: tuple, plan: _Plan, soil: tuple
-) -> np.ndarray:
+def _follow(levels: np.ndarray, waves: tuple, prior: tuple, plan: _Plan, soil: tuple) -> np.ndarray:
     """Days before a level's first reading, and in its gaps, count as its annual wave as known today."""
     (sites, days, count), (basis, before), (log_d, doubt, by_change, by_frost) = levels.shape, waves, soil
     out, rates, grid = np.full((2, sites, days), np.nan, np.float32), len(_RATES), len(_LOG_D)
@@ -164,7 +166,7 @@ def _follow(
                     for b in range(3):
                         lacking[i, b, k] += _RATES[k] * (gap * basis[day, b] - lacking[i, b, k])
                         means[i, k] += wave[i, b] * lacking[i, b, k]
-                if age[i] <= _WAITED_DAYS and i < split:
+                if age[i] <= _WAITED_DAYS and i < plan.above:
                     upper = i
                 elif age[i] <= _WAITED_DAYS and lower < 0:
                     lower = i

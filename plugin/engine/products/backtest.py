@@ -35,8 +35,8 @@ PLACE_SCORES = {
     "r2": ("R²", ""),
 }
 AGAINST_ESTIMATE = (
-    "With no readings at this depth, the forecasts are scored against an estimate. These scores leave out the "
-    "estimate's own error, so the real soil is missed by more."
+    "With no readings at this depth, the forecasts are scored against an estimate. These scores leave out "
+    "the estimate's own error, so the real soil is missed by more."
 )
 
 

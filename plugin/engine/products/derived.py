@@ -96,7 +96,7 @@ def sound(history: History, window: Window) -> np.ndarray:
 
 
 class Derived(Unmeasured):
-    """Worked out piece by piece, always from the input's first day, so that no date asked for moves a value."""
+    """Made piece by piece, always from the input's first day, so that no date asked for moves a value."""
 
     def __init__(self, like: Source, depth: float, readings: Source | None, threads: int | None) -> None:
         super().__init__(like)
@@ -138,7 +138,7 @@ class Derived(Unmeasured):
         return self.places.part(piece).lon_lat()[1].ravel()
 
     def _make(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> list[Cube]:
-        """The soil and its error, then the fields of a `Pull`, then the soil as best known on the last day."""
+        """The soil and its error; if pulled, also a `Pull`'s fields and the soil as `best` gives it."""
         count = 6 if self._pulls else 2
         require_room(self.scratch, len(days), window, count)
         inputs = self._inputs(days, issue, window, log.part(0, 0.5))
@@ -189,6 +189,6 @@ class Derived(Unmeasured):
         return History(days, soil, found, error=error, pull=Pull(*ahead) if ahead else None)
 
     def best(self, days: np.ndarray, issue: np.datetime64, window: Window) -> np.ndarray:
-        """To show, not to forecast from: with each day's whole pull, and its lasting part before the first."""
+        """To show, not to forecast from: with all of the pull, whose lasting part reaches back too."""
         cubes = self._make(day_range(self.first_day, issue), issue, window, Log())
         return cubes[-1 if self._pulls else 0].part(window, (days - self.first_day).astype(int)).read(window)

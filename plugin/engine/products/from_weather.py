@@ -33,7 +33,7 @@ def _mean(values: dict[str, np.ndarray]) -> np.ndarray:
 
 
 class Air:
-    """Weather as a source. Its soil is the mean air temperature, which is there whenever an estimate can be."""
+    """Weather as a source. For soil it gives the mean air temperature, which an estimate needs."""
 
     tags: Sequence[str] = ()
 
@@ -96,8 +96,8 @@ class Air:
             usable = recent & (known[self.days <= issue].sum(axis=0) >= MIN_HISTORY_DAYS)
             if lacking := list(compress(ids, ~usable & self._area.inside[:, 0])):
                 log.note(
-                    f"{len(lacking):,} station(s) lack coordinates, or {MIN_HISTORY_DAYS} days of weather that "
-                    f"reach {issue}, and get no forecast: {name_some(lacking, 20)}."
+                    f"{len(lacking):,} station(s) lack coordinates, or {MIN_HISTORY_DAYS} days of weather "
+                    f"that reach {issue}, and get no forecast: {name_some(lacking, 20)}."
                 )
 
     def regime(self, issue: np.datetime64) -> Hashable:

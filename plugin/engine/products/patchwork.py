@@ -55,7 +55,7 @@ def _state(history: History, stale_days: int) -> _State:
 
 
 class Patchwork(Unmeasured):
-    """`stations` are the readings that are nearest to the wanted depth. The weather is opened only if needed."""
+    """`stations` are the readings nearest to the wanted depth. The weather is opened only if needed."""
 
     def __init__(
         self,
@@ -193,8 +193,8 @@ class Patchwork(Unmeasured):
             if words != MEASURED and (which := ids[chosen.any(axis=0)].tolist()):
                 when = f" for {chosen.sum():,} forecast(s)" if len(issues) > 1 else ""
                 log.note(
-                    f"{len(which):,} station(s) have no current daily series at this depth{when}. Their soil is "
-                    f"{words}, and its error is added: {name_some(which, 20)}."
+                    f"{len(which):,} station(s) have no current daily series at this depth{when}. Their "
+                    f"soil is {words}, and its error is added: {name_some(which, 20)}."
                 )
 
     def load(

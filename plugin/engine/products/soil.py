@@ -75,10 +75,10 @@ def open_soil(job: Forecasting, inputs: Inputs, until: np.datetime64 | None) -> 
     if inputs.has_only_weather(until, job.depth):
         return _weather_alone(job, inputs)
     source, area = inputs.history(until, job.depth)
-    found = source.quantity(source.first_day if until is None else until)
-    if is_estimate(found):
+    issue = source.first_day if until is None else until
+    if is_estimate(source.quantity(issue)):
         source = Estimated(source, inputs, job.depth)
-        found = source.quantity(source.first_day)
+    found = source.quantity(issue)
     measured = job.depth is None or (found.label == "Soil temperature" and stands_for(found.depth, job.depth))
     if not measured:
         _require_other_depth(job, inputs, found)
@@ -87,20 +87,10 @@ def open_soil(job: Forecasting, inputs: Inputs, until: np.datetime64 | None) -> 
         return Opened(source, area)
 
     depth = float(np.mean(found.depth or DEFAULT_DEPTH) if measured or job.depth is None else job.depth)
-    others = source.levels() if found.depth else {}
-    own = (
-        source
-        if measured
-        else next(
-            (level for level in others.values() if stands_for(level.quantity(level.first_day).depth, depth)),
-            None,
-        )
-    )
-    others = {
-        middle: level
-        for middle, level in others.items()
-        if not own or level.quantity(level.first_day).depth != own.quantity(own.first_day).depth
-    }
+    levels = source.levels() if found.depth else {}
+    there = [middle for middle, level in levels.items() if stands_for(level.quantity(issue).depth, depth)]
+    own = source if measured else next((levels[middle] for middle in there), None)
+    others = {middle: level for middle, level in levels.items() if middle not in there}
     conducted = [Conducted(source, others, depth, own, job.threads)] if others else []
     if not isinstance(source, StationSource):
         inputs.log.note(

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 from ...common.manifest import own_files, read_run
 from ...common.quantities import Depth, Quantity, describe
@@ -13,6 +14,7 @@ from ...common.sources import visible_files
 from ..core.progress import Log
 from ..core.scratch import Cube
 from ..core.window import Window
+from .memory import as_dataset
 from .rasters.files import Variables
 from .rasters.results import ERROR, ESTIMATE
 from .rasters.stack import Stack
@@ -39,7 +41,11 @@ def is_estimate(quantity: Quantity) -> bool:
 
 
 def recorded_depth(sources: Sequence[Any]) -> Depth | None:
-    """From the record of the run that wrote the file, since the file itself does not say."""
+    """From its title, which for a GeoPackage or GeoTIFF only the record of its run has."""
+    for data in (source for source in sources if isinstance(source, xr.Dataset | xr.DataArray)):
+        for each in as_dataset(data, ESTIMATE).values():
+            if depth := describe(ESTIMATE, each.attrs.get("long_name", "")).depth:
+                return depth
     for path in (Path(source) for source in sources if isinstance(source, str)):
         if path.name in _FILES and path.name in own_files(path.parent):
             with suppress(KeyError):

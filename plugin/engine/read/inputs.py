@@ -125,7 +125,7 @@ class Inputs:
             raise ChoiceError(cause, getattr(error, "found", self._tables.proposal())) from None
 
     def estimate_depth(self) -> Depth | None:
-        return recorded_depth(self._sources)
+        return recorded_depth(station_data(self._sources))
 
     def estimate_errors(self, days: np.ndarray, window: Window) -> Cube:
         """Those that came with an estimate, or NaN."""
