@@ -9,7 +9,18 @@ import warnings
 from soilcast.plugin.engine.core.parallel import available_threads
 
 # Size comes first, while this process is still small: a child's peak memory starts from its parent's.
-BENCHMARKS = ("size", "kernel", "grids", "paper", "stations", "checks", "estimates", "estimators", "carbon")
+BENCHMARKS = (
+    "size",
+    "kernel",
+    "grids",
+    "paper",
+    "stations",
+    "checks",
+    "estimates",
+    "estimators",
+    "column",
+    "carbon",
+)
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")

@@ -137,7 +137,10 @@ def test_weather_that_may_be_a_forecast_moves_no_issue_date(site, days, moves):
 
 def test_a_backtest_equals_each_day_s_forecast_and_only_readings_are_truth(site):
     rows = [*range(300, 320), *range(340, 420)]  # they start, stop, and pass 30
-    given, dates = pd.concat([kept(site, rows), site.assign(station_id="whole")]), site.date.dt.date.to_numpy()
+    given, dates = (
+        pd.concat([kept(site, rows), site.assign(station_id="whole")]),
+        site.date.dt.date.to_numpy(),
+    )
     hindcast = soilcast.backtest(given, start=dates[285], end=dates[365], every=20, leads=3)
     assert hindcast.forecast.notnull().all()
     assert "scored against an estimate" not in hindcast.title

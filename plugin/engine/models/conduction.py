@@ -16,6 +16,7 @@ from .seasons import YEAR_DAYS, harmonics
 
 _RATES = np.append(1, 1 - np.exp(-1 / 2.5 ** np.arange(8)))  # the day itself, and means of 1 to 600 days
 _LOG_D = np.linspace(np.log(40), np.log(2500), 10)  # cm² a day
+_DOUBT = 0.5  # of the logarithm of a place's diffusivity
 _WAVES = np.geomspace(2 * np.pi / 3000, 2.5, 80)  # radians a day
 _WAITED_DAYS = 3  # for a level that has stopped, before a farther one takes its place
 _DAYS_A_CASE = 60  # misses are so alike from day to day that only this many make one piece of evidence
@@ -26,16 +27,21 @@ _MONTH_VARIANCE = 90  # °C² days: a month's mean strays from the annual wave b
 class Soil(NamedTuple):
     """What is usual. `benchmarks/column.py fit` measures it."""
 
-    diffusivity: float = 350  # cm² a day
-    doubt: float = 0.5  # of its logarithm
-    frost_reach: float = 60  # cm over which freezing water holds back a frost
+    diffusivity: float = 1100  # cm² a day, below the crust
+    crust: float = 19  # cm that the loose, dry top adds to any way through it
+    telling: float = 39  # cm between two sensors that tell half as much of the diffusivity as any can
+    frost_reach: float = 110  # cm over which freezing water holds back a frost
     # The error's parts, in °C: by the distance up, down or between, by the change made, and by frost.
-    up: float = 1.0
-    down: float = 0.8
-    between: float = 0.8
-    power: float = 0.7
-    change: float = 0.25
-    frost: float = 0.7
+    up: float = 0.76
+    down: float = 0.38
+    between: float = 0.51
+    power: float = 0.39  # of the distance; twice this upwards
+    change: float = 0.35
+    frost: float = 0.67
+
+    def felt(self, *depths: float) -> np.ndarray:
+        """The depths of uniform soil that would damp as much."""
+        return np.array(depths) - self.crust * np.expm1(-np.array(depths) / 10)
 
 
 SOIL = Soil()
@@ -61,16 +67,18 @@ class _Plan(NamedTuple):
     held: np.ndarray  # the share of the upper level's frost that does not come down
     spread: np.ndarray
     pairs: np.ndarray  # with (diffusivity, fading mean): from the upper level to the lower
+    trust: np.ndarray  # in what such a pair tells
     above: int  # how many levels lie above the depth
 
 
 @lru_cache
-def _plan(depths: tuple[float, ...], depth: float, soil: Soil) -> _Plan:
-    root, sides = np.sqrt(1j * _WAVES / np.exp(_LOG_D)[:, None]), (len(depths) + 1,) * 2
+def _plan(levels: tuple[float, ...], wanted: float, soil: Soil) -> _Plan:
+    root, sides = np.sqrt(1j * _WAVES / np.exp(_LOG_D)[:, None]), (len(levels) + 1,) * 2
     weights, pairs = (np.zeros((*sides, *both, len(_LOG_D), len(_RATES))) for both in ((2,), ()))
-    held, spread = np.zeros((2, *sides))
-    away = np.abs(np.log((np.array(depths) + 10) / (depth + 10)))  # a centimetre counts most near the top
-    above, below = ([i for i, z in enumerate(depths) if (z <= depth) == side] for side in (True, False))
+    held, spread, trust = np.zeros((3, *sides))
+    away = np.abs(np.log((np.array(levels) + 2) / (wanted + 2)))  # a centimetre counts most near the top
+    above, below = ([i for i, z in enumerate(levels) if (z <= wanted) == side] for side in (True, False))
+    *depths, depth = soil.felt(*levels, wanted)
     for i in above:
         weights[i, -1, 0] = _weights(np.exp(-(depth - depths[i]) * root), 1)
         held[i, -1] = 1 - np.exp(-(depth - depths[i]) / soil.frost_reach)
@@ -78,7 +86,7 @@ def _plan(depths: tuple[float, ...], depth: float, soil: Soil) -> _Plan:
     for j in below:  # what was damped most on its way down is lost in the noise, and is not restored
         gain = np.exp(-(depths[j] - depth) * root)
         weights[-1, j, 1] = _weights(1.03 * gain.conj() / (np.abs(gain) ** 2 + 0.03), 1)
-        spread[-1, j] = soil.up * away[j] ** soil.power
+        spread[-1, j] = soil.up * away[j] ** (2 * soil.power)
     for i, j in product(above, below):
         span = depths[j] - depths[i]
         for side, part in enumerate((depths[j] - depth, depth - depths[i])):
@@ -86,7 +94,8 @@ def _plan(depths: tuple[float, ...], depth: float, soil: Soil) -> _Plan:
         spread[i, j] = soil.between * (away[i] * away[j] / (away[i] + away[j])) ** soil.power
     for i, j in combinations(range(len(depths)), 2):
         pairs[i, j] = _weights(np.exp(-(depths[j] - depths[i]) * root), 1)
-    return _Plan(weights, held, spread, pairs, len(above))
+        trust[i, j] = 1 / (1 + (soil.telling / (depths[j] - depths[i])) ** 2)
+    return _Plan(weights, held, spread, pairs, trust, len(above))
 
 
 def conduct(
@@ -102,7 +111,7 @@ def conduct(
     # Until a place shows its own annual wave, its latitude suggests one. Without that it may be any.
     size = np.sign(latitude) * np.interp(np.abs(latitude), (5, 40), (0, 12))
     turn = 2 * np.pi / YEAR_DAYS
-    damping = np.exp(-np.array(depths) * np.sqrt(1j * turn / soil.diffusivity))
+    damping = np.exp(-soil.felt(*depths) * np.sqrt(1j * turn / soil.diffusivity))
     wave = np.nan_to_num(size)[:, None] * damping * np.exp(-1j * turn * _WARMEST_DAY)
     usual = np.stack([np.full(wave.shape, 12.0), wave.real, -wave.imag], -1)
     unsure = np.where(np.isnan(size), 8, 1.5 + 0.12 * np.abs(size))
@@ -112,7 +121,7 @@ def conduct(
         (harmonics(days)[:, :3].copy(), np.stack([np.ones(len(_RATES)), before.real, before.imag])),
         (usual, unsure.astype(np.float64)),
         _plan(tuple(depths), depth, soil),
-        tuple(map(float, (np.log(soil.diffusivity), soil.doubt, soil.change, soil.frost))),
+        tuple(map(float, (np.log(soil.diffusivity), soil.change, soil.frost))),
     )
     return found[0].T, found[1].T
 
@@ -140,7 +149,7 @@ def _learn_wave(wave: np.ndarray, cover: np.ndarray, basis: np.ndarray, value: f
 @njit(cache=True, nogil=True, error_model="numpy")
 def _follow(levels: np.ndarray, waves: tuple, prior: tuple, plan: _Plan, soil: tuple) -> np.ndarray:
     """Days before a level's first reading, and in its gaps, count as its annual wave as known today."""
-    (sites, days, count), (basis, before), (log_d, doubt, by_change, by_frost) = levels.shape, waves, soil
+    (sites, days, count), (basis, before), (log_d, by_change, by_frost) = levels.shape, waves, soil
     out, rates, grid = np.full((2, sites, days), np.nan, np.float32), len(_RATES), len(_LOG_D)
     means, belief, mixed, lack = np.zeros((count, rates)), np.empty(grid), np.empty(rates), np.empty(3)
     for site in range(sites):
@@ -175,20 +184,21 @@ def _follow(levels: np.ndarray, waves: tuple, prior: tuple, plan: _Plan, soil: t
 
             # Each diffusivity is judged by how it carries the other levels to the deepest, in thawed soil.
             for d in range(grid):
-                belief[d] = -0.5 * ((_LOG_D[d] - log_d) / doubt) ** 2
+                belief[d] = -0.5 * ((_LOG_D[d] - log_d) / _DOUBT) ** 2
             for i in range(deepest):
                 telling = today[i] > 1 and today[deepest] > 1
                 cases[i, deepest] += telling
                 n = cases[i, deepest]
                 if not n:
                     continue
+                evidence = 0.5 * plan.trust[i, deepest] * min(n, 730) / _DAYS_A_CASE / deepest
                 for d in range(grid):
                     if telling:
                         miss = today[deepest] - _dot(plan.pairs[i, deepest, d], means[i])
                         sums[0, i, deepest, d] += miss
                         sums[1, i, deepest, d] += miss**2
                     variance = sums[1, i, deepest, d] / n - (sums[0, i, deepest, d] / n) ** 2
-                    belief[d] -= 0.5 * min(n, 730) / _DAYS_A_CASE / deepest * np.log(variance + 0.02)
+                    belief[d] -= evidence * np.log(variance + 0.02)
             if max(upper, lower) < 0 or (upper >= 0 and age[upper]) or (lower >= 0 and age[lower]):
                 continue
             best = belief.max()

@@ -10,13 +10,12 @@ from ...common.card import Card, broken
 from ...common.catalogue import DEFAULT_ESTIMATOR, find_model
 from ...common.errors import InputError, hint
 from ...common.limits import MAX_ESTIMATE_DEPTH
+from ...common.quantities import DEFAULT_DEPTH
 from ..core.weather import Weather
 from ..read.tables.places import id_key
 from .estimator_inputs import INPUT_SETS, familiar_values, features
 from .estimator_network import ARCHITECTURE, SETTINGS, Cover, run_network
 from .graph import Graph
-
-DEFAULT_DEPTH = 5.0
 
 
 class Estimates(NamedTuple):

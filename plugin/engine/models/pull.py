@@ -7,24 +7,24 @@ from numba import njit
 
 _LASTING, _STATES = 6, 7  # all but the last outlast a forecast
 _FOLLOWED_A_DAY = 0.08  # of what the filter has learned and the history does not show yet
+_NOISE = 0.1  # °C, of a daily mean
 _WILD = 16  # a squared miss of more variances than this is doubted
 _LATER_DAYS = 10
 
 
 class Prior(NamedTuple):
-    """How sites differ from an estimate, as spreads in °C. `benchmarks/column.py fit` measures it."""
+    """How sites differ from an estimate, as spreads in proportion. `benchmarks/column.py fit` measures it."""
 
-    offset: float = 0.9
+    offset: float = 1
     season: float = 0.9  # for each 10 °C from the annual mean
-    summer: float = 0.9  # the same above it alone, as bare or shaded ground shows
-    frost: float = 1.0  # for each 5 °C below zero, which snow keeps off
-    coupling: float = 0.4  # for each 2 °C from the last days' mean
-    slow: float = 0.7
-    quick: float = 0.6
-    slow_days: float = 60
-    quick_days: float = 4
-    lasting_days: float = 3000
-    noise: float = 0.1  # of a daily mean
+    summer: float = 2.5  # the same above it alone, as bare or shaded ground shows
+    frost: float = 0.5  # for each 5 °C below zero, which snow keeps off
+    coupling: float = 0.5  # for each 2 °C from the last days' mean
+    slow: float = 1.5
+    quick: float = 0.8
+    slow_days: float = 74
+    quick_days: float = 1.5
+    lasting_days: float = 2500
 
 
 PRIOR = Prior()
@@ -42,6 +42,11 @@ class Pulled(NamedTuple):
     hindsight: np.ndarray  # the shift by all that the last day knows to last
 
 
+def day_wave(depth: float) -> float:
+    """About how far one reading lies from its day's mean, in °C. The wave dies out with depth."""
+    return float(2.5 * np.exp(-depth / 12))
+
+
 def _patterns(estimate: np.ndarray, latitude: np.ndarray) -> np.ndarray:
     """(site, day, state): what each state adds to each day."""
     known, values = np.isfinite(estimate), np.nan_to_num(estimate).astype(np.float64)
@@ -54,16 +59,24 @@ def _patterns(estimate: np.ndarray, latitude: np.ndarray) -> np.ndarray:
 
 
 def pull(
-    estimate: np.ndarray, readings: np.ndarray, latitude: np.ndarray, depth: float, prior: Prior = PRIOR
+    estimate: np.ndarray,
+    error: np.ndarray,
+    readings: np.ndarray,
+    latitude: np.ndarray,
+    depth: float,
+    *,
+    prior: Prior = PRIOR,
 ) -> Pulled:
-    """From arrays over (day, site)."""
+    """From arrays over (day, site). The spreads are scaled to add up to the estimate's error."""
     spread = np.array(prior[:_STATES], float)
     kept = np.exp(-1 / np.array([*[prior.lasting_days] * 5, prior.slow_days, prior.quick_days]))
-    # A reading with none the day before may be of any hour, and the day's wave dies out with depth.
+    # A reading with none the day before may be of any hour.
     lone = np.isnan(np.pad(readings, ((1, 0), (0, 0)), constant_values=np.nan)[:-1])
-    noise = prior.noise**2 + lone * (1.5 * np.exp(-depth / 12)) ** 2
-    misses, noise = (np.ascontiguousarray(each.T, np.float64) for each in (readings - estimate, noise))
-    return Pulled(*_filter(misses, noise, _patterns(estimate, latitude), spread**2, kept).transpose(0, 2, 1))
+    noise = _NOISE**2 + lone * day_wave(depth) ** 2
+    patterns = _patterns(estimate, latitude)
+    scale = (patterns**2 @ spread**2).T / error**2  # from °C² to the filter's own variances
+    daily = np.ascontiguousarray(np.stack([(readings - estimate).T, noise.T, scale.T]), np.float64)
+    return Pulled(*_filter(daily, patterns, spread**2, kept).transpose(0, 2, 1))
 
 
 @njit(cache=True, nogil=True)
@@ -79,16 +92,14 @@ def _recent(values: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True, fastmath={"contract", "reassoc"}, error_model="numpy")
-def _filter(
-    misses: np.ndarray, noise: np.ndarray, patterns: np.ndarray, variance: np.ndarray, kept: np.ndarray
-) -> np.ndarray:
+def _filter(daily: np.ndarray, patterns: np.ndarray, variance: np.ndarray, kept: np.ndarray) -> np.ndarray:
     """`learned` is the prior covariance less the present one, and so only fades between readings."""
+    misses, noise, scale, kept_later = daily[0], daily[1], daily[2], kept**_LATER_DAYS
     out, gain = np.zeros((6, *misses.shape), np.float32), np.empty(_STATES)
-    kept_later = kept**_LATER_DAYS
     for site in range(len(misses)):
         state, shown, learned = np.zeros(_STATES), np.zeros(_STATES), np.zeros((_STATES, _STATES))
         for day in range(misses.shape[1]):
-            pattern, miss, total = patterns[site, day], misses[site, day], noise[site, day]
+            pattern, miss, total = patterns[site, day], misses[site, day], noise[site, day] * scale[site, day]
             for a in range(_STATES):
                 state[a] *= kept[a]
                 gain[a] = variance[a] * pattern[a]
@@ -97,7 +108,7 @@ def _filter(
                     gain[a] -= learned[a, b] * pattern[b]
                 miss, total = miss - state[a] * pattern[a], total + gain[a] * pattern[a]
             if not np.isnan(miss):
-                total = max(total, miss**2 / _WILD)
+                total = max(total, miss**2 * scale[site, day] / _WILD)
                 for a in range(_STATES):
                     state[a] += gain[a] * miss / total
                     for b in range(_STATES):

@@ -1,6 +1,9 @@
 """A depth that is not measured, from those that are."""
 
 from collections.abc import Hashable
+from copy import copy
+from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,10 +12,19 @@ from ..core.history import History, Source
 from ..core.progress import Log
 from ..core.window import Window
 from ..models.conduction import conduct
-from .derived import Derived, sound
+from ..models.pull import day_wave
+from .derived import Derived, Piece
+from .from_weather import SpareWeather
 
 FROM_DEPTHS = "derived from other depths"
-_DAY_WAVE, _DAY_WAVE_CM = 2.5, 12  # °C at the surface, and the depth over which it fades
+_WEATHER_SHARE_CM = 15  # above the top sensor, at which the weather has half the say
+
+
+class _Levels(NamedTuple):
+    histories: dict[float, History]
+    doubts: list[float]  # how far each level's value may lie from the day's mean
+    window: Window
+    opening: Lock  # of the weather
 
 
 class Conducted(Derived):
@@ -22,45 +34,61 @@ class Conducted(Derived):
         others: dict[float, Source],
         depth: float,
         readings: Source | None,
+        *,
+        weather: SpareWeather,
         threads: int | None,
     ) -> None:
         super().__init__(like, depth, readings, threads)
-        self.others, self.tags = dict(sorted(others.items())), (FROM_DEPTHS,)
+        self.others, self.tags, self._weather = dict(sorted(others.items())), (FROM_DEPTHS,), weather
         self.first_day = min(level.first_day for level in others.values())
+
+    def plain(self) -> "Conducted":
+        """Has values on the same days, and is quick to make."""
+        some = copy(self)
+        some.readings, some._weather, some._made = None, SpareWeather(None), None
+        return some
 
     def regime(self, issue: np.datetime64) -> Hashable:
         return tuple(level.regime(issue) for level in self.others.values())
 
-    def _inputs(
-        self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log
-    ) -> dict[float, tuple[History, float]]:
-        """Each level, with how far its value may lie from the day's mean."""
-        found = {}
+    def _inputs(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> _Levels:
+        found = _Levels({}, [], window, Lock())
         for number, (depth, level) in enumerate(self.others.items()):
             try:
-                history = level.load(days, issue, window, log.share(number, len(self.others)))
+                found.histories[depth] = level.load(days, issue, window, log.share(number, len(self.others)))
             except InputError as error:
                 if depth == min(self.others, key=lambda each: abs(each - self.depth)):
                     raise
                 log.note(f"The soil at {depth:g} cm was left out. {error.args[0]}")
-                continue
-            found[depth] = (
-                history,
-                level.quantity(issue).hour is not None and _DAY_WAVE * np.exp(-depth / _DAY_WAVE_CM),
-            )
+            else:
+                found.doubts.append(0 if level.quantity(issue).hour is None else day_wave(depth))
         return found
 
-    def _derive(
-        self, inputs: dict[float, tuple[History, float]], days: np.ndarray, piece: Window, sites: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        levels = np.stack([sound(history, piece)[:, sites] for history, _ in inputs.values()])
-        values, error = conduct(levels, list(inputs), self.depth, days, self._latitude(piece)[sites])
-        # The nearest level with a reading passes on what is doubtful about it.
-        doubt = np.zeros_like(error)
-        for i in np.argsort([-abs(depth - self.depth) for depth in inputs]):
-            history, of_the_hour = list(inputs.values())[i]
-            own = np.zeros_like(error)
-            if history.checks:
-                own = history.checks.doubts[:, piece.within(history.soil.window).slices[0], 0][:, sites]
-            doubt = np.where(np.isfinite(levels[i]), np.hypot(own, of_the_hour), doubt)
-        return values, np.hypot(error, doubt)
+    def _derive(self, inputs: _Levels, piece: Piece) -> tuple[np.ndarray, np.ndarray]:
+        depths, histories = list(inputs.histories), list(inputs.histories.values())
+        levels = np.stack([piece.sound(history) for history in histories])
+        values, error = conduct(levels, depths, self.depth, piece.days, piece.latitude)
+        doubt = np.zeros_like(error)  # that the nearest level with a reading passes on
+        for i in np.argsort([-abs(depth - self.depth) for depth in depths]):
+            doubt = np.where(
+                np.isfinite(levels[i]), np.hypot(piece.doubts(histories[i]), inputs.doubts[i]), doubt
+            )
+        return self._with_weather(values, levels, inputs, piece), np.hypot(error, doubt)
+
+    def _with_weather(
+        self, values: np.ndarray, levels: np.ndarray, inputs: _Levels, piece: Piece
+    ) -> np.ndarray:
+        """The quick waves above the top sensor barely reach it, and the weather knows them."""
+        top, estimate = np.isfinite(levels).argmax(axis=0), None
+        for i, depth in enumerate(inputs.histories):
+            if depth < self.depth or not (here := (top == i) & np.isfinite(values)).any():
+                continue
+            with inputs.opening:
+                if not (weather := self._weather.source):
+                    break
+                weather.air.cubes(inputs.window)
+            estimate = weather.unpulled(self.depth, piece)[0] if estimate is None else estimate
+            second = levels[i] + estimate - weather.unpulled(depth, piece)[0]
+            share = 1 - 0.5 ** ((depth - self.depth) / _WEATHER_SHARE_CM)
+            values = values + np.where(here, share * np.nan_to_num(second - values), 0)
+        return values

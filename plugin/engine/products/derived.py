@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,13 +86,26 @@ def by_site(cube: Cube, window: Window) -> np.ndarray:
     return cube.read(window).reshape(-1, window.size)
 
 
-def sound(history: History, window: Window) -> np.ndarray:
-    """(day, site), without the readings that no forecast may start from."""
-    values = by_site(history.soil, window)
-    if history.checks:
-        doubts = history.checks.doubts[(slice(None), *window.within(history.soil.window).slices)]
-        values[np.isinf(doubts).reshape(values.shape)] = np.nan
-    return values
+class Piece(NamedTuple):
+    """Some sites of a window. Their arrays are over (day, site)."""
+
+    days: np.ndarray
+    window: Window
+    sites: np.ndarray  # marks them among the window's places
+    latitude: np.ndarray
+
+    def of(self, cube: Cube) -> np.ndarray:
+        return by_site(cube, self.window)[:, self.sites]
+
+    def doubts(self, history: History) -> np.ndarray:
+        if not history.checks:
+            return np.zeros((len(self.days), len(self.latitude)), np.float32)
+        at = (slice(None), *self.window.within(history.soil.window).slices)
+        return history.checks.doubts[at].reshape(len(self.days), -1)[:, self.sites]
+
+    def sound(self, history: History) -> np.ndarray:
+        """Without the readings that no forecast may start from."""
+        return np.where(np.isinf(self.doubts(history)), np.nan, self.of(history.soil))
 
 
 class Derived(Unmeasured):
@@ -119,56 +132,48 @@ class Derived(Unmeasured):
     def _inputs(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> Any:
         raise NotImplementedError
 
-    def _derive(
-        self, inputs: Any, days: np.ndarray, piece: Window, sites: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Values and expected errors over (day, site), for the marked sites of a piece."""
+    def _derive(self, inputs: Any, piece: Piece) -> tuple[np.ndarray, np.ndarray]:
+        """Values and their expected errors."""
         raise NotImplementedError
-
-    def _pulled(
-        self, values: np.ndarray, readings: np.ndarray, days: np.ndarray, piece: Window, sites: np.ndarray
-    ) -> Pulled:
-        return pull(values, readings, self._latitude(piece)[sites], self.depth)
 
     @property
     def _pulls(self) -> bool:
         return self.readings is not None
 
-    def _latitude(self, piece: Window) -> np.ndarray:
-        return self.places.part(piece).lon_lat()[1].ravel()
+    def _pulled(self, values: np.ndarray, error: np.ndarray, readings: np.ndarray, piece: Piece) -> Pulled:
+        return pull(values, error, readings, piece.latitude, self.depth)
+
+    def _fields(self, inputs: Any, own: History | None, piece: Piece) -> tuple[np.ndarray, ...]:
+        """The soil and its error; if pulled, also a `Pull`'s fields and the soil as `best` gives it."""
+        values, error = self._derive(inputs, piece)
+        if not self._pulls:
+            return values, error
+        found = self._pulled(values, error, piece.sound(own) if own else values * np.nan, piece)
+        growth = error * np.sqrt(np.maximum(found.later - found.left, 0))
+        shift = np.where(found.left < 1, found.followed + found.lasting + found.fading, found.hindsight)
+        ahead = found.lasting, found.fading, growth
+        return values + found.followed, error * np.sqrt(found.left), *ahead, values + shift
 
     def _make(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> list[Cube]:
-        """The soil and its error; if pulled, also a `Pull`'s fields and the soil as `best` gives it."""
         count = 6 if self._pulls else 2
         require_room(self.scratch, len(days), window, count)
         inputs = self._inputs(days, issue, window, log.part(0, 0.5))
-        own = self.readings and self.readings.load(days, issue, window, Log())
+        own = self.readings.load(days, issue, window, Log()) if self.readings else None
 
-        def work(piece: Window) -> np.ndarray:
-            sites = np.ones(piece.size, bool) if self._wanted is None else self._wanted[piece.slices].ravel()
-            out = np.full((count, len(days), piece.size), np.nan, np.float32)
-            if not sites.any():
-                return out
-            values, error = self._derive(inputs, days, piece, sites)
-            if self._pulls:
-                readings = sound(own, piece)[:, sites] if own else np.full_like(values, np.nan)
-                found = self._pulled(values, readings, days, piece, sites)
-                growth = error * np.sqrt(np.maximum(found.later - found.left, 0))
-                shift = np.where(
-                    found.left < 1, found.followed + found.lasting + found.fading, found.hindsight
-                )
-                ahead = found.lasting, found.fading, growth
-                out[..., sites] = values + found.followed, error * np.sqrt(found.left), *ahead, values + shift
-            else:
-                out[..., sites] = values, error
+        def work(part: Window) -> np.ndarray:
+            sites = np.ones(part.size, bool) if self._wanted is None else self._wanted[part.slices].ravel()
+            out = np.full((count, len(days), part.size), np.nan, np.float32)
+            if sites.any():
+                latitude = self.places.part(part).lon_lat()[1].ravel()[sites]
+                out[..., sites] = self._fields(inputs, own, Piece(days, part, sites, latitude))
             return out
 
         cubes = [Cube.blank(self.scratch, window, len(days)) for _ in range(count)]
-        pieces = window.pieces(max(1, PIECE_CELL_DAYS // len(days)))
-        for done, (piece, found) in enumerate(on_threads(work, pieces, self._threads), 1):
+        parts = window.pieces(max(1, PIECE_CELL_DAYS // len(days)))
+        for done, (part, found) in enumerate(on_threads(work, parts, self._threads), 1):
             for cube, values in zip(cubes, found, strict=True):
-                cube.write(piece, values.reshape(-1, *piece.shape))
-            log.progress(0.5 + 0.5 * done / len(pieces), f"Working out the soil at {self.depth:g} cm")
+                cube.write(part, values.reshape(-1, *part.shape))
+            log.progress(0.5 + 0.5 * done / len(parts), f"Working out the soil at {self.depth:g} cm")
         return cubes
 
     def _cubes(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> list[Cube]:

@@ -1,6 +1,7 @@
-"""Soil temperature where only the weather is measured, and an estimate that was made earlier."""
+"""Soil temperature where only the weather is measured, or little else."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
@@ -9,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import InputError, hint, name_some
-from ...common.limits import MIN_HISTORY_DAYS
+from ...common.limits import MAX_ESTIMATE_DEPTH, MIN_HISTORY_DAYS
 from ...common.quantities import Quantity
 from ...jobs.shared import Forecasting
+from ..core.calendar import day_range, on_days
 from ..core.guidance import DRIVERS
 from ..core.history import History, Source
 from ..core.places import Places
@@ -21,7 +23,8 @@ from ..core.weather import Weather, WeatherSource
 from ..core.window import Area, Window
 from ..models.estimator import estimate, load_estimators
 from ..models.pull import Pulled, pull
-from .derived import Derived, by_site, sound
+from ..read.cover import read_cover
+from .derived import Derived, Piece, by_site
 
 FROM_WEATHER, PULLED = "estimated from weather alone", "estimated from weather and a few readings"
 _SHARED_CM = 60  # over which one depth's departure from its estimate stops telling of another's
@@ -38,7 +41,7 @@ class Air:
     tags: Sequence[str] = ()
 
     def __init__(self, weather: WeatherSource, area: Area, scratch: Path, log: Log) -> None:
-        self._weather, self._area, self.scratch, self._log = weather, area, scratch, log
+        self._weather, self._area, self.scratch, self.log = weather, area, scratch, log
         self.days, self.first_day, self.synthetic = weather.days, weather.days[0], weather.synthetic
         self.stale_days = 0 if weather.places.degrees else 3
         self.credit = "Synthetic data." if self.synthetic else "Data: the user's weather."
@@ -50,7 +53,7 @@ class Air:
 
     def cubes(self, window: Window) -> dict[str, Cube]:
         if not self._cubes or window.grown(0, self._cubes["tmean"].window) != window:
-            found = self._weather.load(window, self._log.part(0, 0.03))
+            found = self._weather.load(window, self.log.part(0, 0.03))
             placed = np.isfinite(self.places.part(window).lon_lat()[1])
             names = [name for name in ("tmean", "tmax", "tmin") if name in found]
             slabs = zip(*(found[name].slabs() for name in names), strict=True)
@@ -131,60 +134,65 @@ class FromWeather(Derived):
     ) -> None:
         super().__init__(air, depth, readings, job.threads)
         self.air, self.others, self.tags = air, others, (FROM_WEATHER,)
-        self._estimators = {depth: load_estimators(None, depth)}
+        self._estimators, self._cover = (
+            load_estimators(None, depth),
+            read_cover(air.places, job.cover, air.log),
+        )
 
     @property
     def _pulls(self) -> bool:
         return bool(self.readings or self.others)
 
     def levels(self, *, quiet: bool = True) -> dict[float, Source]:
-        return self.readings.levels(quiet=quiet) if self.readings else self.others
+        return self.others
 
     def _inputs(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> None:
         self.air.cubes(window)
 
-    def _estimate(self, depth: float, days: np.ndarray, piece: Window, sites: np.ndarray) -> np.ndarray:
-        """(value or error, day, site)."""
-        cubes, count = self.air.cubes(piece), min(len(days), len(self.air.days))
-        measured = {name: by_site(cube, piece)[:count, sites] for name, cube in cubes.items()}
-        out, some = (
-            np.full((2, len(days), sites.sum()), np.nan, np.float32),
-            np.isfinite(measured["tmean"]).any(axis=0),
+    def unpulled(self, depth: float, piece: Piece) -> tuple[np.ndarray, np.ndarray]:
+        """The estimate at any depth, and its error."""
+        known = day_range(self.first_day, min(max(piece.days[-1], self.first_day), self.air.days[-1]))
+        cubes = self.air.cubes(piece.window)
+        weather = Weather(
+            known, piece.latitude, {n: piece.of(cube)[: len(known)] for n, cube in cubes.items()}
         )
-        if some.any():
-            if depth not in self._estimators:
-                self._estimators[depth] = load_estimators(None, depth)
-            measured = {name: values[:, some] for name, values in measured.items()}
-            found = estimate(
-                self._estimators[depth], Weather(days[:count], self._latitude(piece)[sites][some], measured)
-            )
-            out[:, :count, some] = found.estimate, found.error
-        return out
+        estimators = [each.at(min(depth, MAX_ESTIMATE_DEPTH)) for each in self._estimators]
+        found = estimate(estimators, weather, cover=self._cover[piece.window.slices].ravel()[piece.sites])
+        return on_days(found.estimate, known[0], piece.days), on_days(found.error, known[0], piece.days)
 
-    def _derive(
-        self, inputs: None, days: np.ndarray, piece: Window, sites: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        values, error = self._estimate(self.depth, days, piece, sites)
-        return values, error
+    def _derive(self, inputs: None, piece: Piece) -> tuple[np.ndarray, np.ndarray]:
+        return self.unpulled(self.depth, piece)
 
-    def _pulled(
-        self, values: np.ndarray, readings: np.ndarray, days: np.ndarray, piece: Window, sites: np.ndarray
-    ) -> Pulled:
+    def _pulled(self, values: np.ndarray, error: np.ndarray, readings: np.ndarray, piece: Piece) -> Pulled:
         """Until a site has a reading at the depth itself, the nearest depth that has one pulls it."""
-        found = np.array(super()._pulled(values, readings, days, piece, sites))
-        unread = ~np.logical_or.accumulate(np.isfinite(readings))
+        found, unread = (
+            super()._pulled(values, error, readings, piece),
+            ~np.logical_or.accumulate(np.isfinite(readings)),
+        )
         for depth in sorted(self.others, key=lambda each: abs(each - self.depth)):
-            other = sound(self.others[depth].load(days, days[-1], piece, Log()), piece)[:, sites]
-            serves = unread & np.logical_or.accumulate(np.isfinite(other))
-            if serves.any():
-                there = pull(
-                    self._estimate(depth, days, piece, sites)[0], other, self._latitude(piece)[sites], depth
-                )
+            other = piece.sound(self.others[depth].load(piece.days, piece.days[-1], piece.window, Log()))
+            if (serves := unread & np.logical_or.accumulate(np.isfinite(other))).any():
+                there = pull(*self.unpulled(depth, piece), other, piece.latitude, depth)
                 share = np.exp(-abs(depth - self.depth) / _SHARED_CM)
                 left, later = (1 - share**2 * (1 - each) for each in (there.left, there.later))
                 passed = Pulled(*share * np.array(there))._replace(left=left, later=later)
-                found = np.where(
-                    serves | (unread & serves[-1] & (np.arange(6) == 5)[:, None, None]), passed, found
-                )
+                hindsight = np.where(serves[-1], passed.hindsight, found.hindsight)
+                found = Pulled(*np.where(serves, passed, found))._replace(hindsight=hindsight)
                 unread &= ~serves
-        return Pulled(*found)
+        return found
+
+
+@dataclass
+class SpareWeather:
+    """Weather beside soil readings, which is opened only if it is needed and stops no job."""
+
+    open: Callable[[], FromWeather] | None
+    problem: str = ""
+
+    @cached_property
+    def source(self) -> FromWeather | None:
+        try:
+            return self.open() if self.open else None
+        except InputError as error:
+            self.problem = f" The weather cannot stand in: {error.args[0]}"
+            return None

@@ -1,8 +1,7 @@
 """Stations, each with the best that it has on each issue date: readings, other depths or the weather."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,7 @@ from ..core.window import Area, Window
 from ..read.stations.source import StationSource
 from .conducted import Conducted
 from .derived import Derived, Unmeasured, by_site
-from .from_weather import FROM_WEATHER, PULLED, FromWeather
+from .from_weather import FROM_WEATHER, PULLED, FromWeather, SpareWeather
 
 MEASURED, NONE = "measured", -1
 
@@ -62,32 +61,26 @@ class Patchwork(Unmeasured):
         stations: StationSource,
         area: Area,
         sources: Sequence[Source],
-        weather: Callable[[], FromWeather] | None,
+        weather: SpareWeather,
         until: np.datetime64 | None,
     ) -> None:
         super().__init__(stations)
         self._stations, self._area, self._first, self._weather = stations, area, list(sources), weather
-        self._until, self._everyone, self._no_weather = until, Window.whole(stations.places.shape), ""
+        self._until, self._everyone = until, Window.whole(stations.places.shape)
         self.readings = None if isinstance(sources[0], Derived) else sources[0]
         self._days = day_range(self.first_day, stations.tables.days[-1] + self.stale_days + 1)
         self._states: dict[int, _State] = {}
         self.basis = np.full(area.window.size, "", object)  # of each station's latest forecast
 
-    @cached_property
-    def _from_weather(self) -> list[Source]:
-        try:
-            return [self._weather()] if self._weather else []
-        except InputError as error:
-            self._no_weather = f" The weather cannot stand in: {error.args[0]}"
-            return []
-
     def _sources(self) -> Iterator[Source]:
         yield from self._first
-        yield from self._from_weather
+        if self._weather.source:
+            yield self._weather.source
 
     def _of(self, source: Source) -> _State:
         if id(source) not in self._states:
             shown = source.air if isinstance(source, FromWeather) else source
+            shown = shown.plain() if isinstance(shown, Conducted) else shown
             found = _state(shown.load(self._days, self._days[-1], self._everyone, Log()), self.stale_days)
             if isinstance(source, Conducted | FromWeather):
                 levels = [
@@ -154,7 +147,7 @@ class Patchwork(Unmeasured):
         try:
             self._stations.check_issue(issue, log, choice > (0 if self.readings else NONE))
         except InputError as error:
-            raise InputError(error.args[0] + self._no_weather) from None
+            raise InputError(error.args[0] + self._weather.problem) from None
 
     def parts(self, issues: np.ndarray, area: Area, log: Log) -> Iterator[tuple[Opened, np.ndarray]]:
         """What to forecast, with the positions of its issue dates. Later parts fill what the first leaves."""
@@ -165,11 +158,9 @@ class Patchwork(Unmeasured):
             groups: dict[bytes, list[int]] = defaultdict(list)
             # The first may run on all dates where it gives nothing on those that another serves.
             whole = ~(self._of(source).possible[self._rows(issues)] & ~chosen).any(axis=0) & (number == 0)
-            if (whole & chosen.any(axis=0)).any():
-                groups[np.ones(len(issues), bool).tobytes()] = []
             for station in np.flatnonzero(chosen.any(axis=0)):
                 groups[(chosen[:, station] | whole[station]).tobytes()].append(station)
-            if groups and isinstance(source, FromWeather):
+            if groups and isinstance(source, Derived):
                 source = source.only(chosen.any(axis=0)[:, None])
                 source.load(issues[-1:], issues[-1], area.window, log.part(0, 0.1))  # once for all groups
             for dates, stations in groups.items():

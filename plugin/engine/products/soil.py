@@ -1,34 +1,18 @@
 """The soil temperature that a job forecasts: measured where it is, and otherwise the best that can be had."""
 
-from functools import partial
-
 import numpy as np
 
 from ...common.errors import InputError, hint
 from ...common.quantities import DEFAULT_DEPTH, Quantity, depth_text, stands_for
 from ...jobs.shared import Forecasting
-from ..core.history import Opened, Source
-from ..core.window import Area
+from ..core.history import Opened
 from ..read.estimates import is_estimate
 from ..read.inputs import Inputs
 from ..read.stations.source import StationSource
 from .conducted import Conducted
 from .estimated import Estimated
-from .from_weather import Air, FromWeather
+from .from_weather import Air, FromWeather, SpareWeather
 from .patchwork import Patchwork
-
-
-def _from_weather(
-    job: Forecasting,
-    inputs: Inputs,
-    area: Area,
-    depth: float,
-    others: dict[float, Source],
-    *,
-    own: Source | None,
-) -> FromWeather:
-    air = Air(inputs.weather(), area, inputs.workspace.scratch, inputs.log)
-    return FromWeather(air, others, depth, own, job)
 
 
 def _weather_alone(job: Forecasting, inputs: Inputs) -> Opened:
@@ -91,14 +75,26 @@ def open_soil(job: Forecasting, inputs: Inputs, until: np.datetime64 | None) -> 
     there = [middle for middle, level in levels.items() if stands_for(level.quantity(issue).depth, depth)]
     own = source if measured else next((levels[middle] for middle in there), None)
     others = {middle: level for middle, level in levels.items() if middle not in there}
-    conducted = [Conducted(source, others, depth, own, job.threads)] if others else []
-    if not isinstance(source, StationSource):
+
+    def from_weather() -> FromWeather:
+        air = Air(inputs.weather(), area, source.scratch, inputs.log)
+        if not np.array_equal(air.places.lon_lat(), source.places.lon_lat(), equal_nan=True):
+            raise InputError("It is on another grid than the soil.")
+        return FromWeather(air, others, depth, own, job)
+
+    weather = SpareWeather(from_weather if inputs.has_air() else None)
+    sources = [own] if own else []
+    if others:
+        sources.append(Conducted(source, others, depth, own, weather=weather, threads=job.threads))
+    if isinstance(nearest := own or source, StationSource):
+        return Opened(Patchwork(nearest, area, sources, weather, until), area)
+    if not sources:
+        raise InputError(
+            f"{found.name} has no values up to the issue date. Choose a later one{hint('issue_date')}."
+        )
+    if not own:
         inputs.log.note(
             f"The input has no soil at {depth:g} cm, so that is derived from its other depths, and its error "
             "is part of the forecast's."
         )
-        return Opened(own or conducted[0], area)
-    weather = partial(_from_weather, job, inputs, area, depth, others, own=own) if inputs.has_air() else None
-    sources = [*filter(None, [own]), *conducted]
-    nearest = own if isinstance(own, StationSource) else source
-    return Opened(Patchwork(nearest, area, sources, weather, until), area)
+    return Opened(sources[0], area)
