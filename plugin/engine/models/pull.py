@@ -15,16 +15,16 @@ _LATER_DAYS = 10
 class Prior(NamedTuple):
     """How sites differ from an estimate, as spreads in proportion. `benchmarks/column.py fit` measures it."""
 
-    offset: float = 1
-    season: float = 0.9  # for each 10 °C from the annual mean
-    summer: float = 2.5  # the same above it alone, as bare or shaded ground shows
-    frost: float = 0.5  # for each 5 °C below zero, which snow keeps off
-    coupling: float = 0.5  # for each 2 °C from the last days' mean
-    slow: float = 1.5
-    quick: float = 0.8
-    slow_days: float = 74
-    quick_days: float = 1.5
-    lasting_days: float = 2500
+    offset: float = 1.1
+    season: float = 0.84  # for each 10 °C from the annual mean
+    summer: float = 2.1  # the same above it alone, as bare or shaded ground shows
+    frost: float = 0.55  # for each 5 °C below zero, which snow keeps off
+    coupling: float = 0.38  # for each 2 °C from the last days' mean
+    slow: float = 1.1
+    quick: float = 0.66
+    slow_days: float = 53
+    quick_days: float = 1.9
+    lasting_days: float = 2300
 
 
 PRIOR = Prior()

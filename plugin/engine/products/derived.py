@@ -29,6 +29,7 @@ class Unmeasured:
         self.like, self.tags = like, tuple[str, ...](tags)
         self.scratch, self.stale_days, self.first_day = like.scratch, like.stale_days, like.first_day
         self.synthetic, self.credit = like.synthetic, like.credit
+        self.tables = getattr(like, "tables", None)  # of stations, where a column may be guidance
 
     @property
     def places(self) -> Places:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,6 +23,7 @@ from ..core.window import Area, Window
 from ..models.estimator import estimate, load_estimators
 from ..models.pull import Pulled, pull
 from ..read.cover import read_cover
+from ..read.inputs import Inputs
 from .derived import Derived, Piece, by_site
 
 FROM_WEATHER, PULLED = "estimated from weather alone", "estimated from weather and a few readings"
@@ -40,8 +40,9 @@ class Air:
 
     tags: Sequence[str] = ()
 
-    def __init__(self, weather: WeatherSource, area: Area, scratch: Path, log: Log) -> None:
-        self._weather, self._area, self.scratch, self.log = weather, area, scratch, log
+    def __init__(self, weather: WeatherSource, area: Area, inputs: Inputs) -> None:
+        self._weather, self._area, self.log = weather, area, inputs.log
+        self.scratch, self.tables = inputs.workspace.scratch, inputs.tables
         self.days, self.first_day, self.synthetic = weather.days, weather.days[0], weather.synthetic
         self.stale_days = 0 if weather.places.degrees else 3
         self.credit = "Synthetic data." if self.synthetic else "Data: the user's weather."

@@ -142,6 +142,8 @@ def make_outlook(rollout: Rollout, inputs: Inputs, log: Log) -> Outlook:
     outlook.record |= {"device": device, "error_source": error_source, "bound": rollout.bound}
     outlook.record |= {"credit": source.credit, "skill": outlook.skill}
     outlook.record |= {"soil": list(source.tags)} if source.tags else {}
+    if rollout.guidance and rollout.guidance.as_of:
+        outlook.record["as_of"] = str(rollout.guidance.as_of)
     return outlook
 
 

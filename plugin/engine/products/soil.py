@@ -24,7 +24,7 @@ def _weather_alone(job: Forecasting, inputs: Inputs) -> Opened:
     weather, empty = inputs.weather_alone()
     depth = float(np.mean(empty or DEFAULT_DEPTH)) if job.depth is None else job.depth
     area = inputs.area(weather.places)
-    air = Air(weather, area, inputs.workspace.scratch, inputs.log)
+    air = Air(weather, area, inputs)
     inputs.log.note(
         f"The input holds no soil temperature, so that at {depth:g} cm is estimated from the weather. The "
         "estimate's error is part of the forecast's."
@@ -77,7 +77,7 @@ def open_soil(job: Forecasting, inputs: Inputs, until: np.datetime64 | None) -> 
     others = {middle: level for middle, level in levels.items() if middle not in there}
 
     def from_weather() -> FromWeather:
-        air = Air(inputs.weather(), area, source.scratch, inputs.log)
+        air = Air(inputs.weather(), area, inputs)
         if not np.array_equal(air.places.lon_lat(), source.places.lon_lat(), equal_nan=True):
             raise InputError("It is on another grid than the soil.")
         return FromWeather(air, others, depth, own, job)

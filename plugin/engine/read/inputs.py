@@ -79,6 +79,10 @@ class Inputs:
     def _days(self) -> StationDays:
         return StationDays(self._tables, self.log, self._until)
 
+    @property
+    def tables(self) -> StationTables | None:
+        return None if self._gridded else self._tables
+
     def area(self, places: Places) -> Area:
         if self.job.area is None:
             return Area.everything(places.shape)
@@ -186,8 +190,7 @@ class Inputs:
         return read_series(Sampled.like(self.job), self.log)
 
     def guidance(self, opened: Opened, issues: np.ndarray) -> Guidance:
-        tables = None if self._gridded else self._tables
-        return read_guidance(self.job, opened, issues, self.workspace, self.log, tables=tables)
+        return read_guidance(self.job, opened, issues, self.workspace, self.log)
 
     def terrain(self, grid: Grid) -> np.ndarray | None:
         return terrain_heights(self.job.terrain, grid) if self.job.terrain else None
