@@ -128,14 +128,14 @@ def _unseeing(networks: dict[str, Network]) -> Estimator:
 
 
 def _pull_rows(networks: dict[str, Network], estimator: Estimator) -> Iterator[list[str]]:
-    for title, (name, stations) in PULL_TESTS.items():
-        trials = _trials(networks[name], stations, estimator)
-        came = trials.soil[-AFTER:]
-        before = rms(trials.estimate[-AFTER:] - came, 0).mean()
-        last = pd.DataFrame(trials.soil[:-AFTER]).ffill().to_numpy()[-1]
+    each = {title: [_trials(networks[name], some, estimator)] for title, (name, some) in PULL_TESTS.items()}
+    for title, sets in (each | {"all": [own for (own,) in each.values()]}).items():
+        soil, alone = (np.hstack([getattr(trials, name) for trials in sets]) for name in ("soil", "estimate"))
+        came, last = soil[-AFTER:], pd.DataFrame(soil[:-AFTER]).ffill().to_numpy()[-1]
+        before = rms(alone[-AFTER:] - came, 0).mean()
         row = [title, f"{came.shape[1]:,}", f"{rms(last - came, 0).mean():.2f}", f"{before:.2f}"]
         for every in (1, 10):
-            miss, error = trials.pulled(every)
+            miss, error = np.concatenate([trials.pulled(every) for trials in sets], axis=-1)
             after, held = rms(miss, 0).mean(), (np.abs(miss) <= Z90 * error)[np.isfinite(miss)].mean()
             row += [f"{after:.2f} ({after / before - 1:+.0%})", f"{held:.0%}"]
         yield row

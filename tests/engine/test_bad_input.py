@@ -24,7 +24,7 @@ COMMAND = Path(sys.executable).with_name("soilcast")
         (lambda cube: cube.isel(valid_time=slice(0, 29)), [], "too short: 29 "),
         (lambda cube: cube.isel(valid_time=slice(0, 90)), ["--model", "climatology"], "twelve months"),
         (lambda cube: cube.where(cube.stl1 < 0), [], "Every cell .* is empty"),
-        (lambda cube: cube[["t2m"]], [], "no soil temperature, only t2m"),
+        (lambda cube: cube[["t2m"]].rename(t2m="d2m"), [], "no soil temperature, only d2m"),
         (lambda cube: cube.isel(longitude=[0, 1, 5]), [], "unevenly spaced"),
         (lambda cube: cube, ["--variable", "swvl1"], "no variable swvl1"),
         (lambda cube: cube, ["--issue-date", "2031-01-01"], "no complete data for 2031-01-01"),

@@ -169,7 +169,7 @@ def test_number_spellings(values, pattern, continental):
             "2024-02-30 in line 16 .* not a date",
         ),
         (lambda t: t.drop(columns="date").assign(lat=None), {}, "no dates"),
-        (lambda t: t.drop(columns="soil_5cm"), {}, "No column looks like soil"),
+        (lambda t: t.rename(columns={"soil_5cm": "probe_b"}), {}, "No column looks like soil"),
         (lambda t: t[t.date.dt.day == 1], {}, "monthly"),
         (lambda t: t.head(20), {}, "too short"),
         (lambda t: t.head(0), {}, "no rows"),

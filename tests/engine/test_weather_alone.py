@@ -151,6 +151,33 @@ def test_a_backtest_equals_each_day_s_forecast_and_only_readings_are_truth(site)
             np.testing.assert_allclose(hindcast[name].sel(issue_date=issue), found[name], atol=1e-3)
 
 
+def test_a_backtest_may_go_on_after_the_readings(site):
+    given, dates = kept(site, slice(200, 240)), site.date.dt.date.to_numpy()
+    hindcast = soilcast.backtest(given, start=dates[260], every=50, **QUICK)
+    assert "scored against an estimate" in hindcast.title
+    np.testing.assert_allclose(hindcast.forecast[:, 0, 0], site.soil_5cm.iloc[260::50], atol=1.5)
+    assert soilcast.backtest(given, **QUICK).issue_date[-1] == site.date.iloc[238]
+
+
+def test_the_cover_reaches_the_estimate(weather):
+    for cover in ("bare", "forest"):
+        found, made = (
+            soilcast.forecast(weather, cover=cover, **QUICK),
+            soilcast.estimate(weather, cover=cover),
+        )
+        np.testing.assert_allclose(found.forecast[0], made.estimate[-1], atol=1e-3)
+
+
+def test_the_weather_tells_of_what_lies_above_the_top_sensor(weather):
+    one = weather[weather.station_id == "034"]
+    top, deep = (soilcast.estimate(one, depth=depth).estimate.values[:, 0] + 2 for depth in (5, 50))
+    misses = [
+        soilcast.backtest(given.assign(soil_50cm=deep), depth=5, **QUICK).forecast[:, 0, 0] - top[-366:-1]
+        for given in (one, one.drop(columns="tmean"))
+    ]
+    assert abs(misses[0]).mean() < 0.5 * abs(misses[1]).mean()
+
+
 def test_the_departure_from_normal_is_not_the_pull(site):
     found, alone = (
         soilcast.decide(each, **QUICK)

@@ -15,8 +15,10 @@ from numba import njit
 from .seasons import YEAR_DAYS, harmonics
 
 _RATES = np.append(1, 1 - np.exp(-1 / 2.5 ** np.arange(8)))  # the day itself, and means of 1 to 600 days
-_LOG_D = np.linspace(np.log(40), np.log(2500), 10)  # cm² a day
+_LOG_D = np.linspace(np.log(80), np.log(5000), 10)  # cm² a day
 _DOUBT = 0.5  # of the logarithm of a place's diffusivity
+_SURFACE = 1.5  # °C by which sun and wind move the top centimetre, unseen from below
+_TELLING = 40  # cm between two sensors that tell half as much of the diffusivity as any can
 _WAVES = np.geomspace(2 * np.pi / 3000, 2.5, 80)  # radians a day
 _WAITED_DAYS = 3  # for a level that has stopped, before a farther one takes its place
 _DAYS_A_CASE = 60  # misses are so alike from day to day that only this many make one piece of evidence
@@ -27,17 +29,16 @@ _MONTH_VARIANCE = 90  # °C² days: a month's mean strays from the annual wave b
 class Soil(NamedTuple):
     """What is usual. `benchmarks/column.py fit` measures it."""
 
-    diffusivity: float = 1100  # cm² a day, below the crust
-    crust: float = 19  # cm that the loose, dry top adds to any way through it
-    telling: float = 39  # cm between two sensors that tell half as much of the diffusivity as any can
-    frost_reach: float = 110  # cm over which freezing water holds back a frost
+    diffusivity: float = 1000  # cm² a day, below the crust
+    crust: float = 18  # cm that the loose, dry top adds to any way through it
+    frost_reach: float = 200  # cm over which freezing water holds back a frost
     # The error's parts, in °C: by the distance up, down or between, by the change made, and by frost.
-    up: float = 0.76
-    down: float = 0.38
-    between: float = 0.51
-    power: float = 0.39  # of the distance; twice this upwards
-    change: float = 0.35
-    frost: float = 0.67
+    up: float = 0.77
+    down: float = 0.39
+    between: float = 0.5
+    power: float = 0.38  # of the distance; twice this upwards
+    change: float = 0.33
+    frost: float = 0.71
 
     def felt(self, *depths: float) -> np.ndarray:
         """The depths of uniform soil that would damp as much."""
@@ -57,7 +58,8 @@ def _weights(gain: np.ndarray, mean: float) -> np.ndarray:
     weight = 1 / np.hypot(1, _WAVES / 0.3)  # soil has little of the quickest waves
     rows = np.vstack([_response(_WAVES) * weight[:, None], np.full(len(_RATES), 1e3)])
     wanted = np.vstack([(gain * weight).T, np.full(len(gain), 1e3 * mean)])
-    return np.linalg.lstsq(*(np.vstack([each.real, each.imag]) for each in (rows, wanted)), rcond=1e-6)[0].T
+    rows, wanted = (np.vstack([each.real, each.imag]) for each in (rows, wanted))
+    return np.linalg.lstsq(rows, wanted, rcond=1e-6)[0].T
 
 
 class _Plan(NamedTuple):
@@ -94,7 +96,7 @@ def _plan(levels: tuple[float, ...], wanted: float, soil: Soil) -> _Plan:
         spread[i, j] = soil.between * (away[i] * away[j] / (away[i] + away[j])) ** soil.power
     for i, j in combinations(range(len(depths)), 2):
         pairs[i, j] = _weights(np.exp(-(depths[j] - depths[i]) * root), 1)
-        trust[i, j] = 1 / (1 + (soil.telling / (depths[j] - depths[i])) ** 2)
+        trust[i, j] = 1 / (1 + (_TELLING / (depths[j] - depths[i])) ** 2)
     return _Plan(weights, held, spread, pairs, trust, len(above))
 
 
@@ -123,7 +125,7 @@ def conduct(
         _plan(tuple(depths), depth, soil),
         tuple(map(float, (np.log(soil.diffusivity), soil.change, soil.frost))),
     )
-    return found[0].T, found[1].T
+    return found[0].T, np.hypot(found[1].T, np.float32(_SURFACE * np.exp(-depth)))
 
 
 @njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})

@@ -19,6 +19,7 @@ from ..models.forecasters import load_model, note_depth
 from ..models.tile import Model
 from ..models.uncertainty import Z90
 from ..read.inputs import Inputs
+from .patchwork import Patchwork
 from .result import Map, Result, labelled, marked, prefixed
 from .rollout import Rollout, TileResult
 from .scores import scores
@@ -65,7 +66,11 @@ def _models(names: Sequence[str]) -> list[Model]:
 def _issue_dates(source: Source, job: Backtest, log: Log) -> np.ndarray:
     last = source.last_day()
     source.check_issue(last, Log())
-    possible, end = source.issue_days()[MIN_HISTORY_DAYS - 1 :], day_or(job.end, last - 1)
+    possible = source.issue_days()[MIN_HISTORY_DAYS - 1 :]
+    if isinstance(source, Patchwork) and job.start:  # dates that are asked for may lie beyond the readings
+        possible = np.union1d(possible, source.stand_in_days())
+        last = possible[-1] if day_or(job.end or job.start, last) >= last else last
+    end = day_or(job.end, last - 1)
     start = day_or(job.start, max(min(end, last) - 364, possible[0]))
     issues = possible[
         (possible >= start) & (possible <= end) & ((possible - start).astype(int) % job.every == 0)

@@ -17,6 +17,7 @@ from .derived import Derived, Piece
 from .from_weather import SpareWeather
 
 FROM_DEPTHS = "derived from other depths"
+_ELSEWHERE = 1.2  # other soils and sensors err more than those on which the usual error was measured
 _WEATHER_SHARE_CM = 15  # above the top sensor, at which the weather has half the say
 
 
@@ -73,7 +74,7 @@ class Conducted(Derived):
             doubt = np.where(
                 np.isfinite(levels[i]), np.hypot(piece.doubts(histories[i]), inputs.doubts[i]), doubt
             )
-        return self._with_weather(values, levels, inputs, piece), np.hypot(error, doubt)
+        return self._with_weather(values, levels, inputs, piece), np.hypot(_ELSEWHERE * error, doubt)
 
     def _with_weather(
         self, values: np.ndarray, levels: np.ndarray, inputs: _Levels, piece: Piece

@@ -1,6 +1,6 @@
 """Soil temperature that is worked out, not measured: what all its kinds share."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -23,10 +23,11 @@ PIECE_CELL_DAYS = 150_000
 class Unmeasured:
     """A source that answers as `like` does, but for its soil."""
 
+    tags: Sequence[str]
     readings: Source | None = None  # of the very depth: the only truth that there is
 
     def __init__(self, like: Source, *tags: str) -> None:
-        self.like, self.tags = like, tuple[str, ...](tags)
+        self.like, self.tags = like, tags
         self.scratch, self.stale_days, self.first_day = like.scratch, like.stale_days, like.first_day
         self.synthetic, self.credit = like.synthetic, like.credit
         self.tables = getattr(like, "tables", None)  # of stations, where a column may be guidance

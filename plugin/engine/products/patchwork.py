@@ -131,6 +131,11 @@ class Patchwork(Unmeasured):
     def issue_days(self) -> np.ndarray:
         return next(self._daily(), self._stations).issue_days()
 
+    def stand_in_days(self) -> np.ndarray:
+        """Those on which there are forecasts, but none from the first source."""
+        choice = self._choice(days := self._stations.tables.days, self._area)
+        return days[(choice > 0).any(axis=1) & ~(choice == 0).any(axis=1)]
+
     def last_day(self) -> np.datetime64:
         return self.issue_days()[-1]
 
@@ -158,7 +163,7 @@ class Patchwork(Unmeasured):
             groups: dict[bytes, list[int]] = defaultdict(list)
             # The first may run on all dates where it gives nothing on those that another serves.
             whole = ~(self._of(source).possible[self._rows(issues)] & ~chosen).any(axis=0) & (number == 0)
-            for station in np.flatnonzero(chosen.any(axis=0)):
+            for station in np.flatnonzero(chosen.any(axis=0)).tolist():
                 groups[(chosen[:, station] | whole[station]).tobytes()].append(station)
             if groups and isinstance(source, Derived):
                 source = source.only(chosen.any(axis=0)[:, None])
