@@ -12,6 +12,7 @@ from ..core.progress import Log
 from ..models.forecasters import load_model
 from ..read.inputs import Inputs
 from ..read.rasters.names import soil_name
+from ..read.rasters.results import ESTIMATE
 from ..read.rasters.times import cell_methods
 from .cutter import Cutter
 from .result import Map, Result, labelled
@@ -31,7 +32,7 @@ def run(job: Clip, inputs: Inputs, log: Log) -> Result:
         )
     history, quantity = source.load(days, last, window, log.part(0, 0.9), air=True), source.quantity(last)
     name, kept, places = quantity.name, np.isin(days, source.issue_days()), source.places.part(window)
-    if name not in (*ERA5_LEVELS, "skt", AIR):
+    if name not in (*ERA5_LEVELS, "skt", AIR, ESTIMATE):
         name = soil_name(quantity.depth)
     name += "" if quantity.statistic == "mean" else f"_{quantity.statistic}"
     cubes = {name: history.soil} | ({AIR: history.air} if history.air else {})

@@ -17,7 +17,7 @@ from ..core.scratch import Cube, require_room
 from ..core.window import Window
 from ..models.pull import Pulled, pull
 
-PIECE_CELL_DAYS = 150_000
+PIECE_CELL_DAYS = 300_000
 
 
 class Unmeasured:

@@ -17,9 +17,10 @@ from .layouts import is_companion
 from .table import NoTableError, Table
 
 _PROSE = r"(?i)read.?me|licen[cs]e|copyright|citation|changelog|requirements"
+_ESTIMATE = "estimate error outside"  # which is an input where there is nothing else
 # Columns that only SoilCast's results have together.
 _RESULTS = (
-    *("lead forecast error", "lead actual_error", "observed forecast lower upper", "estimate error outside"),
+    *("lead forecast error", "lead actual_error", "observed forecast lower upper", _ESTIMATE),
     *("rmse mae bias", "persistence_rmse", "offset rmse scatter", "usual_date", "chance_above"),
     *("period frost_depth", "season frozen_days", "variance_share", "stack status"),
 )
@@ -55,12 +56,13 @@ def _among(files: Sequence[Path], log: Log) -> list[Found]:
             found += _zipped(file, log) if is_table(file) else []
             continue
         try:
-            found += [Found(table, file, named=False) for table in read_tables(file) if not _is_result(table)]
+            found += [Found(table, file, named=False) for table in read_tables(file)]
         except NoTableError:
             unread.append(readable(file.name))
     if unread:
         log.note(f"Skipped, as they hold no table with a header: {name_some(unread)}.")
-    return found
+    estimates = [each for each in found if set(_ESTIMATE.split()) <= set(each.table.frame.columns)]
+    return [each for each in found if not _is_result(each.table)] or estimates
 
 
 def _in_folder(path: Path, suffices: Callable[[Table], bool], log: Log) -> list[Found]:
