@@ -10,16 +10,8 @@ from soilcast.plugin.engine.core.parallel import available_threads
 
 # Size comes first, while this process is still small: a child's peak memory starts from its parent's.
 BENCHMARKS = (
-    "size",
-    "kernel",
-    "grids",
-    "paper",
-    "stations",
-    "checks",
-    "estimates",
-    "estimators",
-    "column",
-    "carbon",
+    *("size", "kernel", "grids", "paper", "calibrated", "stations", "checks"),
+    *("estimates", "estimators", "column", "carbon"),
 )
 
 if __name__ == "__main__":
