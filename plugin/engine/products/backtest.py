@@ -96,7 +96,8 @@ def _verified(rollout: Rollout, threshold: float, log: Log) -> tuple[Verificatio
             store.write(tile.sites, forecast + away, tile.issues)
 
     verification = Verification(rollout, threshold).run(log, keep)
-    return verification, {name: Map(store.lazy(), titles[name]) for name, store in stores.items()}
+    tags = "".join(f" ({tag})" for tag in rollout.source.tags)
+    return verification, {name: Map(store.lazy(), titles[name] + tags) for name, store in stores.items()}
 
 
 def run(job: Backtest, inputs: Inputs, log: Log) -> Result:
