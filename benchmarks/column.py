@@ -13,8 +13,8 @@ from scipy.optimize import minimize
 from soilcast.plugin.engine.core.progress import Log
 from soilcast.plugin.engine.models.conduction import SOIL, Soil, conduct
 from soilcast.plugin.engine.models.estimator import Estimator, estimate, load_estimators
+from soilcast.plugin.engine.models.mixture import Z90
 from soilcast.plugin.engine.models.pull import PRIOR, Prior, pull
-from soilcast.plugin.engine.models.uncertainty import Z90
 from soilcast.plugin.engine.train.estimator_bundle import Course, read_network, with_error_factor
 from soilcast.plugin.engine.train.estimator_examples import Network
 from soilcast.plugin.engine.train.loop import use_threads

@@ -7,7 +7,7 @@ from common import DATA, THREADS, table
 from soilcast.plugin.engine.core.progress import Log
 from soilcast.plugin.engine.models.estimator import Estimator, estimate, load_estimators
 from soilcast.plugin.engine.models.estimator_inputs import INPUT_SETS, features
-from soilcast.plugin.engine.models.uncertainty import Z90
+from soilcast.plugin.engine.models.mixture import Z90
 from soilcast.plugin.engine.train.estimator_bundle import (
     Course,
     error_factor,

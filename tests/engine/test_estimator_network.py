@@ -13,7 +13,7 @@ from soilcast.plugin.engine.core.weather import Weather
 from soilcast.plugin.engine.models.estimator import estimate, load_estimators
 from soilcast.plugin.engine.models.estimator_inputs import fading_mean
 from soilcast.plugin.engine.models.estimator_memory import HALF_LIVES, conduction
-from soilcast.plugin.engine.models.uncertainty import Z90
+from soilcast.plugin.engine.models.mixture import Z90
 from soilcast.plugin.engine.train import estimator_bundle as bundle
 from soilcast.plugin.engine.train import estimator_examples
 from soilcast.plugin.engine.train.estimator_examples import Network

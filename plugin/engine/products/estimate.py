@@ -18,7 +18,7 @@ from ..core.progress import Log
 from ..core.weather import WEATHER, Weather
 from ..core.window import Window
 from ..models.estimator import Estimates, estimate, load_estimators, measured_error
-from ..models.uncertainty import Z90
+from ..models.mixture import Z90
 from ..read.cover import read_cover
 from ..read.inputs import Inputs
 from .result import Map, Result, labelled, marked

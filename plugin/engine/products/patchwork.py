@@ -173,7 +173,7 @@ class Patchwork(Unmeasured):
                 yield Opened(source, Area.of(inside)), np.flatnonzero(np.frombuffer(dates, bool))
 
     def _describe(self, choice: np.ndarray, issues: np.ndarray, area: Area, log: Log) -> None:
-        ids, marks = np.array(self.places.ids), {}
+        ids, marks = np.array(self.places.ids), dict[str, np.ndarray]()
         for number, source in zip(range(choice.max(initial=0) + 1), self._sources(), strict=False):
             chosen = choice == number
             if isinstance(source, FromWeather):

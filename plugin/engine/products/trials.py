@@ -81,9 +81,7 @@ class Trial:
     def table(self, found: Forecasts) -> pd.DataFrame:
         # In units of the series' spread, since scores treat sums near zero as empty.
         size, terms = float(self.plot.values.std()) or 1.0, self.terms(found)
-        forecast, observed, last = (
-            v / size for v in (found.forecast, self.observed, self.plot.values[self.readings, None])
-        )
+        forecast, observed, last = (v / size for v in (found.forecast, self.observed, self.plot.values[self.readings, None]))
         scaled = Sums.of(forecast, observed, last, (-found.half_width, found.half_width))
         found_scores = scores(scaled._replace(covered=terms.covered).over(0))
         found_scores |= {

@@ -14,7 +14,7 @@ from ..core.progress import Log
 from ..models.estimator import Estimator, estimate
 from ..models.estimator_network import ARCHITECTURE, Cover
 from ..models.graph import Graph
-from ..models.uncertainty import Z90
+from ..models.mixture import Z90
 from ..read.cover import read_cover
 from ..read.stations.days import StationDays
 from ..read.stations.weather import StationWeather
