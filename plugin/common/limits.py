@@ -20,5 +20,6 @@ MAX_SERIES_STEPS = 200_000
 MAX_INTERPOLATED_CELLS = 4_000_000
 MAX_LEADS, USUAL_LEADS = 21, 10
 MAX_STEPS_AHEAD = 10  # of a carbon series
+MAX_DERIVED_DEPTH = 100  # cm; no deeper sensor was at hand to check against
 MIN_HISTORY_DAYS = 30
 LONGEST_FORECAST_DAYS = 22  # weather models stop at 16 days, and ERA5 is 5 days late

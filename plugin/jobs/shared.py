@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..common.catalogue import DEFAULT_MODEL
-from ..common.limits import MAX_LEADS
+from ..common.limits import MAX_DERIVED_DEPTH, MAX_LEADS
 from ..common.manifest import CHECKS_FILE
 from .description import Job, option, tr
 
@@ -83,7 +83,7 @@ class Forecasting(Temperatures):
         tr("Depth"),
         tr("In cm. One that is not measured is derived."),
         empty=tr("the input's, nearest 5 cm"),
-        limits=(0, 100),
+        limits=(0, MAX_DERIVED_DEPTH),
     )
     leads: int | None = option(
         "whole", tr("Days ahead"), empty=tr("10, or as far as the guidance"), limits=(1, MAX_LEADS)

@@ -138,6 +138,11 @@ def test_the_message_names_the_cause(names, options, message):
         soilcast.forecast(table(5).rename(columns=names), **options)
 
 
+def test_spot_readings_alone_give_no_other_depth_either():
+    with pytest.raises(InputError, match="one reading every 7 days"):
+        soilcast.forecast(table(5)[::7], depth=20)
+
+
 def test_a_grid_s_layer_stands_for_its_middle_and_pieces_leave_no_seams(cube, monkeypatch):
     layers = cube.assign(stl2=cube.stl1.rolling(valid_time=4, min_periods=1).mean().assign_attrs(units="K"))
     for depth, name in ((5, "stl1"), (20, "stl2")):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...common.quantities import DEFAULT_DEPTH, Quantity
+from ...common.quantities import Quantity
 from ..core.history import History, Source
 from ..core.progress import Log
 from ..core.scratch import Cube
@@ -35,7 +35,7 @@ class Estimated(Unmeasured):
         self._inputs.log.note(
             "Where the estimate has lost its expected error, the bundled estimator's usual one stands in."
         )
-        return load_estimators(None, float(np.mean(self._depth or DEFAULT_DEPTH)))[0].card.scores["rmse"]
+        return load_estimators(None, None)[0].card.scores["rmse"]
 
     def load(
         self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log, *, air: bool = False

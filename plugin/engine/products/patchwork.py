@@ -88,9 +88,7 @@ class Patchwork(Unmeasured):
                 ]
                 read = np.any([each.read for each in levels], axis=0)
                 found = found._replace(read=np.broadcast_to(read, found.read.shape))
-                if isinstance(
-                    source, Conducted
-                ):  # a depth's own sensor, where it has one, has spoken already
+                if isinstance(source, Conducted):  # others' faults count only where it has no own sensor
                     derived = ~self._of(source.readings).read if source.readings else True
                     faulty = np.any([each.faulty for each in levels], axis=0)
                     found = found._replace(faulty=derived & ~found.possible & faulty)
@@ -112,7 +110,8 @@ class Patchwork(Unmeasured):
             waiting &= (choice == NONE) & ~state.faulty[at]
             if not waiting.any():
                 break
-        choice[waiting & self._of(self._first[0]).possible[at]] = 0  # sparse readings, with nothing better
+        if self.readings:  # sparse ones, with nothing better
+            choice[waiting & self._of(self.readings).possible[at]] = 0
         return choice
 
     def _daily(self) -> Iterator[Source]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...common.errors import InputError, hint
+from ...common.limits import MAX_DERIVED_DEPTH
 from ...common.quantities import DEFAULT_DEPTH, Quantity, depth_text, stands_for
 from ...jobs.shared import Forecasting
 from ..core.history import Opened
@@ -67,10 +68,10 @@ def open_soil(job: Forecasting, inputs: Inputs, until: np.datetime64 | None) -> 
     if not measured:
         _require_other_depth(job, inputs, found)
     plain = found.label == "Soil temperature" and found.statistic == "mean"
-    if measured and not (plain and isinstance(source, StationSource)):
+    depth = float(np.mean(found.depth or DEFAULT_DEPTH) if measured or job.depth is None else job.depth)
+    if measured and not (plain and isinstance(source, StationSource) and depth <= MAX_DERIVED_DEPTH):
         return Opened(source, area)
 
-    depth = float(np.mean(found.depth or DEFAULT_DEPTH) if measured or job.depth is None else job.depth)
     levels = source.levels() if found.depth else {}
     there = [middle for middle, level in levels.items() if stands_for(level.quantity(issue).depth, depth)]
     own = source if measured else next((levels[middle] for middle in there), None)
