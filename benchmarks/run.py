@@ -10,7 +10,7 @@ from soilcast.plugin.engine.core.parallel import available_threads
 
 # Size comes first, while this process is still small: a child's peak memory starts from its parent's.
 BENCHMARKS = (
-    *("size", "kernel", "grids", "paper", "calibrated", "stations", "checks"),
+    *("size", "kernel", "grids", "paper", "calibrated", "stations", "guidance", "chances", "checks"),
     *("estimates", "estimators", "column", "carbon"),
 )
 
