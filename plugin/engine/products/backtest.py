@@ -18,6 +18,7 @@ from ..core.workspace import require_space
 from ..models.forecasters import load_model, note_depth
 from ..models.tile import Model
 from ..read.inputs import Inputs
+from .patchwork import Patchwork
 from .result import Map, Result, labelled, marked, prefixed
 from .rollout import Rollout
 from .scores import scores
@@ -33,6 +34,10 @@ PLACE_SCORES = {
     "mse": ("MSE", "degC²"),
     "r2": ("R²", ""),
 }
+AGAINST_ESTIMATE = (
+    "With no readings at this depth, the forecasts are scored against an estimate. These scores leave out "
+    "the estimate's own error, so the real soil is missed by more."
+)
 
 
 @dataclass(kw_only=True)
@@ -60,7 +65,11 @@ def _models(names: Sequence[str]) -> list[Model]:
 def _issue_dates(source: Source, job: Backtest, log: Log) -> np.ndarray:
     last = source.last_day()
     source.check_issue(last, Log())
-    possible, end = source.issue_days()[MIN_HISTORY_DAYS - 1 :], day_or(job.end, last - 1)
+    possible = source.issue_days()[MIN_HISTORY_DAYS - 1 :]
+    if isinstance(source, Patchwork) and job.start:  # dates that are asked for may lie beyond the readings
+        possible = np.union1d(possible, source.stand_in_days())
+        last = possible[-1] if day_or(job.end or job.start, last) >= last else last
+    end = day_or(job.end, last - 1)
     start = day_or(job.start, max(min(end, last) - 364, possible[0]))
     issues = possible[
         (possible >= start) & (possible <= end) & ((possible - start).astype(int) % job.every == 0)
@@ -87,7 +96,8 @@ def _verified(rollout: Rollout, threshold: float, log: Log) -> tuple[Verificatio
             store.write(tile.sites, forecast + away, tile.issues)
 
     verification = Verification(rollout, threshold).run(log, keep)
-    return verification, {name: Map(store.lazy(), titles[name]) for name, store in stores.items()}
+    tags = "".join(f" ({tag})" for tag in rollout.source.tags)
+    return verification, {name: Map(store.lazy(), titles[name] + tags) for name, store in stores.items()}
 
 
 def run(job: Backtest, inputs: Inputs, log: Log) -> Result:
@@ -115,8 +125,11 @@ def run(job: Backtest, inputs: Inputs, log: Log) -> Result:
             f"{card.title} gave no forecast that could be checked. Choose other dates, or an area with data."
         )
     by_place, leads = scores(verification.by_place), {"lead": np.arange(1, rollout.leads + 1)}
+    said = "".join(
+        f" ({tag})" for tag in (*source.tags, *["scored against an estimate"] * verification.estimated)
+    )
     maps = {
-        name: Map(np.moveaxis(by_place[name], -1, 0), f"{title}, {quantity.title}", units)
+        name: Map(np.moveaxis(by_place[name], -1, 0), f"{title}, {quantity.title}{said}", units)
         for name, (title, units) in PLACE_SCORES.items()
     }
     data = labelled(places, {"issue_date": issues} | leads, hindcast).assign(labelled(places, leads, maps))
@@ -126,6 +139,15 @@ def run(job: Backtest, inputs: Inputs, log: Log) -> Result:
     ]
     record = {"model": asdict(card), "models": [model.card.name for model in models], "bound": rollout.bound}
     record |= {"device": " and ".join(sorted(verification.devices)), "credit": source.credit}
+    record |= {"soil": list(source.tags)} if source.tags else {}
     title = marked(f"Backtest of {card.title}", synthetic=source.synthetic)
-    title += "".join(f" ({tag})" for tag in source.tags)
+    title += said
+    if verification.estimated:
+        log.note(AGAINST_ESTIMATE)
+        table = table.assign(scored_against="estimate")
+        findings, record = [AGAINST_ESTIMATE, *findings], record | {"scored_against": "estimate"}
+    elif source.tags:
+        log.note(
+            "Only readings count as truth. Where the soil is not measured, persistence repeats its estimate."
+        )
     return BacktestResult(title, findings, data, places, record, tables={"scores": table}, test=verification)

@@ -18,6 +18,7 @@ from ..models.tile import RECORD_FIELDS, Prediction, Record
 from ..models.uncertainty import ENOUGH_DAYS
 from ..read.inputs import Inputs
 from .chances import Ties
+from .patchwork import Patchwork
 from .probes import Match, match_to_probes
 from .rollout import Rollout
 from .soil import open_soil
@@ -94,7 +95,7 @@ def make_outlook(rollout: Rollout, inputs: Inputs, log: Log, *, chances: bool = 
     quantity = source.quantity(issue)
     note_depth(model.card, quantity, log)
     probes = inputs.probes(quantity.depth, issue) if inputs.job.probes else None
-    match = match_to_probes(inputs.grid, area, probes, issue, log) if probes else None
+    match = match_to_probes(source, area, probes, issue, log) if probes else None
     forecast, error, lower, upper, *ties = np.full((6, rollout.leads, *area.window.shape), np.nan, np.float32)
     outlook = Outlook(
         issue=issue,
@@ -141,6 +142,8 @@ def make_outlook(rollout: Rollout, inputs: Inputs, log: Log, *, chances: bool = 
     log.info(f"{model.card.title} ran on the {device}.")
     if (known & ~from_card).any():
         outlook.skill = _skill(Record(*past.T), guided=rollout.guidance is not None)
+        if source.tags:
+            outlook.skill.append("Where the soil is not measured, those misses are of its estimate alone.")
     if short := int((from_card & known).sum()):
         error_source = "card" if short == known.sum() else "history and card"
         log.note(
@@ -152,10 +155,13 @@ def make_outlook(rollout: Rollout, inputs: Inputs, log: Log, *, chances: bool = 
     if ids := rollout.opened.places.ids:
         faults = latest_faults(log.episodes, ids, issue - _RECENT_DAYS + 1, issue)
         outlook.set_aside = {"set_aside": ("station_id", faults)}
+    if isinstance(source, Patchwork) and source.tags:
+        outlook.set_aside["basis"] = "station_id", source.basis
     outlook.tags = [*rollout.tags, *(["matched to probes"] if match else [])]
     outlook.record = {"model": asdict(model.card), "issue_date": str(issue), "variable": asdict(quantity)}
     outlook.record |= {"device": device, "error_source": error_source, "bound": rollout.bound}
     outlook.record |= {"credit": source.credit, "skill": outlook.skill}
+    outlook.record |= {"soil": list(source.tags)} if source.tags else {}
     if rollout.guidance and rollout.guidance.as_of:
         outlook.record["as_of"] = str(rollout.guidance.as_of)
     return outlook

@@ -10,6 +10,7 @@ import pandas as pd
 from ...common.card import Card
 from ..core.calendar import day_range
 from ..core.progress import Log
+from .derived import truth_of
 from .rollout import Rollout, TileResult
 from .scores import Interval, Sums, gain_p_value, mape_of_means, scores
 
@@ -54,11 +55,14 @@ class Verification:
             min(issues // 2, max(0, issues - 4)), min(3, leads), *np.full((2, *shape), np.nan)
         )
         self.devices: set[str] = set()
+        self.estimated = False  # what came, since nothing was measured
 
     def run(self, log: Log, keep: Callable[[Scored], None] = lambda scored: None) -> "Verification":
         rollout, issues = self.rollout, self.rollout.issues
         days = day_range(issues[0], issues[-1] + rollout.leads)
-        truth = rollout.source.load(days, issues[-1], rollout.area.window, log.part(0, 0.05)).soil
+        truth, self.estimated = truth_of(
+            rollout.source, days, issues[-1], rollout.area.window, log.part(0, 0.05)
+        )
         for tile in rollout.tiles(log.part(0.05, 1)):
             ahead = (issues[tile.issues] - days[0]).astype(int)[:, None] + np.arange(1, rollout.leads + 1)
             observed = truth.read(tile.sites.window)[:, tile.sites.inside].T[:, ahead]

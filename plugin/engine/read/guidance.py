@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from ...common.errors import ChoiceError, InputError
-from ...common.limits import USUAL_LEADS
+from ...common.limits import LONGEST_FORECAST_DAYS, USUAL_LEADS
 from ...common.sources import split_source
 from ...jobs.shared import Forecasting, Issuing
 from ..core.calendar import day_range
@@ -28,7 +28,6 @@ from .stations.guidance import TableGuidance, column_guidance
 from .tables.columns import Corrections
 from .tables.stations import StationTables
 
-_LONGEST_FORECAST_DAYS = 22  # weather models stop at 16 days, and ERA5 is 5 days late
 _APART, _FAR_APART = 12, 18  # °C from the last week to the coming days: °F may explain, and only it does
 _SAME = 0.05  # °C
 _SHARED_DAYS = 30  # before an issue date, on which guidance is compared with the input's own air
@@ -91,7 +90,7 @@ class _Comparison:
     def equals_air(self, found: Found, *, later: bool = False) -> bool:
         """On the days up to that day, or those after it. A run's own day does not count."""
         day = self._day(found)
-        history = self._history(day, _LONGEST_FORECAST_DAYS - 1 if later else 0)
+        history = self._history(day, LONGEST_FORECAST_DAYS - 1 if later else 0)
         shared = np.isin(found.dates, history.days[(history.days > day) == later]) & found.said
         rows = np.flatnonzero(shared if found.runs is None else shared & (found.dates > found.runs))
         if history.air is None or not len(rows):
@@ -134,7 +133,7 @@ def _is_archive(job: Forecasting, found: Found, issue: np.datetime64) -> bool:
     """Only an archive is trusted as exact: a forecast may well be appended to measured days."""
     first, grids = guidance_sources(job)[0], filter(is_grid, job.inputs)
     is_input = not _is_column(first) and is_grid(first) and any(_origins(first) & _origins(n) for n in grids)
-    return is_input or bool(found.end > issue + _LONGEST_FORECAST_DAYS) or found.runs is not None
+    return is_input or bool(found.end > issue + LONGEST_FORECAST_DAYS) or found.runs is not None
 
 
 def _note_cover(guidance: Guidance, issues: np.ndarray, leads: int, log: Log) -> None:
