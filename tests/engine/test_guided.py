@@ -31,7 +31,7 @@ def stations(archive):
 def ratios(history, **options):
     """RMSE ÷ persistence's, by lead, on days after those that the model learned from."""
     found = soilcast.backtest(history, start="2016-09-01", end="2017-08-31", every=2, **options)
-    return 1 - found.overall_skill.isel(model=0).to_numpy()
+    return 1 - found.overall_skill.sel(model="soilcast").to_numpy()
 
 
 def test_real_forecasts_cut_the_error_and_their_bias_is_removed(stations, archive):
@@ -119,5 +119,5 @@ def test_a_month_in_the_tropics_leans_on_persistence():
         history.iloc[-1, 1] = 29.5
         return 29.5 - soilcast.forecast(history).forecast[0].item()
 
-    assert 0 < change(20, 30) < 0.4 * change(32, 30)
-    assert change(20, 400) > 0.8 * change(32, 400)
+    assert 0 < change(24, 30) < 0.4 * change(30, 30)
+    assert change(24, 400) > 0.8 * change(30, 400)

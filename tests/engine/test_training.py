@@ -75,7 +75,9 @@ def test_the_default_is_fine_tuned_on_an_archive_of_runs(run, train, csv, readin
     card = read_card(tuned)
     assert (card.leads, card.format, "guidance" in card.inputs) == (21, 2, True)
     guided, plain = (
-        points(run("forecast", stations, "--model", tuned, "--issue-date", "2025-03-01", *more)).query("lead == 3")
+        points(run("forecast", stations, "--model", tuned, "--issue-date", "2025-03-01", *more)).query(
+            "lead == 3"
+        )
         for more in (("--guidance", csv(runs)), ())
     )
     assert (guided.error.to_numpy() < plain.error.to_numpy()).sum() == 4

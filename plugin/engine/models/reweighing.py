@@ -26,8 +26,12 @@ def reweighed(correction: np.ndarray, spread: np.ndarray, wanted: np.ndarray) ->
                 miss = min(max(miss, -3.0), 3.0)
                 count, total, squares = count + 1, total + said, squares + said * said
                 missed, together = missed + miss, together + said * miss
-            size = (count + prior) * (squares + prior) - total * total
-            offset = ((squares + prior) * missed - total * together) / size
-            gain = ((count + prior) * together - total * missed) / size
+            # The gain is learned as fast whether the guidance says much or little.
+            days, spans = count + prior, squares + prior * (squares + 1) / (count + 1)
+            size = days * spans - total * total
+            offset, gain = (
+                (spans * missed - total * together) / size,
+                (days * together - total * missed) / size,
+            )
             out[site, day, lead] += offset * spread[site, day, lead] + gain * correction[site, day, lead]
     return out
