@@ -74,9 +74,8 @@ def main() -> None:
             )
             normal = found["climatology"].rmse.to_numpy()
             rows += [row(name, totals[:2], normal), row("… without EEMD", totals[2:3], normal)]
-            print(
-                f"{name}: persistence's RMSE at 1, 3 and 5 days is {found['persistence'].rmse[:5:2].round(2).tolist()} °C"
-            )
+            baseline = found["persistence"].rmse[:5:2].round(2).tolist()
+            print(f"{name}: persistence's RMSE at 1, 3 and 5 days is {baseline} °C")
             if ways := _guidance(opened, issues):
                 briers = [[model, *own.brier[:5:2].round(4)] for model, own in found.items()]
                 table(["Brier score above 10 °C", "1 day", "3 days", "5 days"], briers)

@@ -52,8 +52,8 @@ class Forecast(Issuing):
             "forecaststations",
             tr("Forecast soil temperature (stations)"),
             tr(
-                "Forecasts each station from its past and the weather, up to 21 days. The input is a point layer or "
-                "a table, with a row a reading or a column a station. A station needs 30 days of readings.\n"
+                "Forecasts each station for up to 21 days. The input is a point layer or a table, with a row "
+                "a reading or a column a station. A station needs 30 days of soil readings, or of weather.\n"
                 "On request the forecasts are interpolated to rasters. Their error includes the "
                 "interpolation's own, and cells far from any station stay empty."
             ),

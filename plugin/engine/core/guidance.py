@@ -22,7 +22,12 @@ class Ahead(NamedTuple):
     range: np.ndarray  # (site, day, lead): days from each value's run to its date
     today: dict[str, np.ndarray]  # (site, day): the newest word on that day itself
     observed: bool  # what really happened
-    has_runs: bool  # so that what it says of a past day is what it said then
+    has_runs: bool
+
+    @property
+    def knows_its_past(self) -> bool:
+        """Otherwise what it holds for a past day is not what it said then, and is no rehearsal."""
+        return self.has_runs or self.observed
 
     @staticmethod
     def joined(parts: Sequence["Ahead"]) -> "Ahead":

@@ -52,6 +52,9 @@ class Unguided(NamedTuple):
     change: np.ndarray  # (site, day, lead), °C
     spread: np.ndarray
 
+    def since(self, day: int) -> tuple[slice, slice]:
+        return slice(None), slice(day - self.first, None)
+
     def misses(self, soil: Series) -> np.ndarray:
         """What came, less the forecast; NaN from a day with no reading."""
         days = np.arange(self.first, soil.observed.shape[1])
@@ -67,6 +70,12 @@ class Unguided(NamedTuple):
 def _in_celsius(sites: Sites, calibration: Calibration, change: np.ndarray, days: np.ndarray) -> np.ndarray:
     kept = kept_share(sites.soil, sites.latitude, days, change.shape[2])
     return kept * sites.soil.scale[:, days, None] * calibration.apply(change, days)
+
+
+def _first_guided(sites: Sites, issues: np.ndarray) -> int:
+    if sites.guidance and sites.guidance.knows_its_past:
+        return len(sites.dates) - len(sites.guidance.days)
+    return int(issues[0])
 
 
 def guided_feed(
@@ -111,10 +120,8 @@ class Adaptive:
 
     def unguided(self, sites: Sites, shift: np.ndarray, first: int) -> Unguided:
         soil, leads = sites.soil, shift.shape[2]
-        features, context = (
-            site_features(soil, sites.air, sites.dates, sites.latitude, leads),
-            site_context(sites),
-        )
+        features = site_features(soil, sites.air, sites.dates, sites.latitude, leads)
+        context = site_context(sites)
         # The network also works without EEMD, which every past day could not afford.
         change, spread = self._local(features.rows, context, None, leads)
         calibration = Calibration.fit(soil, features, Guess(change, shift, spread), sites.dates, first)
@@ -126,69 +133,53 @@ class Adaptive:
         self, sites: Sites, shift: np.ndarray, issues: np.ndarray
     ) -> tuple[Finished, np.ndarray, dict[str, np.ndarray]]:
         """All but the shape, with the record of past forecasts and what the shape's network reads."""
-        soil, rehearsal, leads = sites.soil, Rehearsal(sites.soil, sites.dates, issues), shift.shape[2]
-        # Without runs, what guidance holds for a past day is not what it said then.
-        guidance, start = sites.guidance, rehearsal.days[0]
-        rehearsed = bool(guidance and (guidance.has_runs or guidance.observed))
-        first = len(sites.dates) - len(guidance.days) if guidance and rehearsed else issues[0]
-        plain = self.unguided(sites, shift, min(start, first))
-        past, at = soil.filled[:, start:, None] + plain.change[:, start - plain.first :], issues - start
-        spread = np.ascontiguousarray(plain.spread[:, start - plain.first :])
+        soil, leads, rehearsal = sites.soil, shift.shape[2], Rehearsal(sites.soil, sites.dates, issues)
+        plain = self.unguided(sites, shift, min(rehearsal.days[0], _first_guided(sites, issues)))
+        rehearsed = plain.since(rehearsal.days[0])
+        past, spread = soil.filled[:, rehearsal.days, None] + plain.change[rehearsed], plain.spread[rehearsed]
         stretch, record = rehearsal.stretch(past, spread), rehearsal.record(past, spread)
 
-        pairs = np.repeat(np.arange(len(past)), len(issues)), np.tile(issues, len(past))
-        rows, context = (
-            plain.features.rows[:, issues],
-            None if plain.context is None else plain.context[:, issues],
-        )
+        rows = plain.features.rows[:, issues]
+        context = None if plain.context is None else plain.context[:, issues]
+        pairs = np.repeat(np.arange(len(rows)), len(issues)), np.tile(issues, len(rows))
         change = self._local(rows, context, mode_inputs(soil, *pairs, self.card), leads)[0]
         unguided = soil.filled[:, issues, None] + _in_celsius(sites, plain.calibration, change, issues)
-        forecast, spread, told = (
-            unguided,
-            spread[:, at],
-            np.zeros((*unguided.shape, GUIDED_COUNT), np.float32),
-        )
+        at, told = issues - plain.first, np.zeros((*unguided.shape, GUIDED_COUNT), np.float32)
+        forecast, spread = unguided, plain.spread[:, at]
 
-        if guidance:
-            *both, cues = self._guided(sites, plain, first, rehearsed=rehearsed)
-            correction, narrower = (np.ascontiguousarray(values[:, start - plain.first :]) for values in both)
-            active, stretched = (
-                cues[..., Cue.RECENT_TRUST][:, issues - first] > 0,
-                np.full_like(stretch, np.nan),
-            )
+        if sites.guidance:
+            correction, narrower, cues = self._guided(sites, plain, issues)
+            active, measured = np.isfinite(correction[:, at]), np.zeros(unguided.shape, bool)
             forecast = unguided + np.nan_to_num(correction[:, at])
             spread = np.where(active, narrower[:, at], spread)
-            if rehearsed:
-                stretched = rehearsal.stretch(past + correction, narrower)
-                record = Record.preferring(rehearsal.record(past + correction, narrower), record)
-            measured = active & np.isfinite(stretched)
-            stretch = np.where(measured, stretched, stretch)
-            told[..., 0], told[..., 1] = active, measured
-            told[..., 2:] = (
-                cues[:, issues - first][..., [Cue.RECENT_TRUST, Cue.AIR_LEVEL]] * active[..., None]
-            )
+            if sites.guidance.knows_its_past:
+                guided = past + correction[rehearsed], narrower[rehearsed]
+                measured = active & np.isfinite(stretched := rehearsal.stretch(*guided))
+                stretch = np.where(measured, stretched, stretch)
+                record = Record.preferring(rehearsal.record(*guided), record)
+            told[..., 0], told[..., 1], told[..., 2:] = active, measured, cues * active[..., None]
+
         usual = np.array(self.card.settings["error_factor"][:leads], np.float32)
-        found = Finished(
-            forecast, spread * np.where(np.isnan(stretch), usual, stretch), stretch, unguided, told
-        )
+        error = spread * np.where(np.isnan(stretch), usual, stretch)
+        found = Finished(forecast, error, stretch, unguided, told)
         return found, record, shape_inputs(soil, (rows, context), issues, found)
 
-    def _guided(
-        self, sites: Sites, plain: Unguided, first: int, *, rehearsed: bool
-    ) -> tuple[np.ndarray, ...]:
-        """What guidance adds and the spread that it leaves, NaN where it is silent; its cues from `first`."""
-        last = slice(first - plain.first, None)
-        inputs = guided_inputs(sites, plain.change[:, last], plain.spread[:, last])
+    def _guided(self, sites: Sites, plain: Unguided, issues: np.ndarray) -> tuple[np.ndarray, ...]:
+        """What guidance adds and the spread that it leaves, on `plain`'s days and NaN where it is silent;
+        and what the shape's network is told of it on the issue days."""
+        first = _first_guided(sites, issues)
+        last = plain.since(first)
+        inputs = guided_inputs(sites, plain.change[last], plain.spread[last])
         active = inputs.cues[..., Cue.RECENT_TRUST] > 0
-        found, chosen = np.full((2, *plain.change.shape), np.nan, np.float32), active.any(axis=2)
+        found, chosen = np.full((2, *plain.change.shape), np.nan, np.float32), active.max(axis=2)
         if chosen.any():
             feed = guided_feed(plain, inputs, np.arange(first, len(sites.dates)), chosen)
             for whole, values in zip(found, self._run(["correction", "narrowing"], feed), strict=True):
-                whole[:, last][chosen] = np.where(active[chosen], values, np.nan)
+                whole[last][chosen] = np.where(active[chosen], values, np.nan)
         correction, spread = found * plain.spread
-        if rehearsed:
+        if sites.guidance and sites.guidance.knows_its_past:
             correction = reweighed(correction, spread, plain.misses(sites.soil))
-        return correction, spread, inputs.cues
+        return correction, spread, inputs.cues[:, issues - first][..., [Cue.RECENT_TRUST, Cue.AIR_LEVEL]]
 
     def _local(
         self, rows: np.ndarray, context: np.ndarray | None, modes: np.ndarray | None, leads: int

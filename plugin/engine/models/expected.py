@@ -67,12 +67,10 @@ def expect(measured: np.ndarray, said: Said, normal: np.ndarray | None = None) -
     shape = said.ahead.shape
     if normal is None:
         normal = np.full((*shape[:2], 1), np.nan, np.float32)
-    ahead = [np.zeros(shape, np.float32) for _ in range(4)]
-    out = Expected(
-        *(np.empty_like(measured) for _ in range(2)),
-        *ahead,
-        np.zeros((*shape[:2], STANDING_FIELDS), np.float32),
-    )
+    past, level = np.empty((2, *measured.shape), np.float32)
+    unguided, believed, literal, trust = np.zeros((4, *shape), np.float32)
+    standing = np.zeros((*shape[:2], STANDING_FIELDS), np.float32)
+    out = Expected(past, level, unguided, believed, literal, trust, standing)
     _expect(measured, said, normal, out)
     return out
 
@@ -85,7 +83,7 @@ def _expect(measured: np.ndarray, said: Said, normal: np.ndarray, out: Expected)
         total = weight = anomaly = 0.0
         last, age, verified = np.nan, 99, np.zeros((3, len(said.skill)))
         for day in range(measured.shape[1]):
-            value = np.float64(measured[site, day])
+            value = float(measured[site, day])
             at, miss = day - first, 0.0
             word = said.today[site, at] if at >= 0 else np.nan
             if not np.isnan(word):
@@ -128,9 +126,8 @@ def _expect(measured: np.ndarray, said: Said, normal: np.ndarray, out: Expected)
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _opening(ahead: np.ndarray) -> float:
-    week = ahead[:_FIRST_WEEK]
-    known = week[~np.isnan(week)]
-    return known.sum() / len(known)
+    week = ahead[~np.isnan(ahead)][:_FIRST_WEEK]
+    return week.sum() / len(week)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -1,7 +1,7 @@
 """Guidance, as inputs of the default model's guided network.
 
 That network corrects the unguided forecast. At each lead it weighs a few terms, each a guess in °C of
-what the weather will do to the soil. So it is linear in the guidance, and with no guidance it is silent.
+what the weather will do to the soil. With no guidance it is silent.
 """
 
 from enum import IntEnum
@@ -54,7 +54,7 @@ class _Parts(NamedTuple):
     """Over (site, day), and most over lead."""
 
     air: Expected
-    forcing: np.ndarray
+    forcing: np.ndarray  # the believed weather less the unguided, but the snow's cover as it is
     response: response.Response
     today: np.ndarray
     scale: np.ndarray
@@ -75,8 +75,8 @@ def _expected(sites: Sites, guidance: Ahead) -> dict[str, Expected]:
 
     def said(ahead: np.ndarray, today: np.ndarray, kind: str) -> Said:
         skill = np.ones_like(SKILL[kind]) if guidance.observed else SKILL[kind]
-        arrays = (np.ascontiguousarray(values, np.float32) for values in (ahead, today, guidance.range))
-        return Said(*arrays, skill, guidance.has_runs and not guidance.observed)  # type: ignore[call-arg]
+        ahead, today, spans = (np.ascontiguousarray(v, np.float32) for v in (ahead, today, guidance.range))
+        return Said(ahead, today, spans, skill, guidance.has_runs and not guidance.observed)
 
     air = sites.air.observed if sites.air else missing
     words = said(guidance.weather["tmean"], guidance.today["tmean"], "air")
@@ -131,9 +131,8 @@ def guided_inputs(sites: Sites, change: np.ndarray, spread: np.ndarray) -> Guide
         np.zeros((*change.shape, CUE_COUNT), np.float32),
     )
     today, scale = (np.ascontiguousarray(values[:, last]) for values in (soil.filled, soil.scale))
-    _by_lead(
-        _Parts(expected["air"], ahead[0] - ahead[2] * _NOT_COVER, found, today, scale, change, spread), out
-    )
+    news = ahead[0] - ahead[2] * _NOT_COVER
+    _by_lead(_Parts(expected["air"], news, found, today, scale, change, spread), out)
     return out
 
 
@@ -153,11 +152,8 @@ def _by_lead(parts: _Parts, out: Guided) -> None:
             # Deep or shielded soil moves little for a degree of air.
             gain = min(scale[site, day], 2.0) / 2 + 0.05
             for lead in range(change.shape[2]):
-                terms, cues, news = (
-                    out.terms[site, day, lead],
-                    out.cues[site, day, lead],
-                    forcing[site, day, lead],
-                )
+                terms, cues = out.terms[site, day, lead], out.cues[site, day, lead]
+                news = forcing[site, day, lead]
                 believed, trust = air.believed[site, day, lead], air.trust[site, day, lead]
                 for k, memory in enumerate(_MEMORIES):
                     means[Term.AIR_0 + k] += (1 - memory) * (news[response.AIR] - means[Term.AIR_0 + k])

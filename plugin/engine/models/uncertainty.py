@@ -40,11 +40,14 @@ class Rehearsal:
 
         `forecast` and `spread` are (site, day, lead) on `days`, and the result is on the issue days.
         """
-        past = _Past(forecast, spread, self._counts, self.days)
-        return _past_factor(self._series.observed, past, self._issues, self._enough)
+        return _past_factor(self._series.observed, self._past(forecast, spread), self._issues, self._enough)
 
     def record(self, forecast: np.ndarray, spread: np.ndarray) -> np.ndarray:
-        return _record(self._series, _Past(forecast, spread, self._counts, self.days), self._issues[-1])
+        return _record(self._series, self._past(forecast, spread), self._issues[-1])
+
+    def _past(self, forecast: np.ndarray, spread: np.ndarray) -> _Past:
+        """In one memory layout, so that the kernels are compiled once."""
+        return _Past(np.ascontiguousarray(forecast), np.ascontiguousarray(spread), self._counts, self.days)
 
     def with_error(self, forecast: np.ndarray, spread: np.ndarray, card_factor: list[float]) -> Prediction:
         """With normal errors, each tied to the day before alone."""

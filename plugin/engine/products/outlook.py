@@ -81,13 +81,11 @@ def _place(outlook: Outlook, at: tuple[np.ndarray, ...], prediction: Prediction,
     )
     if match:
         forecast, mixture = forecast + match.offset[at], mixture.widened(match.scatter[at])
-    lower, upper = mixture.interval()
-    outlook.forecast[(slice(None), *at)], outlook.error[(slice(None), *at)] = forecast, mixture.error
-    outlook.lower[(slice(None), *at)], outlook.upper[(slice(None), *at)] = forecast + lower, forecast + upper
-    for name, whole in outlook.ties._asdict().items():
-        whole[(slice(None), *at)] = getattr(Record(*prediction.record.T), name)
-    for whole, values in zip(outlook.mixture or (), mixture, strict=False):
-        whole[(slice(None), *at)] = values
+    (lower, upper), record, (rows, columns) = mixture.interval(), Record(*prediction.record.T), at
+    maps = [outlook.forecast, outlook.error, outlook.lower, outlook.upper, *outlook.ties]
+    found = [forecast, mixture.error, forecast + lower, forecast + upper, record.memory, record.rebound]
+    for whole, values in zip([*maps, *(outlook.mixture or ())], [*found, *mixture], strict=False):
+        whole[:, rows, columns] = values
 
 
 def make_outlook(rollout: Rollout, inputs: Inputs, log: Log, *, chances: bool = False) -> Outlook:

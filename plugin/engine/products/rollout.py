@@ -18,17 +18,16 @@ from ..core.parallel import on_threads
 from ..core.progress import Log
 from ..core.scratch import require_room
 from ..core.window import Area, Window
-from ..models.pull import FADING
 from ..models.series import Series
 from ..models.tile import Model, Prediction, Tile
 from ..read.guidance import guidance_sources
 from ..read.inputs import Inputs
 from .cutter import Cutter, load_history
+from .inheritance import Inheritance
 from .patchwork import Patchwork
 from .workers import Workers, open_workers
 
 TILE_CELL_DAYS = 2_000_000
-_DOUBT_LEFT = 0.9  # after each day ahead
 
 
 class TileResult(NamedTuple):
@@ -74,18 +73,11 @@ class Rollout:
                     "guidance out."
                 )
             guidance = inputs.guidance(opened, issues)
-        leads = job.leads or min(
-            max(USUAL_LEADS, guidance.longest_lead(issues) if guidance else 0), most.leads
-        )
-        return cls(
-            opened,
-            models,
-            issues,
-            leads=leads,
-            threads=job.threads,
-            scheduler=job.scheduler,
-            guidance=guidance,
-        )
+        reached = guidance.longest_lead(issues) if guidance else 0
+        leads = job.leads or min(max(USUAL_LEADS, reached), most.leads)
+        rollout = cls(opened, models, issues, leads=leads, threads=job.threads, scheduler=job.scheduler)
+        rollout.guidance = guidance
+        return rollout
 
     @property
     def tags(self) -> list[str]:
@@ -121,13 +113,12 @@ class Rollout:
 
     def _regime_tiles(self, positions: np.ndarray, workers: Workers, log: Log) -> Iterator[TileResult]:
         issues, days = self.issues[positions], self._days(self.issues[positions])
-        leads, told = max(self.leads, USUAL_LEADS), self.guidance and self.guidance.days_for(issues)
-        guided = (
-            0 if self.guidance is None or told is None else len(told) * (len(self.guidance.values) + 2) // 4
+        leads, guidance = max(self.leads, USUAL_LEADS), self.guidance
+        told = guidance.days_for(issues) if guidance else issues[:0]
+        by_lead = (
+            len(issues) * len(self.models) + len(told) * (len(guidance.values) + 2 if guidance else 0) // 4
         )
-        cores = list(
-            self._cores(len(days) + leads * (len(issues) * len(self.models) + guided), workers.count)
-        )
+        cores = list(self._cores(len(days) + leads * by_lead, workers.count))
         log.info(
             f"{self.area.inside.sum():,} places × {len(days):,} days of history, in {len(cores)} tile(s)."
         )
@@ -145,21 +136,13 @@ class Rollout:
             sites = Area(core, tile.wanted)
             if not tile.wanted.any():
                 return None
-            if self.guidance and told is not None:
-                tile = replace(tile, guidance=self.guidance.ahead(sites, told, leads))
-            result = TileResult(sites, positions, *workers.call(predict, tile))
-            if history.checks:
-                doubts = history.checks.doubts[(slice(None), *core.within(self._window).slices)]
-                _add_doubt(result, doubts[np.searchsorted(days, issues)][:, tile.wanted].T)
-            if history.error:
-                inherited = history.error.read(core)[np.searchsorted(days, issues)][:, tile.wanted].T
-                result.predictions[:] = [
-                    each.inheriting(np.nan_to_num(inherited)) for each in result.predictions
-                ]
-            if history.pull:
-                at = np.searchsorted(days, issues)
-                _add_pull(result, *(cube.read(core)[at][:, tile.wanted].T for cube in history.pull))
-            return result
+            if guidance:
+                tile = replace(tile, guidance=guidance.ahead(sites, told, leads))
+            latest, predictions, devices = workers.call(predict, tile)
+            passed = Inheritance.of(history, sites, issues)
+            return TileResult(
+                sites, positions, passed.latest(latest), [*map(passed.added, predictions)], devices
+            )
 
         for done, (_, result) in enumerate(on_threads(work, cores, workers.count), 1):
             if result:
@@ -180,25 +163,6 @@ class Rollout:
                 core = Window(row, min(row + height, bottom), column, min(column + width, right))
                 if self.area.within(core).any():
                     yield core
-
-
-def _add_doubt(result: TileResult, doubts: np.ndarray) -> None:
-    """A start that may be wrong widens the error, and one known to be wrong gives no forecast."""
-    barred = np.isinf(doubts)
-    result.latest[barred] = np.nan
-    for i, each in enumerate(result.predictions):
-        left = _DOUBT_LEFT ** np.arange(each.forecast.shape[2], dtype=np.float32)
-        wider = each.mixture.widened(np.where(doubts > 0, doubts, 0)[..., None] * left)
-        result.predictions[i] = each._replace(mixture=wider).only(~barred)
-
-
-def _add_pull(result: TileResult, lasting: np.ndarray, fading: np.ndarray, growth: np.ndarray) -> None:
-    lasting, fading, growth = (np.nan_to_num(values)[..., None] for values in (lasting, fading, growth))
-    result.latest[:] += (lasting + fading)[..., 0]
-    for i, each in enumerate(result.predictions):
-        left = FADING ** np.arange(1, each.forecast.shape[2] + 1, dtype=np.float32)
-        wider = each.mixture.widened(growth * np.sqrt(1 - left**2))
-        result.predictions[i] = each._replace(forecast=each.forecast + lasting + fading * left, mixture=wider)
 
 
 def history_start(model: Model, issue: np.datetime64) -> np.datetime64:

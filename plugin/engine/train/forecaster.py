@@ -104,7 +104,7 @@ def _records(job: Train, inputs: Inputs, opened: Opened, until: np.datetime64, l
             if not job.also:
                 raise
             log.info(f"No past forecasts for {inputs.names}. {worded(error.args[0], log.naming)}")
-    return Records(tile, archive=guidance and archive_for(guidance, opened, tile))
+    return Records(tile, archive=archive_for(guidance, opened, tile) if guidance else None)
 
 
 def _more_inputs(job: Train, workspace: Workspace) -> Iterator[tuple[Inputs, float]]:
