@@ -48,7 +48,7 @@ def _figures(pairs: Pairs, issues: np.ndarray) -> Iterator[tuple[str, str]]:
     sites, days = np.nonzero(known.all(axis=2) & ((warm > 0.01) & (warm < 0.99)).any(axis=2))
     tied = Record(*record[sites].T)
     spells = spell_chances(warm[sites, days].T, Ties(tied.memory, tied.rebound), SPELL).T
-    came = np.lib.stride_tricks.sliding_window_view(observed[sites, days] > WARM, SPELL, axis=1).all(axis=2)
+    came = np.lib.stride_tricks.sliding_window_view(observed[sites, days] > WARM, SPELL, axis=1).min(axis=2)
     yield f"… {SPELL} warm days in a row", _gap(spells, came, np.isfinite(spells))
 
 
@@ -62,7 +62,7 @@ def main() -> None:
     columns = {}
     for title, (inputs, only, issues, runs, leads) in tests.items():
         for name, parts in ((title, left_out), (f"{RELEASE}, {title}", by_release)):
-            pairs = Pairs.of(parts("uscrn", "ts_5cm", inputs, only), issues, runs, leads)  # type: ignore[arg-type]
+            pairs = Pairs.of(parts("uscrn", "ts_5cm", inputs, only), issues, runs, leads)
             columns[name] = dict(_figures(pairs, issues))
     table(
         ["USCRN, 5 cm", *columns],
