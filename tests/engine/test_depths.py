@@ -112,6 +112,13 @@ def test_a_backtest_equals_each_day_s_forecast_and_later_readings_move_nothing()
                 np.testing.assert_allclose(hindcast[name].sel(issue_date=issue), found[name], atol=1e-3)
 
 
+def test_a_sensor_that_starts_after_the_issue_date_moves_nothing():
+    readings, options = table(5, 10, 20, 50), {"depth": 100, "issue_date": "2021-09-01", **QUICK}
+    readings.loc[readings.date <= "2021-09-01", ["soil_10cm", "soil_20cm"]] = np.nan
+    found, without = (soilcast.forecast(each, **options) for each in (readings, table(5, 50)))
+    np.testing.assert_allclose(found.forecast, without.forecast, atol=1e-5)
+
+
 def test_a_faulty_level_stops_no_other_and_is_itself_withheld():
     readings = table(5, 20, 50)
     readings.loc[len(readings) - 25 :, "soil_20cm"] = 88

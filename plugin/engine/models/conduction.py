@@ -187,13 +187,16 @@ def _follow(levels: np.ndarray, waves: tuple, prior: tuple, plan: _Plan, soil: t
             # Each diffusivity is judged by how it carries the other levels to the deepest, in thawed soil.
             for d in range(grid):
                 belief[d] = -0.5 * ((_LOG_D[d] - log_d) / _DOUBT) ** 2
+            witnesses = 0  # a level that has had no reading yet must not count
+            for i in range(deepest):
+                witnesses += age[i] <= day
             for i in range(deepest):
                 telling = today[i] > 1 and today[deepest] > 1
                 cases[i, deepest] += telling
                 n = cases[i, deepest]
                 if not n:
                     continue
-                evidence = 0.5 * plan.trust[i, deepest] * min(n, 730) / _DAYS_A_CASE / deepest
+                evidence = 0.5 * plan.trust[i, deepest] * min(n, 730) / _DAYS_A_CASE / witnesses
                 for d in range(grid):
                     if telling:
                         miss = today[deepest] - _dot(plan.pairs[i, deepest, d], means[i])
