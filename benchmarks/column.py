@@ -14,7 +14,7 @@ from soilcast.plugin.engine.core.progress import Log
 from soilcast.plugin.engine.models.conduction import SOIL, Soil, conduct
 from soilcast.plugin.engine.models.estimator import Estimator, estimate, load_estimators
 from soilcast.plugin.engine.models.mixture import Z90
-from soilcast.plugin.engine.models.pull import PRIOR, Prior, pull
+from soilcast.plugin.engine.models.pull import PRIOR, Guess, Prior, pull
 from soilcast.plugin.engine.train.estimator_bundle import Course, read_network, with_error_factor
 from soilcast.plugin.engine.train.estimator_examples import Network
 from soilcast.plugin.engine.train.loop import use_threads
@@ -88,8 +88,7 @@ class Trials(NamedTuple):
     """Over (day, trial): a year of weather, a month of readings, and the half year after it."""
 
     soil: np.ndarray
-    estimate: np.ndarray
-    error: np.ndarray
+    guess: Guess
     latitude: np.ndarray
     depth: float
 
@@ -97,9 +96,9 @@ class Trials(NamedTuple):
         """The half year's misses and expected errors, after a reading every so many days."""
         readings, days = np.full_like(self.soil, np.nan), np.arange(BEFORE + READ - 1, BEFORE - 1, -every)
         readings[days] = self.soil[days]
-        found = pull(self.estimate, self.error, readings, self.latitude, self.depth, prior=prior)
-        miss = self.estimate + found.followed + found.lasting + found.fading - self.soil
-        return miss[-AFTER:], (self.error * np.sqrt(found.left))[-AFTER:]
+        found = pull(self.guess, readings, self.latitude, self.depth, prior=prior)
+        miss = self.guess.values + found.shift - self.soil
+        return miss[-AFTER:], (self.guess.error * np.sqrt(found.left))[-AFTER:]
 
 
 def _trials(network: Network, stations: slice, estimator: Estimator) -> Trials:
@@ -118,7 +117,8 @@ def _trials(network: Network, stations: slice, estimator: Estimator) -> Trials:
         np.array([*chosen.values()]) + np.arange(-BEFORE, READ + AFTER)[:, None],
         [each for each, _ in chosen],
     )
-    return Trials(soil[at], found.estimate[at], found.error[at], network.weather.latitude[at[1]], depth)
+    guess = Guess(*(each[at] for each in found.guess))
+    return Trials(soil[at], guess, network.weather.latitude[at[1]], depth)
 
 
 def _unseeing(networks: dict[str, Network]) -> Estimator:
@@ -130,7 +130,7 @@ def _unseeing(networks: dict[str, Network]) -> Estimator:
 def _pull_rows(networks: dict[str, Network], estimator: Estimator) -> Iterator[list[str]]:
     each = {title: [_trials(networks[name], some, estimator)] for title, (name, some) in PULL_TESTS.items()}
     for title, sets in (each | {"all": [own for (own,) in each.values()]}).items():
-        soil, alone = (np.hstack([getattr(trials, name) for trials in sets]) for name in ("soil", "estimate"))
+        soil, alone = np.concatenate([(trials.soil, trials.guess.values) for trials in sets], axis=-1)
         came, last = soil[-AFTER:], pd.DataFrame(soil[:-AFTER]).ffill().to_numpy()[-1]
         before = rms(alone[-AFTER:] - came, 0).mean()
         row = [title, f"{came.shape[1]:,}", f"{rms(last - came, 0).mean():.2f}", f"{before:.2f}"]
@@ -185,7 +185,9 @@ def fit_prior(trials: Trials) -> Prior:
     weight = np.arange(1, AFTER + 1)[:, None] ** -0.5  # the first days tell most of the parts that fade
 
     def loss(prior: Prior) -> float:
-        return sum(np.nanmean(10 * weight * _surprise(*trials.pulled(every, prior))) for every in (1, 10))
+        found = [trials.pulled(every, prior) for every in (1, 10)]
+        # Surprise alone forgives the few trials that go far astray, so the RMSE counts too.
+        return sum(np.nanmean(10 * weight * _surprise(*each)) + 5 * rms(each[0], 0).mean() for each in found)
 
     return _fitted(PRIOR, loss)
 

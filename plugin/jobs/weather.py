@@ -53,6 +53,14 @@ class Estimate(Temperatures):
         choices=_DEPTHS,
     )
     cover: str | None = cover_option()
+    probes: Any = option(
+        "data",
+        tr("Soil readings"),
+        tr("At the same stations. Even a few pull the estimate to the site."),
+        many=True,
+        takes=TABLE,
+        expert=True,
+    )
     model: str | Path | None = option(
         "model", tr("Model"), empty=tr("the one for any depth"), takes=("estimate",)
     )

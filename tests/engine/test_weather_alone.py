@@ -159,6 +159,66 @@ def test_a_backtest_may_go_on_after_the_readings(site):
     assert soilcast.backtest(given, **QUICK).issue_date[-1] == site.date.iloc[238]
 
 
+@pytest.mark.parametrize("count", [20, 30])
+def test_a_backtest_covers_the_days_of_a_few_readings(site, count):
+    hindcast = soilcast.backtest(kept(site, slice(100, 100 + count)), **QUICK)
+    assert hindcast.overall_n.sel(model="persistence", lead=1) == count
+
+
+@pytest.mark.parametrize("form", ["weather", "pulled", "estimate", "another depth"])
+def test_a_gap_on_the_issue_date_keeps_the_history_s_error_and_pull(site, form):
+    weather, dates = site.drop(columns="soil_5cm"), site.date.dt.date.to_numpy()
+    given = {"weather": weather, "pulled": kept(site, slice(-12, None)), "another depth": site}.get(form)
+    if form == "estimate":
+        given = soilcast.estimate(weather).to_dataframe().reset_index()
+    options = {"depth": 50 if form == "another depth" else None, **QUICK}
+    holed = given.drop(given.index[-2])
+    before, found = (soilcast.forecast(holed, issue_date=day, **options) for day in dates[-3:-1])
+    np.testing.assert_allclose(found.forecast, before.forecast, atol=1e-4)
+    assert (found.error > 0.99 * before.error).all()
+
+
+def test_probes_pull_an_estimate_from_their_day_on(run, csv, weather, site):
+    probes = site[["station_id", "date", "soil_5cm"]].iloc[-60:-30]
+    found, alone = soilcast.estimate(weather, probes=probes), soilcast.estimate(weather)
+    pulled = (found.station_id == "034") & (found.time >= probes.date.min())
+    np.testing.assert_allclose(found.estimate.where(~pulled), alone.estimate.where(~pulled), atol=1e-5)
+    shift, shrunk = (found.estimate - alone.estimate)[-60:, 0], (found.error / alone.error)[-60:, 0]
+    assert abs(shift[5:30] - 3).max() < 0.2
+    assert (shift[1:] > 1.5).all()
+    assert shrunk[29] < shrunk[30] < shrunk[-1] < 1
+    sooner = soilcast.estimate(weather, probes=probes[:10])
+    np.testing.assert_array_equal(sooner.estimate[:-50], found.estimate[:-50])
+    deeper = soilcast.estimate(weather, probes=probes, depth=20) - soilcast.estimate(weather, depth=20)
+    assert 1.5 < deeper.estimate[-31, 0] < 3
+
+    typed = pd.DataFrame({"date": probes.date, "B7": probes.soil_5cm * 1.8 + 32})
+    stated = [f"--column=soil{each}" for each in ("=B7", ".unit=F", ".depth=5")]
+    out = run("estimate", csv(site.drop(columns="soil_5cm")), "--probes", csv(typed), *stated)
+    assert "pulled to readings" in read_run(out)["title"]
+    np.testing.assert_allclose(gpd.read_file(out / "estimate.gpkg").estimate, found.estimate[:, 0], atol=0.01)
+
+
+def test_probes_that_cannot_pull_are_refused(weather, site, cube):
+    probes = site[["station_id", "date", "soil_5cm"]].tail(5)
+    for given, options, message in [
+        (weather, {"probes": probes.assign(station_id="far")}, "no station far"),
+        (weather[weather.date < probes.date.min()], {"probes": probes}, "falls in the weather's days"),
+        (weather, {"probes": probes, "model": "5-cm-from-mean-temperature"}, "takes no readings"),
+        (cube[["t2m"]], {"probes": probes}, "is a grid"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            soilcast.estimate(given, **options)
+
+
+def test_the_pull_learns_a_site_s_cover(weather):
+    one = weather[weather.station_id == "034"]
+    shaded, alone = (soilcast.estimate(one, cover=cover).estimate[:, 0] for cover in ("forest", None))
+    probes = one[["date"]].assign(soil_5cm=shaded.values).iloc[-210:-180]
+    found = soilcast.estimate(one, probes=probes).estimate[:, 0]
+    assert abs(found - shaded)[-180:].mean() < 0.75 * abs(alone - shaded)[-180:].mean()
+
+
 def test_the_cover_reaches_the_estimate(weather):
     for cover in ("bare", "forest"):
         found, made = (

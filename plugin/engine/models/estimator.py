@@ -16,6 +16,7 @@ from ..read.tables.places import id_key
 from .estimator_inputs import INPUT_SETS, familiar_values, features
 from .estimator_network import ARCHITECTURE, SETTINGS, Cover, run_network
 from .graph import Graph
+from .pull import Guess
 
 
 class Estimates(NamedTuple):
@@ -24,7 +25,13 @@ class Estimates(NamedTuple):
     estimate: np.ndarray
     error: np.ndarray
     outside: np.ndarray  # 1 where an input lies outside what the model saw
+    bareness: np.ndarray  # how much warmer bare soil would be than a forest's; NaN from trees
+    air: np.ndarray
     model: np.ndarray  # which estimator spoke, or -1
+
+    @property
+    def guess(self) -> Guess:
+        return Guess(self.estimate, self.error, self.bareness, self.air)
 
 
 @dataclass
@@ -79,7 +86,7 @@ def _run_trees(
     estimator: Estimator, values: dict[str, np.ndarray], latitude: np.ndarray, ids: Sequence[str]
 ) -> np.ndarray:
     settings, shape = estimator.card.settings, values["tmean"].shape
-    estimate, error, outside = out = np.full((3, *shape), np.nan, np.float32)
+    estimate, error, outside, _ = out = np.full((4, *shape), np.nan, np.float32)
     station = np.zeros(shape[1])
     if settings["stations"]:  # a model for each of them, and none for any other
         known = {id_key(name): i for i, name in enumerate(settings["stations"])}
@@ -103,7 +110,7 @@ def estimate(
     """Each day and site by the first estimator that its weather allows. Trees take no cover."""
     values = weather.completed()
     shape = values["tmean"].shape
-    out, model = np.full((3, *shape), np.nan, np.float32), np.full(shape, -1, np.int8)
+    out, model = np.full((4, *shape), np.nan, np.float32), np.full(shape, -1, np.int8)
     for number, each in enumerate(estimators):
         if each.is_network:
             found = run_network(each.graph, each.card, values, weather.latitude, cover)
@@ -112,4 +119,4 @@ def estimate(
         wanted = (model < 0) & np.isfinite(found[0])
         np.copyto(out, found, where=wanted)
         model[wanted] = number
-    return Estimates._make([*out, model])
+    return Estimates._make([*out, values["tmean"], model])

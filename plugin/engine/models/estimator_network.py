@@ -54,9 +54,9 @@ def _carried_down(soil: np.ndarray, distance: float) -> np.ndarray:
 def run_network(
     graph: Graph, card: Card, weather: dict[str, np.ndarray], latitude: np.ndarray, cover: Cover
 ) -> np.ndarray:
-    """The estimate, its error and whether it is outside, over (day, site), from completed weather."""
+    """The first four of `Estimates`, from completed weather."""
     wanted = np.isfinite(weather["tmean"] + latitude)
-    estimate, error, outside = out = np.full((3, *wanted.shape), np.nan, np.float32)
+    estimate, error, outside, bareness = out = np.full((4, *wanted.shape), np.nan, np.float32)
     if not wanted.any():
         return out
     settings, depth = card.settings, max(card.depth or [0])
@@ -67,6 +67,8 @@ def run_network(
     numbers = np.array([settings["covers"].index(name) if name else -1 for name in names])
     number = np.broadcast_to(numbers, wanted.shape)[wanted]
     estimate[wanted] = usual + np.where(number < 0, 0, shifts[np.arange(len(usual)), number])
+    bare, forest = map(settings["covers"].index, ("bare", "forest"))
+    bareness[wanted] = shifts[:, bare] - shifts[:, forest]
     if depth > deepest:
         estimate[:] = _carried_down(estimate, depth - deepest)
     beyond = unfamiliar(climate, settings["climates"])[wanted] | (not shallowest <= depth <= deepest)

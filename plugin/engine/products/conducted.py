@@ -12,7 +12,7 @@ from ..core.history import History, Source
 from ..core.progress import Log
 from ..core.window import Window
 from ..models.conduction import conduct
-from ..models.pull import day_wave
+from ..models.pull import Guess, day_wave
 from .derived import Derived, Piece
 from .from_weather import SpareWeather
 
@@ -65,7 +65,7 @@ class Conducted(Derived):
                 found.doubts.append(0 if level.quantity(issue).hour is None else day_wave(depth))
         return found
 
-    def _derive(self, inputs: _Levels, piece: Piece) -> tuple[np.ndarray, np.ndarray]:
+    def _derive(self, inputs: _Levels, piece: Piece) -> Guess:
         depths, histories = list(inputs.histories), list(inputs.histories.values())
         levels = np.stack([piece.sound(history) for history in histories])
         values, error = conduct(levels, depths, self.depth, piece.days, piece.latitude)
@@ -74,7 +74,7 @@ class Conducted(Derived):
             doubt = np.where(
                 np.isfinite(levels[i]), np.hypot(piece.doubts(histories[i]), inputs.doubts[i]), doubt
             )
-        return self._with_weather(values, levels, inputs, piece), np.hypot(_ELSEWHERE * error, doubt)
+        return Guess(self._with_weather(values, levels, inputs, piece), np.hypot(_ELSEWHERE * error, doubt))
 
     def _with_weather(
         self, values: np.ndarray, levels: np.ndarray, inputs: _Levels, piece: Piece
@@ -88,8 +88,8 @@ class Conducted(Derived):
                 if not (weather := self._weather.source):
                     break
                 weather.air.cubes(inputs.window)
-            estimate = weather.unpulled(self.depth, piece)[0] if estimate is None else estimate
-            second = levels[i] + estimate - weather.unpulled(depth, piece)[0]
+            estimate = weather.unpulled(self.depth, piece).values if estimate is None else estimate
+            second = levels[i] + estimate - weather.unpulled(depth, piece).values
             share = 1 - 0.5 ** ((depth - self.depth) / _WEATHER_SHARE_CM)
             values = values + np.where(here, share * np.nan_to_num(second - values), 0)
         return values

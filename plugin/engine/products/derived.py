@@ -15,7 +15,7 @@ from ..core.places import Places
 from ..core.progress import Log
 from ..core.scratch import Cube, require_room
 from ..core.window import Window
-from ..models.pull import Pulled, pull
+from ..models.pull import Guess, Pulled, pull
 
 PIECE_CELL_DAYS = 300_000
 
@@ -88,6 +88,12 @@ def by_site(cube: Cube, window: Window) -> np.ndarray:
     return cube.read(window).reshape(-1, window.size)
 
 
+def through_gaps(soil: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """A forecast issued in a gap starts from the last day with soil, so that day's values go with it."""
+    days = np.arange(len(soil)).reshape(-1, *[1] * (soil.ndim - 1))
+    return np.take_along_axis(values, np.maximum.accumulate(np.isfinite(soil) * days), 0)
+
+
 class Piece(NamedTuple):
     """Some sites of a window. Their arrays are over (day, site)."""
 
@@ -134,27 +140,27 @@ class Derived(Unmeasured):
     def _inputs(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> Any:
         raise NotImplementedError
 
-    def _derive(self, inputs: Any, piece: Piece) -> tuple[np.ndarray, np.ndarray]:
-        """Values and their expected errors."""
+    def _derive(self, inputs: Any, piece: Piece) -> Guess:
         raise NotImplementedError
 
     @property
     def _pulls(self) -> bool:
         return self.readings is not None
 
-    def _pulled(self, values: np.ndarray, error: np.ndarray, readings: np.ndarray, piece: Piece) -> Pulled:
-        return pull(values, error, readings, piece.latitude, self.depth)
+    def _pulled(self, guess: Guess, readings: np.ndarray, piece: Piece) -> Pulled:
+        return pull(guess, readings, piece.latitude, self.depth)
 
     def _fields(self, inputs: Any, own: History | None, piece: Piece) -> tuple[np.ndarray, ...]:
         """The soil and its error; if pulled, also a `Pull`'s fields and the soil as `best` gives it."""
-        values, error = self._derive(inputs, piece)
+        guess = self._derive(inputs, piece)
+        values, error = guess.values, guess.error
         if not self._pulls:
-            return values, error
-        found = self._pulled(values, error, piece.sound(own) if own else values * np.nan, piece)
+            return values, through_gaps(values, error)
+        found = self._pulled(guess, piece.sound(own) if own else values * np.nan, piece)
         growth = error * np.sqrt(np.maximum(found.later - found.left, 0))
-        shift = np.where(found.left < 1, found.followed + found.lasting + found.fading, found.hindsight)
-        ahead = found.lasting, found.fading, growth
-        return values + found.followed, error * np.sqrt(found.left), *ahead, values + shift
+        shift = np.where(found.left < 1, found.shift, found.hindsight)
+        passed_on = error * np.sqrt(found.left), found.lasting, found.fading, growth
+        return values + found.followed, *(through_gaps(values, each) for each in passed_on), values + shift
 
     def _make(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> list[Cube]:
         count = 6 if self._pulls else 2

@@ -10,7 +10,8 @@ import numpy as np
 import xarray as xr
 
 from ...common.errors import InputError, hint, name_some
-from ...common.quantities import depth_text
+from ...common.limits import MAX_ESTIMATE_DEPTH
+from ...common.quantities import depth_text, from_sowing_depth, stands_for
 from ...jobs.weather import Estimate
 from ..core.calendar import day_or
 from ..core.parallel import on_threads
@@ -18,9 +19,12 @@ from ..core.progress import Log
 from ..core.weather import WEATHER, Weather
 from ..core.window import Window
 from ..models.estimator import Estimates, estimate, load_estimators, measured_error
+from ..models.estimator_network import Cover
 from ..models.mixture import Z90
+from ..models.pull import Guess, pull, pull_from_others
 from ..read.cover import read_cover
 from ..read.inputs import Inputs
+from ..read.probes import read_probes, weather_beside_probes
 from .result import Map, Result, labelled, marked
 
 _BATCH_ROWS = 300_000
@@ -32,6 +36,9 @@ class Estimation(Result):
 
     def __init__(self, job: Estimate, inputs: Inputs, log: Log) -> None:
         self._estimators = load_estimators(str(job.model) if job.model else None, job.depth)
+        self._readings: dict[float, np.ndarray] = {}
+        if job.probes:
+            inputs = self._take_probes(job, inputs)
         if job.cover and not self._estimators[0].is_network:
             raise InputError(
                 f"{self._estimators[0].card.title} knows no covers. Leave out the cover{hint('cover')} or "
@@ -41,6 +48,7 @@ class Estimation(Result):
         self._area, days = inputs.area(self._source.places), self._source.days
         depth = self._estimators[0].card.depth
         title = "Estimated soil temperature" + (f" {depth_text((depth[0], depth[1]))}" if depth else "")
+        title += " (pulled to readings)" if job.probes else ""
         places = self._source.places.part(self._area.window)
         super().__init__(marked(title, synthetic=self._source.synthetic), places=places)
         self._cover = read_cover(places, job.cover, log) if self._estimators[0].is_network else None
@@ -53,6 +61,36 @@ class Estimation(Result):
                 "or a later start."
             )
 
+    def _take_probes(self, job: Estimate, inputs: Inputs) -> Inputs:
+        """Without a depth, theirs is wanted. Returns what to read the weather from."""
+        weather, leave = weather_beside_probes(inputs), f"Leave out the probes{hint('probes')}"
+        if not self._estimators[0].is_network:
+            raise InputError(
+                f"{self._estimators[0].card.title} takes no readings. {leave} or the model{hint('model')}."
+            )
+        if not weather.tables:
+            raise InputError(f"Readings pull the estimate of stations, and the input is a grid. {leave}.")
+        self._readings = read_probes(inputs, weather.tables)
+        if job.depth is None:
+            nearest = min(self._readings, key=lambda depth: from_sowing_depth((depth, depth)))
+            self._estimators = [each.at(nearest) for each in self._estimators]
+        return weather
+
+    def _pulled(self, found: Estimates, weather: Weather, cover: Cover, window: Window) -> Estimates:
+        def guess_at(depth: float) -> Guess:
+            estimators = [each.at(min(depth, MAX_ESTIMATE_DEPTH)) for each in self._estimators]
+            return estimate(estimators, weather, cover=cover).guess
+
+        depth = max(self._estimators[0].card.depth or [0])
+        others = {each: values[:, window.slices[0]] for each, values in self._readings.items()}
+        there = [each for each in others if stands_for((each, each), depth)]
+        own = others.pop(there[0]) if there else np.nan * found.estimate
+        pulled = pull(found.guess, own, weather.latitude, depth)
+        pulled = pull_from_others(pulled, own, others, guess_at, latitude=weather.latitude, depth=depth)
+        return found._replace(
+            estimate=found.estimate + pulled.shift, error=found.error * np.sqrt(pulled.left)
+        )
+
     def batches(self) -> Iterator[tuple[Window, Estimates]]:
         """In order. Windows count within the result's places, and estimates are over (day, site)."""
         source, area, log = self._source, self._area, self._log
@@ -63,9 +101,9 @@ class Estimation(Result):
             latitude = np.where(area.within(window), places.lon_lat()[1], np.nan).ravel()
             measured = {name: cube.read(window).reshape(len(source.days), -1) for name, cube in cubes.items()}
             cover = None if self._cover is None else self._cover[window.within(area.window).slices].ravel()
-            found = estimate(
-                self._estimators, Weather(source.days, latitude, measured), places.ids, cover=cover
-            )
+            weather = Weather(source.days, latitude, measured)
+            found = estimate(self._estimators, weather, places.ids, cover=cover)
+            found = self._pulled(found, weather, cover, window) if self._readings else found
             return Estimates(*(values[-len(self.days) :] for values in found))
 
         windows = area.window.pieces(_BATCH_ROWS // len(source.days))
@@ -111,6 +149,9 @@ class Estimation(Result):
             f"Weather: {', '.join(WEATHER[name][0].lower() for name in weather)}.",
             f"Cover: {', '.join(f'{name} at {count:,} place(s)' for name, count in covers.items())}.",
         ]
+        for depth, values in self._readings.items():
+            count = np.isfinite(values[:, self._area.window.slices[0]]).sum()
+            self.findings.append(f"Pulled to {count:,} reading(s) at {depth:g} cm, each from its day on.")
 
     def maps(self, **values: Any) -> dict[str, Map]:
         """Of those that are given."""

@@ -1,5 +1,6 @@
 """An estimate that was made earlier, as the input of a forecast."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..core.scratch import Cube
 from ..core.window import Window
 from ..models.estimator import load_estimators
 from ..read.inputs import Inputs
-from .derived import Unmeasured
+from .derived import Unmeasured, through_gaps
 
 FROM_ESTIMATE = "from an estimate"
 
@@ -43,9 +44,15 @@ class Estimated(Unmeasured):
         history = self.like.load(days, issue, window, log, air=air)
         stated = self._inputs.estimate_errors(days, window)
 
-        def filled(soil: np.ndarray, error: np.ndarray) -> np.ndarray:
-            lost = np.isfinite(soil) & ~(error > 0)
-            return np.where(lost, self._usual_error(), error) if lost.any() else error
+        def slabs() -> Iterator[np.ndarray]:
+            before = np.nan
+            for soil, given in zip(history.soil.slabs(), stated.slabs(), strict=True):
+                lost = np.isfinite(soil) & ~(given > 0)
+                error = through_gaps(
+                    soil, np.where(lost, self._usual_error(), given) if lost.any() else given
+                )
+                error = np.where(np.isnan(error), before, error)
+                before = error[-1]
+                yield error
 
-        slabs = map(filled, history.soil.slabs(), stated.slabs())
-        return replace(history, error=Cube(self.scratch, window, slabs))
+        return replace(history, error=Cube(self.scratch, window, slabs()))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
 from typing import Any
 
@@ -21,13 +21,12 @@ from ..core.scratch import Cube
 from ..core.weather import Weather, WeatherSource
 from ..core.window import Area, Window
 from ..models.estimator import estimate, load_estimators
-from ..models.pull import Pulled, pull
+from ..models.pull import Guess, Pulled, pull_from_others
 from ..read.cover import read_cover
 from ..read.inputs import Inputs
 from .derived import Derived, Piece, by_site
 
 FROM_WEATHER, PULLED = "estimated from weather alone", "estimated from weather and a few readings"
-_SHARED_CM = 60  # over which one depth's departure from its estimate stops telling of another's
 
 
 def _mean(values: dict[str, np.ndarray]) -> np.ndarray:
@@ -103,6 +102,12 @@ class Air:
                     f"{len(lacking):,} station(s) lack coordinates, or {MIN_HISTORY_DAYS} days of weather "
                     f"that reach {issue}, and get no forecast: {name_some(lacking, 20)}."
                 )
+            today = known[self.days == issue].any(axis=0)
+            if late := list(compress(ids, usable & ~today & self._area.inside[:, 0])):
+                log.note(
+                    f"{len(late):,} station(s) have no weather on {issue}, so their last estimate was "
+                    f"carried forward: {name_some(late, 20)}."
+                )
 
     def regime(self, issue: np.datetime64) -> Hashable:
         return None
@@ -150,8 +155,8 @@ class FromWeather(Derived):
     def _inputs(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> None:
         self.air.cubes(window)
 
-    def unpulled(self, depth: float, piece: Piece) -> tuple[np.ndarray, np.ndarray]:
-        """The estimate at any depth, and its error."""
+    def unpulled(self, depth: float, piece: Piece) -> Guess:
+        """The estimate at any depth."""
         known = day_range(self.first_day, min(max(piece.days[-1], self.first_day), self.air.days[-1]))
         cubes = self.air.cubes(piece.window)
         weather = Weather(
@@ -159,28 +164,18 @@ class FromWeather(Derived):
         )
         estimators = [each.at(min(depth, MAX_ESTIMATE_DEPTH)) for each in self._estimators]
         found = estimate(estimators, weather, cover=self._cover[piece.window.slices].ravel()[piece.sites])
-        return on_days(found.estimate, known[0], piece.days), on_days(found.error, known[0], piece.days)
+        return Guess._make(on_days(each, known[0], piece.days) for each in found.guess if each is not None)
 
-    def _derive(self, inputs: None, piece: Piece) -> tuple[np.ndarray, np.ndarray]:
+    def _derive(self, inputs: None, piece: Piece) -> Guess:
         return self.unpulled(self.depth, piece)
 
-    def _pulled(self, values: np.ndarray, error: np.ndarray, readings: np.ndarray, piece: Piece) -> Pulled:
-        """Until a site has a reading at the depth itself, the nearest depth that has one pulls it."""
-        found, unread = (
-            super()._pulled(values, error, readings, piece),
-            ~np.logical_or.accumulate(np.isfinite(readings)),
-        )
-        for depth in sorted(self.others, key=lambda each: abs(each - self.depth)):
-            other = piece.sound(self.others[depth].load(piece.days, piece.days[-1], piece.window, Log()))
-            if (serves := unread & np.logical_or.accumulate(np.isfinite(other))).any():
-                there = pull(*self.unpulled(depth, piece), other, piece.latitude, depth)
-                share = np.exp(-abs(depth - self.depth) / _SHARED_CM)
-                left, later = (1 - share**2 * (1 - each) for each in (there.left, there.later))
-                passed = Pulled(*share * np.array(there))._replace(left=left, later=later)
-                hindsight = np.where(serves[-1], passed.hindsight, found.hindsight)
-                found = Pulled(*np.where(serves, passed, found))._replace(hindsight=hindsight)
-                unread &= ~serves
-        return found
+    def _pulled(self, guess: Guess, readings: np.ndarray, piece: Piece) -> Pulled:
+        others = {
+            depth: piece.sound(level.load(piece.days, piece.days[-1], piece.window, Log()))
+            for depth, level in self.others.items()
+        }
+        found, guess_at = super()._pulled(guess, readings, piece), partial(self.unpulled, piece=piece)
+        return pull_from_others(found, readings, others, guess_at, latitude=piece.latitude, depth=self.depth)
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Stations, each with the best that it has on each issue date: readings, other depths or the weather."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -54,26 +54,31 @@ def _state(history: History, stale_days: int) -> _State:
 
 
 class Patchwork(Unmeasured):
-    """`stations` are the readings nearest to the wanted depth. The weather is opened only if needed."""
+    """`stations` are the readings nearest to the wanted depth. What follows `first` opens only if needed."""
 
     def __init__(
         self,
         stations: StationSource,
         area: Area,
-        sources: Sequence[Source],
+        first: Source,
+        conducted: Callable[[], Conducted | None],
         weather: SpareWeather,
+        *,
         until: np.datetime64 | None,
     ) -> None:
         super().__init__(stations)
-        self._stations, self._area, self._first, self._weather = stations, area, list(sources), weather
+        self._stations, self._area, self._first, self._weather = stations, area, first, weather
+        self._conducted = conducted
         self._until, self._everyone = until, Window.whole(stations.places.shape)
-        self.readings = None if isinstance(sources[0], Derived) else sources[0]
+        self.readings = None if isinstance(first, Derived) else first
         self._days = day_range(self.first_day, stations.tables.days[-1] + self.stale_days + 1)
         self._states: dict[int, _State] = {}
         self.basis = np.full(area.window.size, "", object)  # of each station's latest forecast
 
     def _sources(self) -> Iterator[Source]:
-        yield from self._first
+        yield self._first
+        if self.readings and (conducted := self._conducted()):
+            yield conducted
         if self._weather.source:
             yield self._weather.source
 
@@ -125,10 +130,12 @@ class Patchwork(Unmeasured):
             yield from (level for level in levels if self._of(level).enough[:end].any())
 
     def quantity(self, issue: np.datetime64) -> Quantity:
-        return self._first[0].quantity(issue)
+        return self._first.quantity(issue)
 
     def issue_days(self) -> np.ndarray:
-        return next(self._daily(), self._stations).issue_days()
+        """A series with no day after its first forecast leaves nothing to backtest, so the next one's."""
+        long = (days for each in self._daily() if len(days := each.issue_days()) > MIN_HISTORY_DAYS)
+        return next(long, self._stations.issue_days())
 
     def stand_in_days(self) -> np.ndarray:
         """Those on which there are forecasts, but none from the first source."""
@@ -136,7 +143,10 @@ class Patchwork(Unmeasured):
         return days[(choice > 0).any(axis=1) & ~(choice == 0).any(axis=1)]
 
     def last_day(self) -> np.datetime64:
-        return self.issue_days()[-1]
+        """That of the last reading, if a forecast can be scored against it."""
+        days = self.issue_days()
+        scored = days[days <= self.readings.last_day()] if self.readings else days
+        return (scored if len(scored) > MIN_HISTORY_DAYS else days)[-1]
 
     def usual_issue(self) -> np.datetime64:
         """Weather that runs on for no longer than a forecast does may be one, so it moves no date."""
@@ -196,7 +206,7 @@ class Patchwork(Unmeasured):
         self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log, *, air: bool = False
     ) -> History:
         """Each station's history as it stood on the issue date. Later days are the first source's alone."""
-        history = self._first[0].load(days, issue, window, log, air=air)
+        history = self._first.load(days, issue, window, log, air=air)
         (choice,) = self._choice(np.array([issue]), Area(window, np.ones(window.shape, bool)))
         soil = history.soil.read(window)
         for number, source in zip(range(choice.max(initial=0) + 1), self._sources(), strict=False):

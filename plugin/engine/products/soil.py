@@ -1,12 +1,14 @@
 """The soil temperature that a job forecasts: measured where it is, and otherwise the best that can be had."""
 
+from functools import cache
+
 import numpy as np
 
 from ...common.errors import InputError, hint
 from ...common.limits import MAX_DERIVED_DEPTH
 from ...common.quantities import DEFAULT_DEPTH, Quantity, depth_text, stands_for
 from ...jobs.shared import Forecasting
-from ..core.history import Opened
+from ..core.history import Opened, Source
 from ..read.estimates import is_estimate
 from ..read.inputs import Inputs
 from ..read.stations.source import StationSource
@@ -72,30 +74,37 @@ def open_soil(job: Forecasting, inputs: Inputs, until: np.datetime64 | None) -> 
     if measured and not (plain and isinstance(source, StationSource) and depth <= MAX_DERIVED_DEPTH):
         return Opened(source, area)
 
-    levels = source.levels() if found.depth else {}
-    there = [middle for middle, level in levels.items() if stands_for(level.quantity(issue).depth, depth)]
-    own = source if measured else next((levels[middle] for middle in there), None)
-    others = {middle: level for middle, level in levels.items() if middle not in there}
+    def split_levels() -> tuple[Source | None, dict[float, Source]]:
+        levels = source.levels() if found.depth else {}
+        there = [middle for middle, level in levels.items() if stands_for(level.quantity(issue).depth, depth)]
+        return next(map(levels.get, there), None), {
+            at: level for at, level in levels.items() if at not in there
+        }
+
+    levels = cache(split_levels)  # checking the other depths takes time, and most forecasts need none
+    own = source if measured else levels()[0]
 
     def from_weather() -> FromWeather:
         air = Air(inputs.weather(), area, inputs)
         if not np.array_equal(air.places.lon_lat(), source.places.lon_lat(), equal_nan=True):
             raise InputError("It is on another grid than the soil.")
-        return FromWeather(air, others, depth, own, job)
+        return FromWeather(air, levels()[1], depth, own, job)
+
+    @cache
+    def conducted() -> Conducted | None:
+        others = levels()[1]
+        return Conducted(source, others, depth, own, weather=weather, threads=job.threads) if others else None
 
     weather = SpareWeather(from_weather if inputs.has_air() else None)
-    sources = [own] if own else []
-    if others:
-        sources.append(Conducted(source, others, depth, own, weather=weather, threads=job.threads))
-    if isinstance(nearest := own or source, StationSource):
-        return Opened(Patchwork(nearest, area, sources, weather, until), area)
-    if not sources:
+    if not (first := own or conducted()):
         raise InputError(
             f"{found.name} has no values up to the issue date. Choose a later one{hint('issue_date')}."
         )
+    if isinstance(nearest := own or source, StationSource):
+        return Opened(Patchwork(nearest, area, first, conducted, weather, until=until), area)
     if not own:
         inputs.log.note(
             f"The input has no soil at {depth:g} cm, so that is derived from its other depths, and its error "
             "is part of the forecast's."
         )
-    return Opened(sources[0], area)
+    return Opened(first, area)
