@@ -341,6 +341,48 @@ def test_runs_in_fahrenheit(hear):
     np.testing.assert_allclose(hear(rows, column="guidance.unit=F")["tmean"], WANTED, atol=1e-4)
 
 
+@pytest.mark.parametrize("lead", [1, 3])
+def test_an_absurd_day_gives_way_to_the_run_before(lead, hear):
+    rows = archive(hours=120 if lead == 1 else 96)
+    rows.loc[(rows.issue_date == END) & (rows.date == END + lead * DAY), "tmean"] = -60
+    told, wanted = hear(rows), list(WANTED)
+    wanted[lead - 1] = said(END - DAY, END + DAY) if lead == 1 else np.nan
+    np.testing.assert_allclose(told["tmean"], wanted, atol=1e-4)
+    assert f"set aside: a's run of {END.date()}" in told["notes"]
+
+
+def test_a_cold_front_is_no_spike(hear):
+    rows = archive(hours=120)
+    rows.loc[rows.date > END + DAY, "tmean"] -= 28
+    np.testing.assert_allclose(hear(rows)["tmean"], np.subtract(WANTED, [0, 28, 28]), atol=1e-4)
+
+
+def test_runs_that_change_their_unit_are_refused(hear):
+    def in_fahrenheit(run):
+        rows = archive()
+        return rows.assign(tmean=rows.tmean.mask(rows.issue_date == run, rows.tmean * 1.8 + 32))
+
+    with pytest.raises(InputError, match=f"between °C and °F at a's run of {(END - DAY).date()}"):
+        hear(in_fahrenheit(END - DAY))
+    np.testing.assert_allclose(hear(in_fahrenheit(END + DAY))["tmean"], WANTED, atol=1e-4)
+
+
+def test_a_bridging_run_may_begin_after_the_tenth_lead(hear):
+    rows = archive([END + 10 * DAY]).query("date > issue_date")
+    told = hear(rows, options={})
+    assert told["guidance"].as_of == END + 10 * DAY
+    assert f"covers 3 day(s), from {(END + 11 * DAY).date()} to {(END + 13 * DAY).date()}" in told["notes"]
+
+
+@pytest.mark.parametrize("where", ["later", "elsewhere"])
+def test_extremes_give_the_air_whoever_else_has_a_mean(where):
+    own = SOIL.assign(tmax=SOIL.soil + 6 + 3 * np.sin(np.arange(len(SOIL))), tmin=SOIL.soil - 4)
+    other = own.assign(station_id="b") if where == "elsewhere" else own[:3].assign(date=DAYS[-3:] + 3 * DAY)
+    both = pd.concat([own, other.assign(tmean=other.soil)])
+    alone, beside = (soilcast.forecast(rows, **ISSUE).sel(station_id="a") for rows in (own, both))
+    np.testing.assert_allclose(beside.forecast, alone.forecast, atol=1e-4)
+
+
 def test_a_table_serves_the_cells_near_it(hear):
     told = hear(archive().assign(lon=LON[0], lat=LAT[0]), grid())
     assert np.isfinite(told["all"][:, 0, 0]).reshape(3, 4).sum(axis=1).tolist() == [3, 3, 0]

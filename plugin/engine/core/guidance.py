@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ...common.limits import MAX_LEADS
+from ...common.limits import MAX_LEADS, USUAL_LEADS
 from .calendar import day_range
 from .window import Area, Window
 
@@ -78,10 +78,14 @@ class Guidance:
         """That it covers. Runs after an issue date have no say."""
         said = np.ones(len(self.dates), bool) if self.said is None else self.said
         if self.runs is None or self.as_of is not None:
-            return int((self.dates[said].max() - issues[-1]).astype(int))
+            return int((self.dates[said] - issues[-1]).astype(int).max(initial=0))
         following = np.searchsorted(issues, self.runs)  # the first issue date that may use each row
         usable = said & (following < len(issues))
         return int((self.dates[usable] - issues[following[usable]]).astype(int).max(initial=0))
+
+    def usual_leads(self, issues: np.ndarray) -> int:
+        """Of a job that asks for no number of them."""
+        return min(max(USUAL_LEADS, self.longest_lead(issues)), MAX_LEADS)
 
     def days_for(self, issues: np.ndarray) -> np.ndarray:
         """The issue dates, and the days before them on which it has anything to say."""

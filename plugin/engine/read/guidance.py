@@ -170,7 +170,7 @@ def read_guidance(
     guidance = Guidance(found.dates, found.runs, found.values, said=found.said)
     if found.runs is not None and (found.runs[found.said] > issues[-1]).any():
         guidance.as_of = found.runs[found.said][-1]
-    _note_cover(guidance, issues, job.leads or USUAL_LEADS, log)
+    _note_cover(guidance, issues, job.leads or guidance.usual_leads(issues), log)
     exact = _is_archive(job, found, issues[0]) and comparison.equals_air(found)
     guidance.observed = job.guidance_observed or (exact and found.runs is None)
     guidance.bound = guidance.observed or exact or found.analysed

@@ -77,9 +77,18 @@ class StationDays:
         return self.checked(role, name, how).values
 
     def air(self, *, quiet: bool = False) -> np.ndarray | None:
-        """The daily mean where it is given, else the mean of the extremes."""
-        if self.tables.has("tmean"):
-            return self.checked("tmean", quiet=quiet).values
+        """The daily mean. Until a station has given one, the middle of the extremes stands in, so that
+        neither later days nor other stations settle which is used."""
+        if not self.tables.has("tmean"):
+            return self._middle(quiet=quiet)
+        mean = self.checked("tmean", quiet=quiet).values
+        begun = np.logical_or.accumulate(np.isfinite(mean))
+        with suppress(InputError):  # the mean can do without them
+            if not begun.all() and (middle := self._middle(quiet=True)) is not None:
+                return np.where(begun, mean, middle)
+        return mean
+
+    def _middle(self, *, quiet: bool) -> np.ndarray | None:
         if not (self.tables.has("tmax") and self.tables.has("tmin")):
             return None
         highest, lowest = (self.checked(f"t{how}", how=how, quiet=quiet).values for how in ("max", "min"))

@@ -14,6 +14,7 @@ from ...core.progress import Log
 from ...core.units import HOTTEST_FAHRENHEIT, impossible, to_celsius
 from ...core.weather import POSSIBLE, WATER, possible
 from ..checks.fahrenheit import HOTTEST, unit_question
+from ..checks.runs import require_one_unit, without_spikes
 from ..runs import Horizon
 from ..spans import DAY, NOISE, ROW, RUN, are_daily, combined, shares, step_starts, whole_days
 from ..tables.cells import is_missing_code
@@ -116,9 +117,11 @@ class RunTables:
                 if name == "tmean" or (name in _HOW and not len(found["tmean"])):
                     raise
                 log.note(f"The guidance's {name} was left out. {error.args[0]}")
+        found |= {n: without_spikes(found[n], n, self.ids, log) for n in DRIVERS[:3] if n in found}
         if found.keys() >= _HOW.keys():
             middle = (found["tmax"] / 2 + found["tmin"] / 2).dropna()
             found["tmean"] = pd.concat([found["tmean"], middle[~middle.index.isin(found["tmean"].index)]])
+        require_one_unit(found["tmean"], self.ids)
         return ((name, values) for name, values in found.items() if len(values) or name == "tmean")
 
     def _days(self, driver: str, role: str, sites: np.ndarray, unstated: str | None, log: Log) -> pd.Series:
