@@ -52,6 +52,8 @@ def compute(job: Job, workspace: Workspace, log: Log) -> Result:
 def _write(job: Job, workspace: Workspace, output: Output) -> Result:
     result = compute(job, workspace, output.log)
     output.marks = {key: text for key, text in result.record.items() if key == "as_of"}
+    if result.record.get("bound"):
+        output.marks["bound"] = "with observed weather"
     if writer := _PARTS[type(job)][1]:
         resolve_name(f"{__package__}.{writer}")(job, result, output)
     if not isinstance(job, jobs.Inspect):

@@ -89,6 +89,7 @@ def test_observed_guidance_is_a_bound_everywhere(run, save, cube):
     out = run("backtest", path, "--start", "2025-01-01", "--guidance", path)
     scores = pd.read_csv(out / "scores.csv")
     assert scores.query("model == 'soilcast (bound)'").skill.min() > 0.35
+    assert set(scores.bound) == {"with observed weather"}
     assert "bound" in (out / "report.html").read_text()
     assert "bound" in read_run(out)["title"]
     assert all(

@@ -77,6 +77,32 @@ def test_a_guided_backtest_is_each_days_forecast_whatever_the_leads(stations, ar
     assert "(RMSE, with guidance); persistence" in found.attrs["findings"]
 
 
+@pytest.mark.parametrize("change", ["a later start", "later drivers"])
+def test_an_archive_that_changes_within_a_backtest(stations, archive, change):
+    if change == "a later start":
+        runs = archive[archive.issue_date > "2017-04-07"]
+    else:
+        later = np.where(archive.issue_date > ISSUE, 1, np.nan)
+        runs = archive.assign(rs=15 * later, precip=later)
+    test = soilcast.backtest(stations, guidance=runs, start="2017-03-31", end="2017-04-20", every=10)
+    found = soilcast.forecast(stations, guidance=runs, issue_date=ISSUE)
+    np.testing.assert_allclose(found.forecast, test.forecast.sel(issue_date=ISSUE), atol=1e-4)
+
+
+def test_other_stations_have_no_say(stations, archive):
+    """Though they have longer histories, and runs with extremes."""
+    one = archive.station_id.iloc[0]
+    history = stations[(stations.station_id != one) | (stations.date > "2016-11-13")]
+    runs = archive.copy()
+    runs.loc[runs.station_id == one, ["tmax", "tmin"]] = np.nan
+    alone, among = (
+        soilcast.forecast(each, guidance=runs, issue_date=ISSUE).sel(station_id=one)[MAPS]
+        for each in (history[history.station_id == one], history)
+    )
+    assert alone.forecast.notnull().all()
+    xr.testing.assert_allclose(alone, among, atol=1e-4)
+
+
 def one_run(stations, days=15, **changes):
     """What came after the issue date, as if it had been forecast."""
     run = stations[stations.date.between("2017-04-11", str(np.datetime64(ISSUE) + days))]

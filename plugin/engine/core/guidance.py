@@ -40,6 +40,10 @@ class Ahead(NamedTuple):
             today={name: np.concatenate([each.today[name] for each in parts]) for name in parts[0].today},
         )
 
+    def only(self, drivers: Sequence[str]) -> "Ahead":
+        weather, today = ({name: each[name] for name in drivers} for each in (self.weather, self.today))
+        return self._replace(weather=weather, today=today)
+
     def part(self, sites: slice | np.ndarray = slice(None), days: slice = slice(None)) -> "Ahead":
         return self._replace(
             days=self.days[days],

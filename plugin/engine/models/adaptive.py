@@ -18,7 +18,7 @@ from .mixture import Mixture
 from .reweighing import reweighed
 from .series import Series
 from .shape import GUIDED_COUNT, Finished, shape_inputs
-from .sites import Sites, batches
+from .sites import Sites, as_heard, batches
 from .surroundings import block_shifts, shifts_at
 from .tile import Prediction, Record, Tile
 from .uncertainty import Rehearsal
@@ -108,7 +108,10 @@ class Adaptive:
             shift = np.zeros((*sites.soil.filled.shape, leads), np.float32)
             if around and tile.in_blocks is not None:  # which tell nothing of later leads
                 shift[..., :USUAL_LEADS] = shifts_at(*around, *tile.in_blocks[:, sites.at])
-            pieces.append(self.forecast(sites, shift, issues))
+            (first, _), *others = as_heard(sites, issues)
+            pieces.append(self.forecast(first, shift, issues))
+            for other, where in others:
+                pieces[-1].take(self.forecast(other, shift, issues), where)
         return Prediction.joined(pieces)
 
     def forecast(self, sites: Sites, shift: np.ndarray, issues: np.ndarray) -> Prediction:

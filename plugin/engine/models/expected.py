@@ -81,6 +81,7 @@ def _expect(measured: np.ndarray, said: Said, normal: np.ndarray, out: Expected)
     for site in range(len(measured)):
         quick = slow = quick_weight = slow_weight = squares = 0.0
         total = weight = anomaly = 0.0
+        heard = False
         last, age, verified = np.nan, 99, np.zeros((3, len(said.skill)))
         for day in range(measured.shape[1]):
             value = float(measured[site, day])
@@ -104,7 +105,8 @@ def _expect(measured: np.ndarray, said: Said, normal: np.ndarray, out: Expected)
             if said.has_runs and not age:
                 _verify(said, out, (site, at), value, verified)
             usual = normal[site, at]
-            if not age and not np.isnan(usual[0]):
+            heard = heard or not np.isnan(word) or not np.isnan(said.ahead[site, at]).all()
+            if heard and not age and not np.isnan(usual[0]):
                 anomaly += 0.04 * (value - usual[0] - anomaly)
             bias, anchored = slow / (slow_weight + 0.5), age <= 3
             if not anchored:  # so it can only be read against itself

@@ -50,8 +50,37 @@ def batches(tile: Tile) -> Iterator[Sites]:
             sky=sky(own),
             snow=_snow(own, series),
             tilt=(own["tmax"] + own["tmin"]) / 2 - series.observed if series and has_extremes else None,
-            guidance=tile.guidance and tile.guidance.part(at),
+            guidance=tile.guidance and _since_soil(tile.guidance.part(at), soil[:, at]),
         )
+
+
+def as_heard(sites: Sites, issues: np.ndarray) -> Iterator[tuple[Sites, np.ndarray]]:
+    """The same sites with fewer drivers, and the (site, issue date) whose guidance had given just those.
+
+    So neither later runs nor other places decide which drivers a site's response is fitted on.
+    """
+    if not (guidance := sites.guidance):
+        yield sites, np.ones((len(sites.latitude), len(issues)), bool)
+        return
+    at, names = np.searchsorted(guidance.days, sites.dates[issues]), list(guidance.weather)
+    given = np.stack([np.isfinite(guidance.weather[name]).any(axis=2) for name in names], axis=-1)
+    heard = np.logical_or.accumulate(given, axis=1)[:, at]
+    heard |= ~heard.any(axis=2, keepdims=True)  # with no guidance, any set will do
+    for kind in np.unique(heard.reshape(-1, len(names)), axis=0):
+        kept = [name for name, has in zip(names, kind, strict=True) if has]
+        yield sites._replace(guidance=guidance.only(kept)), (heard == kind).all(axis=2)
+
+
+def _since_soil(guidance: Ahead, soil: np.ndarray) -> Ahead:
+    """Silent before each site's first reading, as it would be if no other site began earlier."""
+    begun = np.logical_or.accumulate(np.isfinite(soil))[-len(guidance.days) :].T
+    if begun.all():
+        return guidance
+    blank = np.where(begun, np.float32(0), np.float32(np.nan))
+    return guidance._replace(
+        weather={name: values + blank[..., None] for name, values in guidance.weather.items()},
+        today={name: values + blank for name, values in guidance.today.items()},
+    )
 
 
 def _snow(weather: dict[str, np.ndarray], air: Series | None) -> np.ndarray | None:

@@ -76,6 +76,13 @@ class Prediction(NamedTuple):
         mixture = self.mixture._replace(width=self.mixture.width + blank[..., None])
         return Prediction(self.forecast + blank, mixture, self.from_card & usable[..., None], self.record)
 
+    def take(self, other: "Prediction", where: np.ndarray) -> None:
+        """Its forecasts `where` a site and issue date is marked."""
+        mine, theirs = ((each.forecast, each.from_card, *each.mixture) for each in (self, other))
+        for whole, values in zip(mine, theirs, strict=True):
+            whole[where] = values[where]
+        self.record[where[:, -1]] = other.record[where[:, -1]]
+
     def inheriting(self, error: np.ndarray) -> "Prediction":
         """An `error` of the history itself, over (site, issue date). It lasts, so it ties the days."""
         found = self._replace(mixture=self.mixture.widened(error[..., None]), record=self.record.copy())
