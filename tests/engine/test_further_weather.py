@@ -65,11 +65,11 @@ def test_unusable_water_is_left_out_with_a_note(tmp_path):
         assert "tmean" in soilcast.read(data)
 
 
-def test_a_stations_hours_give_extremes_and_totals(tmp_path):
+def test_a_stations_hours_give_totals(tmp_path):
     air = celsius(hours(1))[:, 0, 0]
     hourly = pd.DataFrame({"date": hours(1), "soil": air, "tair": air, "rain": np.repeat(RAIN / 24, 24)})
     found, _ = beside_the_soil(hourly, tmp_path)
-    np.testing.assert_allclose(found["tmax"] - found["tmin"], 6, atol=1e-3)
+    assert found.keys() == {"precip"}
     np.testing.assert_allclose(found["precip"], RAIN[:-2], atol=1e-3)
     assert beside_the_soil(table(), tmp_path)[0] == {}
 
@@ -96,9 +96,8 @@ def test_era5s_totals_and_snow(step, running):
 def test_a_grids_weather_ends_with_the_issue_date(tmp_path):
     data = era5(1, running=True)
     found, _ = beside_the_soil(data, tmp_path)
-    assert found.keys() == {"tmax", "tmin", "precip", "snow"}
+    assert found.keys() == {"precip", "snow"}
     np.testing.assert_allclose(found["precip"][1:], (23 * RAIN[1:-2] + RAIN[:-3]) / 24, atol=1e-3)
-    np.testing.assert_allclose(found["tmax"] - found["tmin"], 6, atol=1e-3)
     later = data.where(data.time < ISSUE + 1, data * 1.01)
     np.testing.assert_equal(beside_the_soil(later, tmp_path)[0], found)
     assert beside_the_soil(grid().merge(grid("t2m")), tmp_path)[0] == {}

@@ -41,6 +41,24 @@ def test_weather_alone_gives_the_estimate_s_forecast_with_its_error(weather, cub
     assert "Air temperature" in soilcast.forecast(cube[["t2m"]], variable="t2m", **QUICK).forecast.long_name
 
 
+def test_a_growers_own_file_joins_the_one_station(site, csv):
+    weather, spots = csv(site.drop(columns="soil_5cm")), site.iloc[-40::10][["date", "soil_5cm"]]
+    together = soilcast.forecast(kept(site, slice(-40, None, 10)), **QUICK)
+    xr.testing.assert_allclose(soilcast.forecast([weather, csv(spots)], **QUICK).forecast, together.forecast)
+    summer = site.iloc[130:200:5][["date", "soil_5cm"]].assign(soil_5cm=lambda each: 1.8 * each.soil_5cm + 42)
+    with pytest.raises(ChoiceError, match=r"soil\.unit=F"):  # and not the unit of the air as well
+        soilcast.forecast([weather, csv(summer)], **QUICK)
+
+
+def test_neither_a_later_cover_nor_later_readings_have_a_say(site):
+    issue, weather = "2025-03-01", site.drop(columns="soil_5cm").assign(cover="bare")
+    later = weather.assign(
+        cover=np.where(site.date > issue, "forest", "bare"), soil_5cm=site.soil_5cm.where(site.date > issue)
+    )
+    plain, changed = (soilcast.forecast(each, issue_date=issue, **QUICK) for each in (weather, later))
+    np.testing.assert_allclose(plain.forecast, changed.forecast, atol=1e-5)
+
+
 def test_every_job_says_that_it_is_an_estimate(run, csv, weather):
     path = csv(weather)
     assert "soil is estimated" in read_run(run("inspect", path))["found"]["title"]

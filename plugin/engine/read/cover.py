@@ -9,8 +9,8 @@ from ...common.errors import hint, name_some
 from ...jobs.shared import COVERS
 from ..core.places import Places, Stations
 from ..core.progress import Log
+from .tables.places import COVER_COLUMNS
 
-_COLUMNS = ("cover", "landcover", "groundcover", "igbp")  # the first that speaks counts
 # Plain words, and the IGBP's codes.
 _WORDS = {
     "bare": r"bare|barren|fallow|bsv",
@@ -32,7 +32,7 @@ def read_cover(places: Places, stated: str | None, log: Log) -> np.ndarray:
     if not isinstance(places, Stations):
         return cover
     names = {re.sub("[^a-z]", "", str(name).lower()): name for name in places.frame}
-    texts = places.frame[[names[name] for name in _COLUMNS if name in names]]
+    texts = places.frame[[names[name] for name in COVER_COLUMNS if name in names]]
     unknown, overruled = [], []
     for row, (station, *cells) in enumerate(texts.itertuples()):
         said = next((str(cell).strip() for cell in cells if pd.notna(cell) and str(cell).strip()), "")

@@ -113,7 +113,7 @@ class Inputs:
             for name in soil_choices(self._tables)
             if name.casefold() not in idle | self._guidance_columns
         )
-        return all(is_blank(self._tables, name) for name in names)
+        return all(is_blank(self._tables, name, until) for name in names)
 
     def weather_alone(self) -> tuple[WeatherSource, Depth | None]:
         """With the depth of a soil column that is still empty."""

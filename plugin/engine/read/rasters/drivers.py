@@ -242,7 +242,9 @@ def daily_cubes(
     def kept(parts: list[Part]) -> list[Part]:
         return [part.only(at) for part in parts if len(at := np.flatnonzero(part.times < end))]
 
-    for track in further_tracks(variables, grid, drivers, window, log, kept=kept, unit=unit):
+    # With no extremes from the air's own readings, those give the same forecast as their daily means.
+    written = {key: parts for key, parts in variables.items() if key != AIR}
+    for track in further_tracks(written, grid, drivers, window, log, kept=kept, unit=unit):
         if causal and track.late:
             log.note(f"Left out, as each day's total comes with the next day: {', '.join(track.how)}.")
             continue

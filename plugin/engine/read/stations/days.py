@@ -12,7 +12,6 @@ from ...core.guidance import DRIVERS
 from ...core.progress import Log
 from ...core.units import to_celsius
 from ...core.weather import WATER
-from ..checks.cover import DAY
 from ..checks.fahrenheit import unit_question
 from ..checks.network import Network, UnclearUnitError
 from ..checks.series import AIR, GUIDANCE, SOIL, Limits
@@ -108,18 +107,9 @@ class StationDays:
         return values if np.isfinite(values[self.past]).any() else None
 
     def drivers(self, log: Log) -> dict[str, np.ndarray]:
-        """Those of DRIVERS but the mean that are written, or that readings through a day give."""
-        found = {name: values for name in DRIVERS[1:] if (values := self.optional(name, log)) is not None}
-        clocks = (sheet.times[~np.isnat(sheet.times)].view(np.int64) % DAY for sheet in self.tables.sheets)
-        if _EXTREMES.keys() - found.keys() and self.tables.has("tmean") and any(map(np.ptp, clocks)):
-            with suppress(InputError):
-                high, low = (self.checked("tmean", how=how, quiet=True).values for how in _EXTREMES.values())
-                if (varies := high > low)[self.past].any():  # a day's one reading is neither
-                    found = {
-                        "tmax": np.where(varies, high, np.nan),
-                        "tmin": np.where(varies, low, np.nan),
-                    } | found
-        return found
+        """Those of DRIVERS but the mean that are written. Extremes are not taken from readings through
+        the day, so that those give the same forecast as their daily means."""
+        return {name: values for name in DRIVERS[1:] if (values := self.optional(name, log)) is not None}
 
     def units(self) -> dict[str, str]:
         return {role: found.unit for (role, *_), (found, _) in self._known.items()}
@@ -173,8 +163,12 @@ class StationDays:
         )
 
     def _unit_question(self, role: str, label: str) -> InputError:
-        beside_soil = role != "soil" and self.tables.soil_columns
-        message, answers = unit_question(label, self._serves or (role if beside_soil else None))
+        # The unit of all temperatures would also be taken for another table's air, which may be in °C.
+        apart = any(
+            not each.sensors and each.columns.roles.keys() & {"tmean", "tmax"} for each in self.tables.sheets
+        )
+        own = self.tables.soil_columns and (role != "soil" or apart)
+        message, answers = unit_question(label, self._serves or (role if own else None))
         return self.tables.ask(message, *answers)
 
 

@@ -19,9 +19,11 @@ def has_air(tables: StationTables) -> bool:
     return tables.has("tmean") or (tables.has("tmax") and tables.has("tmin"))
 
 
-def is_blank(tables: StationTables, name: str) -> bool:
+def is_blank(tables: StationTables, name: str, until: np.datetime64 | None) -> bool:
+    end = (tables.days[-1] if until is None else until) + 1
     return all(
-        (np.isnan(each.value) | is_missing_code(each.value)).all() for each in tables.written("soil", name)
+        (np.isnan(each.value) | is_missing_code(each.value) | (each.time >= end)).all()
+        for each in tables.written("soil", name)
     )
 
 

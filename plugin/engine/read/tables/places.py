@@ -24,6 +24,9 @@ def id_key(name: str) -> str:
     return re.sub(r"^0+(?=.)", "", unicodedata.normalize("NFKC", name).casefold().rstrip("."))
 
 
+COVER_COLUMNS = ("cover", "landcover", "groundcover", "igbp")  # the first that speaks counts
+
+
 def file_id(table: Table) -> str:
     return table.folder + _SUFFIXES.sub("", table.name)
 
@@ -113,6 +116,8 @@ def places_in(columns: Columns, stations: tuple[np.ndarray, Sequence[str]] | Non
         values = columns.table.frame[name].groupby(codes, observed=True)
         if name.lower() not in points and (not columns.has_dates or values.nunique().max() == 1):
             places[name] = values.last().astype(object)
+        elif re.sub("[^a-z]", "", name.lower()) in COVER_COLUMNS:  # as with the position
+            places[name] = values.first().astype(object)
     places = places[places.index >= 0]
     return places.set_axis([names[code] for code in places.index])
 

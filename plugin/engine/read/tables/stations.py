@@ -19,7 +19,7 @@ from .corrections import Corrections
 from .gathering import gather, listed_ids
 from .lining import Source, part_namesakes, role_sources, soil_sources
 from .measures import measured
-from .places import file_id, locate, places_above, places_in, without_period
+from .places import file_id, id_key, locate, places_above, places_in, without_period
 from .proposal import proposal
 from .roles import TEMPERATURES
 from .sensors import column_statistic
@@ -38,6 +38,15 @@ class Written(NamedTuple):
     statistic: str | None = None  # "mean", "min" or "max" of a period, or "instant", where the table says
 
 
+def _loose_readings(dated: list[Columns], setting: Setting) -> Columns | None:
+    """The only table of soil, if it names no place. Beside one station's weather, it is that station's."""
+    soil = [columns for columns in dated if columns.soil]
+    if len(soil) != 1 or id_key(file_id(soil[0].table)) in setting.listed:
+        return None
+    own = soil[0].roles.keys() | soil[0].table.facts.keys()
+    return None if own & {"station", "lon", "lat", "tmean", "tmax"} else soil[0]
+
+
 class StationTables:
     def __init__(
         self,
@@ -51,6 +60,7 @@ class StationTables:
     ) -> None:
         self._log, self._variable = log, (variable or "").casefold()
         self._ids: dict[str, tuple[int, str]] = {}
+        self._aliases: dict[str, int] = {}  # files that are no station of their own
         tables, lists, known = gather(inputs, station_files, corrections, self._variable, log)
         dated = [columns for columns in tables if columns.has_dates]
         self._first = next((columns for columns in dated if columns.soil), (dated or tables)[0])
@@ -66,7 +76,10 @@ class StationTables:
             Counter(without_period(file_id(columns.table)) for columns in dated),
             until,
         )
-        for columns in dated:
+        loose = _loose_readings(dated, setting)
+        for columns in sorted(dated, key=lambda each: each is loose):
+            if columns is loose and len(self._ids) == 1:
+                self._aliases[file_id(columns.table)] = 0
             with self._asking(columns):
                 self.sheets.append(make_sheet(columns, setting, self._number, log))
         self._check_named(corrections, [*tables, *lists, *(sheet.columns for sheet in self.sheets)])
@@ -93,6 +106,8 @@ class StationTables:
                     self._first.table.find(name)
 
     def _number(self, name: str) -> int:
+        if name in self._aliases:
+            return self._aliases[name]
         return self._ids.setdefault(name.casefold(), (len(self._ids), name))[0]
 
     def _days(self) -> np.ndarray:
