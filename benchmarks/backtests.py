@@ -75,11 +75,13 @@ class Pairs(NamedTuple):
             np.concatenate([each.tile.latest for each in found])[..., None],
         )
 
-    def scores(self, where: np.ndarray | bool = True) -> dict[str, np.ndarray]:
+    def scores(
+        self, where: np.ndarray | bool = True, over: int | tuple[int, int] = (0, 1)
+    ) -> dict[str, np.ndarray]:
         """By lead, with `ratio`: RMSE ÷ persistence's."""
         observed = np.where(where, self.observed, np.nan)
         found = scores(
-            Sums.of(self.said.forecast, observed, self.latest, self.said.mixture.interval()).over((0, 1))
+            Sums.of(self.said.forecast, observed, self.latest, self.said.mixture.interval()).over(over)
         )
         return found | {"ratio": 1 - found["skill"]}
 

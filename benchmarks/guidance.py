@@ -27,10 +27,17 @@ def real_archive() -> None:
     for name, variable, earlier in [*tests, ("uscrn", "ts_5cm", False)]:
         runs, only = archive(name), archived(name)
         runs = runs if earlier else OneRun(runs.dates, runs.runs, runs.values)
-        found, plain, before = (
-            Pairs.of(parts(name, variable, only=only), ARCHIVE_TEST, guidance, 7).scores()
+        guided, unguided, released = (
+            Pairs.of(parts(name, variable, only=only), ARCHIVE_TEST, guidance, 7)
             for parts, guidance in ((left_out, runs), (left_out, None), (by_release, runs))
         )
+        found, plain, before = guided.scores(), unguided.scores(), released.scores()
+        if not rows:
+            now, then = (
+                ratios({"ratio": np.nanmedian(each.scores(over=1)["ratio"], axis=0)})
+                for each in (guided, released)
+            )
+            print(f"\nThe median USCRN station at 5 cm: {now}; with {RELEASE}, {then}")
         title = f"{name} {variable}{'' if earlier else ', no earlier runs'}"
         baseline = ", ".join(f"{value:.2f}" for value in found["persistence_rmse"][:5:2])
         rows.append([title, baseline, ratios(found), covers(found), ratios(plain), ratios(before)])

@@ -15,7 +15,7 @@ from .graph import Graph
 from .guided import Cue, Guided, guided_inputs
 from .leaning import kept_share
 from .mixture import Mixture
-from .reweighing import reweighed
+from .reweighing import reweighed, tapered
 from .series import Series
 from .shape import GUIDED_COUNT, Finished, shape_inputs
 from .sites import Sites, as_heard, batches
@@ -180,6 +180,7 @@ class Adaptive:
             for whole, values in zip(found, self._run(["correction", "narrowing"], feed), strict=True):
                 whole[last][chosen] = np.where(active[chosen], values, np.nan)
         correction, spread = found * plain.spread
+        correction[last] = tapered(correction[last], inputs.cues[..., Cue.RECENT_TRUST])
         if sites.guidance and sites.guidance.knows_its_past:
             correction = reweighed(correction, spread, plain.misses(sites.soil))
         return correction, spread, inputs.cues[:, issues - first][..., [Cue.RECENT_TRUST, Cue.AIR_LEVEL]]

@@ -1,10 +1,17 @@
-"""Adapts the guided forecast to each site, by how its past guided forecasts missed."""
+"""Weighs the guided network's correction once more: by its range, and by each site's past misses."""
 
 import numpy as np
 from numba import njit
 
 _DAY_LEFT = 0.5 ** (1 / 50)
 _PRIOR_DAYS, _PRIOR_GROWTH = 35.0, 0.4  # as in `calibration`
+_FAR_LEADS, _FAR_DOUBT = (9, 20), (0, 0.6)
+
+
+def tapered(correction: np.ndarray, recent_trust: np.ndarray) -> np.ndarray:
+    """Far ahead the network makes too much of guidance that is hardly trusted, and could lose to none."""
+    doubt = np.interp(np.arange(1, correction.shape[2] + 1), _FAR_LEADS, _FAR_DOUBT).astype(np.float32)
+    return correction * (1 - doubt * (1 - recent_trust).clip(0))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
