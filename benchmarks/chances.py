@@ -12,6 +12,8 @@ from soilcast.plugin.engine.models.tile import Record
 from soilcast.plugin.engine.products.chances import Ties, spell_chances
 
 WARM, SPELL, FEWEST = 10, 3, 200
+# Stations share their weather, so two autumns say little. These years were learned from, at other stations.
+EARLIER = day_range(np.datetime64("2012-07-01"), np.datetime64("2018-06-30"))[::2]
 
 
 def _subsets(pairs: Pairs, issues: np.ndarray) -> dict[str, np.ndarray]:
@@ -57,6 +59,7 @@ def main() -> None:
     tests = {
         "soil alone": ((), True, later, None, 10),
         "all inputs": (("air", "weather", "depths"), True, later, None, 10),
+        "2012 to 2018": (("air", "weather", "depths"), True, EARLIER, None, 10),
         "guided": (("air", "weather", "depths"), archived("uscrn"), ARCHIVE_TEST, archive("uscrn"), 7),
     }
     columns = {}

@@ -1,6 +1,7 @@
 """A forecast's distribution, and the chances over several days that come from it."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import soilcast
 from hypothesis import given, strategies
@@ -15,14 +16,15 @@ from soilcast.plugin.engine.products.chances import Ties, spell_chances
 @given(strategies.integers(0, 2**32 - 1))
 def test_a_mixtures_figures_are_those_of_its_draws(seed):
     rng = np.random.default_rng(seed)
-    mixture = Mixture(
-        rng.dirichlet([1, 1, 1], 1), rng.normal(0, 1, (1, 3)), 10 ** rng.uniform(-1.7, 0.5, (1, 3))
-    )
+    parts = rng.dirichlet([1, 1, 1], 1), rng.normal(0, 1, (1, 3)), 10 ** rng.uniform(-1.7, 0.5, (1, 3))
+    mixture = Mixture(*parts, np.zeros((1, 1)))
     part = rng.choice(3, 200_000, p=mixture.weight[0])
     draws, level = rng.normal(mixture.centre[0, part], mixture.width[0, part]), rng.normal(size=1)
     assert mixture.error == pytest.approx(np.sqrt(np.mean(draws**2)), rel=0.02)
     assert mixture.chance_above(level) == pytest.approx(np.mean(draws > level), abs=0.005)
     assert mixture.excess(level) == pytest.approx(np.maximum(draws - level, 0).mean(), abs=0.02)
+    rounded = mixture._replace(step=np.full((1, 1), 0.1))
+    assert rounded.chance_above(np.zeros(1)) == pytest.approx(np.mean(draws.round(1) > 0), abs=0.005)
     lower, upper = mixture.interval()
     assert lower <= 0 <= upper
     assert mixture.chance_above(lower) == pytest.approx(
@@ -70,8 +72,16 @@ def test_thawing_soil_can_only_go_up(north):
     assert np.median((found.upper - found.forecast) / (found.forecast - found.lower)) > 1.3
 
 
+def test_a_sensor_that_reads_exactly_zero_is_frozen():
+    days = pd.date_range("2023-09-01", "2024-02-01")  # synthetic: an autumn, then two months of ice
+    cooling = np.linspace(15, -8, len(days)) + np.random.default_rng(0).normal(0, 0.5, len(days))
+    history = pd.DataFrame({"date": days, "soil_5cm": cooling.round(1).clip(0), "lon": 25.0, "lat": 62.0})
+    assert soilcast.decide(history).chance_frozen[0] > 80
+
+
 def test_the_interval_and_the_chances_are_of_one_distribution(north):
     one = north[north.station_id == north.dropna().station_id.iloc[-1]]
+    one = one.assign(ts_5cm=one.ts_5cm + 0.013)  # so that no reading is rounded
     found = soilcast.forecast(one, issue_date="2018-04-05").isel(station_id=0, lead=4)
     for bound, chance in ((found.lower, 95), (found.upper, 5)):
         decided = soilcast.decide(one, issue_date="2018-04-05", threshold=bound.item())

@@ -17,7 +17,7 @@ from .leaning import kept_share
 from .mixture import Mixture
 from .reweighing import reweighed, tapered
 from .series import Series
-from .shape import GUIDED_COUNT, Finished, shape_inputs
+from .shape import GUIDED_COUNT, Finished, reading_step, shape_inputs
 from .sites import Sites, as_heard, batches
 from .surroundings import block_shifts, shifts_at
 from .tile import Prediction, Record, Tile
@@ -118,7 +118,9 @@ class Adaptive:
         """`shift` is what the surroundings add, over (site, day, lead)."""
         found, record, feed = self.finished(sites, shift, issues)
         parts = self._run(["weight", "centre", "width"], feed)
-        mixture = Mixture(*(values.reshape(*found.forecast.shape, -1) for values in parts))
+        weight, centre, width = (values.reshape(*found.forecast.shape, -1) for values in parts)
+        step = np.repeat(reading_step(sites.soil, issues)[..., None, None], shift.shape[2], axis=2)
+        mixture = Mixture(weight, centre, width, step)
         return Prediction(found.forecast, mixture, np.isnan(found.stretch), record)
 
     def unguided(self, sites: Sites, shift: np.ndarray, first: int) -> Unguided:

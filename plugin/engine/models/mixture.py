@@ -16,11 +16,12 @@ class Mixture(NamedTuple):
     weight: np.ndarray
     centre: np.ndarray
     width: np.ndarray
+    step: np.ndarray  # that readings are rounded to, or 0; one for all components
 
     @classmethod
     def normal(cls, error: np.ndarray) -> "Mixture":
         width = error[..., None]
-        return cls(np.ones_like(width), np.zeros_like(width), width)
+        return cls(np.ones_like(width), np.zeros_like(width), width, np.zeros_like(width))
 
     @property
     def error(self) -> np.ndarray:
@@ -34,11 +35,9 @@ class Mixture(NamedTuple):
         return self._replace(width=np.hypot(self.width, error[..., None]))
 
     def chance_above(self, level: np.ndarray) -> np.ndarray:
-        return (
-            (self.weight * special.ndtr((self.centre - level[..., None]) / self.width))
-            .sum(axis=-1)
-            .clip(0, 1)
-        )
+        """A rounded reading is often exactly 0 °C, which is not above it."""
+        margins = self.centre - level[..., None] - self.step / 2
+        return (self.weight * special.ndtr(margins / self.width)).sum(axis=-1).clip(0, 1)
 
     def excess(self, level: np.ndarray) -> np.ndarray:
         """The expected degrees above `level`."""
@@ -58,7 +57,7 @@ class Mixture(NamedTuple):
 @njit(cache=True, nogil=True, error_model="numpy")
 def _quantiles(mixture: Mixture, z: float) -> np.ndarray:
     """By Newton's method, kept between the components' own quantiles."""
-    weight, centre, width = mixture
+    weight, centre, width, _ = mixture
     share, out = (1 + math.erf(z / math.sqrt(2))) / 2, np.full(len(weight), np.nan, np.float32)
     for i in range(len(out)):
         low, high, guess = np.inf, -np.inf, 0.0

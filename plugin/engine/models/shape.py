@@ -34,6 +34,13 @@ class Finished(NamedTuple):
     guided: np.ndarray
 
 
+def reading_step(soil: Series, issues: np.ndarray) -> np.ndarray:
+    """Over (site, issue date): 0.1 where nearly all readings so far were in tenths of a degree, else 0."""
+    tenths = soil.observed * 10
+    rounded = (np.abs(tenths - np.rint(tenths)) < 1e-3).cumsum(axis=1, dtype=np.int32)[:, issues]
+    return np.where(rounded > 0.9 * soil.readings[:, issues], np.float32(0.1), np.float32(0))
+
+
 def shape_inputs(
     soil: Series, rows: tuple[np.ndarray, np.ndarray | None], issues: np.ndarray, found: Finished
 ) -> dict[str, np.ndarray]:

@@ -111,8 +111,8 @@ def make_outlook(rollout: Rollout, inputs: Inputs, log: Log, *, chances: bool = 
         (prediction,), window = tile.predictions, tile.sites.window.within(area.window)
         at = tuple((np.argwhere(tile.sites.inside) + np.array([window.top, window.left])).T)
         if chances and not outlook.mixture:
-            components = prediction.mixture.width.shape[-1]
-            outlook.mixture = Mixture(*np.full((3, *forecast.shape, components), np.nan, np.float32))
+            sizes = [(*forecast.shape, each.shape[-1]) for each in prediction.mixture]
+            outlook.mixture = Mixture(*(np.full(size, np.nan, np.float32) for size in sizes))
         _place(outlook, at, prediction, match)
         outlook.latest[at], from_card[at] = tile.latest[:, 0], prediction.from_card.any(axis=(1, 2))
         past += prediction.record[np.isfinite(prediction.forecast[:, 0, 0])].sum(axis=0)

@@ -118,7 +118,7 @@ class Rollout:
         by_lead = (
             len(issues) * len(self.models) + len(told) * (len(guidance.values) + 2 if guidance else 0) // 4
         )
-        cores = list(self._cores(len(days) + leads * by_lead, workers.count))
+        cores = list(self._cores(len(days) + leads * by_lead // 2, workers.count))
         log.info(
             f"{self.area.inside.sum():,} places × {len(days):,} days of history, in {len(cores)} tile(s)."
         )
