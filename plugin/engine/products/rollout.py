@@ -115,9 +115,9 @@ class Rollout:
         issues, days = self.issues[positions], self._days(self.issues[positions])
         leads, guidance = max(self.leads, USUAL_LEADS), self.guidance
         told = guidance.days_for(issues) if guidance else issues[:0]
-        by_lead = (
-            len(issues) * len(self.models) + len(told) * (len(guidance.values) + 2 if guidance else 0) // 4
-        )
+        # Smaller tiles read their surroundings more often, so guidance counts for little: it is plain floats.
+        heard = len(told) * (len(guidance.values) + 2) // 12 if guidance else 0
+        by_lead = len(issues) * len(self.models) + heard
         cores = list(self._cores(len(days) + leads * by_lead // 2, workers.count))
         log.info(
             f"{self.area.inside.sum():,} places × {len(days):,} days of history, in {len(cores)} tile(s)."
