@@ -198,7 +198,7 @@ def test_errors_name_keywords(cube):
     for history, options, message in (
         (cube, {"leads": 2.5}, r"whole number from 1 to 21 \(leads=\)"),
         (cube, {"issue_date": "soon"}, r"not a date .* \(issue_date=\)"),
-        (cube[["t2m"]], {}, r"\(variable=\)"),
+        (cube.rename(stl1="a", t2m="b").drop_attrs(), {}, r"\(variable=\)"),
         (np.zeros(40), {}, "ndarray is no input"),
         (cube, {"column": {"soil": "x"}}, "not ROLE=COLUMN"),
         (cube, {"variable": ["stl1"]}, "no variable"),
@@ -208,7 +208,7 @@ def test_errors_name_keywords(cube):
     ):
         with pytest.raises(soilcast.InputError, match=message):
             soilcast.forecast(history, **options)
-    assert inspect.signature(soilcast.forecast).parameters["leads"].default == 10
+    assert inspect.signature(soilcast.forecast).parameters["model"].default == "soilcast"
 
 
 def test_a_large_result_stays_lazy_and_outlives_its_run(cube, monkeypatch):

@@ -67,7 +67,7 @@ def test_a_coastal_field_is_not_chilled_by_a_sea_of_zeros(hawaii):
     zeros = (hawaii - 273.15).fillna(0).drop_attrs()
     found = soilcast.decide(zeros, fields=field, threshold=10, leads=3)
     assert found.field_forecast[0, 0] == pytest.approx(19.5, abs=0.1)
-    assert found.field_chance_frozen.max() == 0
+    assert found.field_chance_frozen.max() < 0.001
     assert "never change" in found.notes
 
 

@@ -58,15 +58,17 @@ def site_context(sites: Sites) -> np.ndarray | None:
 def _level_columns(soil: Series, other: Series, distance: float, rows: np.ndarray) -> None:
     for site in range(len(rows)):
         quick = slow = quick_weight = slow_weight = 0.0
+        differs = False  # a copy of the soil's own depth says nothing
         for day in range(rows.shape[1]):
             if other.age[site, day]:
                 continue
             row, inverse = rows[site, day], 1 / soil.scale[site, day]
             gap = other.filled[site, day] - soil.filled[site, day]
             if not soil.age[site, day]:
+                differs = differs or abs(gap * slow_weight - slow) > 0.01 * slow_weight
                 quick, quick_weight = quick * 0.85 + gap, quick_weight * 0.85 + 1
                 slow, slow_weight = slow * 0.97 + gap, slow_weight * 0.97 + 1
-            if slow_weight < 5:
+            if slow_weight < 5 or not differs:
                 continue
             larger = 1 / max(soil.scale[site, day], other.scale[site, day])
             row[Level.KNOWN], row[Level.DISTANCE], row[Level.GAP] = 1, distance, tame(gap * larger / 2)

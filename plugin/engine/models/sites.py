@@ -23,7 +23,7 @@ class Sites(NamedTuple):
     air: Series | None
     levels: dict[float, np.ndarray]  # by cm below the soil's own depth
     sky: dict[str, np.ndarray]
-    snow: np.ndarray | None  # its depth, NaN where neither it nor what fell is known
+    snow: np.ndarray | None  # its depth, NaN until there is known to have been any
     tilt: np.ndarray | None  # the mean of the air's extremes, less its true mean: how the day went
     guidance: Ahead | None
 
@@ -91,5 +91,5 @@ def _snow(weather: dict[str, np.ndarray], air: Series | None) -> np.ndarray | No
     measured, fell = weather.get("snow", missing), weather.get("precip", missing)
     temperature = air.observed if air else missing
     depths = snow_depths(np.zeros(len(missing), np.float32), measured, temperature, fell)
-    known = np.logical_or.accumulate(np.isfinite(measured) | np.isfinite(fell + temperature), axis=1)
+    known = np.logical_or.accumulate(depths > 0, axis=1)  # where it never snows, knowing so adds nothing
     return np.where(known, depths, np.float32(np.nan))
