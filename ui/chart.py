@@ -39,7 +39,9 @@ class ChartWindow(QDialog):
         run, crs = run_of(layer), self._canvas.mapSettings().destinationCrs()
         degrees = QgsCoordinateReferenceSystem("EPSG:4326")
         place = QgsCoordinateTransform(crs, degrees, QgsProject.instance()).transform(point)
-        values = run["values"] | {"ISSUE_DATE": run["issue_date"], "LON": place.x(), "LAT": place.y()}
+        values = run["values"] | {"LON": place.x(), "LAT": place.y()}
+        if "as_of" not in run:  # an issue date would bar the later runs that bridged the input
+            values["ISSUE_DATE"] = run["issue_date"]
         if (celsius := run.get("threshold")) is not None:
             values["THRESHOLD"] = celsius * 1.8 + 32 if values.get("FAHRENHEIT") else celsius
         if self.work:

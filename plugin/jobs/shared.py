@@ -80,8 +80,8 @@ class Temperatures(Reading):
 class Forecasting(Temperatures):
     depth: float | None = option(
         "number",
-        tr("Depth"),
-        tr("In cm. One that is not measured is derived."),
+        tr("Depth, cm"),
+        tr("One that is not measured is derived."),
         empty=tr("the input's, nearest 5 cm"),
         limits=(0, MAX_DERIVED_DEPTH),
     )

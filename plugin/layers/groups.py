@@ -11,7 +11,7 @@ from ..common.manifest import Layer, read_run
 from .steps import RUN_PROPERTY
 from .styles import open_layer, style
 
-_KEPT = ("title", "model", "issue_date", "skill", "findings", "credit", "threshold", "bound")
+_KEPT = ("title", "model", "issue_date", "as_of", "skill", "findings", "credit", "threshold", "bound")
 
 
 def run_of(layer: QgsMapLayer | None) -> dict[str, Any]:

@@ -2,6 +2,8 @@ import os
 import signal
 import sys
 import time
+from datetime import date, timedelta
+from pathlib import Path
 
 import processing
 import psutil
@@ -10,7 +12,9 @@ from driving import finish, wait_until
 from looking import map_picture, module, polygon_layer, press_run, value_at
 from qgis.core import (
     Qgis,
+    QgsPointXY,
     QgsProcessingException,
+    QgsProject,
     QgsRasterLayer,
     QgsRectangle,
     QgsSingleBandPseudoColorRenderer,
@@ -168,3 +172,25 @@ def test_bad_input_gets_one_plain_message(panel, tmp_path):
     assert panel.status.text().startswith("<b>cut.nc is cut off")
     assert "\n" not in panel.status.text()
     assert panel.status.textFormat() == Qt.TextFormat.PlainText
+
+
+def test_weather_alone_with_runs_at_a_depth(panel, readings, tmp_path, monkeypatch):
+    weather, runs = tmp_path / "weather.csv", tmp_path / "runs.csv"
+    weather.write_text(Path(readings).read_text().replace("soil_temp", "tmean"))
+    days = [date(2024, 3, 30) + timedelta(ahead) for ahead in range(12)]
+    rows = [f"s{station},2024-03-30,{day},9.{day.day}" for station in range(4) for day in days]
+    runs.write_text("\n".join(["station,issue_date,date,tmean", *rows]))
+    panel.inputs.picker.set_files([str(weather)])
+    layers = press_run(panel, DEPTH=30, GUIDANCE=[str(runs)])
+    (group,) = QgsProject.instance().layerTreeRoot().findGroups()
+    assert "(estimated from weather alone) (as of 2024-03-30)" in group.name()
+    assert "30 cm" in layers[0].name()
+    assert panel.results.stepper.slider.maximum() == 12  # to the run's last day, from 28 March
+    chart = panel.results.chart
+    started = []
+    monkeypatch.setattr(
+        module("ui.chart").Work, "start", lambda work, job, values, **_: started.append(values)
+    )
+    chart.draw(layers[0], QgsPointXY(-27.3, 47.1))
+    chart.close()
+    assert not started[0].get("ISSUE_DATE")  # which would bar the run that the map was made with

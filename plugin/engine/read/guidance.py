@@ -152,8 +152,8 @@ def _note_cover(guidance: Guidance, issues: np.ndarray, leads: int, log: Log) ->
         log.note(f"The guidance serves {guided:,} of {len(issues):,} issue dates. The others have none.")
     if len(issues) == 1 and len(covered := np.unique(dates[used])) < leads:
         log.note(
-            f"The guidance covers {len(covered)} day(s), from {covered[0]} to {covered[-1]}. The others "
-            "are forecast without it."
+            f"The guidance covers {len(covered)} day(s), from {covered[0]} to {covered[-1]}. After them "
+            "its effect fades."
         )
     if guidance.as_of:
         log.note(f"The input ends on {issues[0]}. The days since are bridged by runs up to {guidance.as_of}.")
