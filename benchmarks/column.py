@@ -2,8 +2,8 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -15,18 +15,19 @@ from soilcast.plugin.engine.models.conduction import SOIL, Soil, conduct
 from soilcast.plugin.engine.models.estimator import Estimator, estimate, load_estimators
 from soilcast.plugin.engine.models.mixture import Z90
 from soilcast.plugin.engine.models.pull import PRIOR, Guess, Prior, pull
+from soilcast.plugin.engine.read.stations.weather import StationWeather
 from soilcast.plugin.engine.train.estimator_bundle import Course, read_network, with_error_factor
 from soilcast.plugin.engine.train.estimator_examples import Network
 from soilcast.plugin.engine.train.loop import use_threads
 
 STATIONS = DATA / "stations"
 FITTED, TESTED, ALL = slice(0, None, 2), slice(1, None, 2), slice(None)  # of USCRN's and SCAN's stations
-LEFT_OUT = [
+LEFT_OUT: list[tuple[tuple[int, ...], int]] = [
     *(((5,), 20), ((5,), 50), ((5, 10, 20), 50)),
     *(((5, 20), 10), ((5, 50), 20), ((10, 20, 50), 5), ((50,), 5)),
 ]
 # A network, its stations, the years of its input, and what is left out.
-DEPTH_TESTS = {
+DEPTH_TESTS: dict[str, tuple[str, slice, tuple[int, int], Sequence[tuple[tuple[int, ...], int]]]] = {
     "USCRN": ("uscrn", TESTED, (2018, 2020), LEFT_OUT),
     "Arizona": ("azmet", ALL, (2019, 2021), [((10,), 50), ((50,), 10)]),
     "Korea": ("kma", ALL, (2020, 2024), [((5,), 100), ((5, 10, 20, 50), 100), ((5, 50), 30), ((5, 10), 0)]),
@@ -46,7 +47,8 @@ def _table_of(
 ) -> pd.DataFrame:
     """The checked readings and weather of the stations that have all these depths."""
     days = pd.DatetimeIndex(network.weather.days, name="date")
-    kept, places = (days.year >= years[0]) & (days.year <= years[1]), network.weather.places.frame
+    kept = (days.year >= years[0]) & (days.year <= years[1])
+    places = cast("StationWeather", network.weather).places.frame
     columns = {f"soil_{depth}cm": network.soil[depth] for depth in depths}
     has = np.all([np.isfinite(values[kept]).sum(axis=0) > 365 for values in columns.values()], axis=0)
     at = np.intersect1d(np.flatnonzero(has), np.arange(len(has))[stations])
@@ -67,7 +69,7 @@ def _depth_row(frame: pd.DataFrame, have: tuple[int, ...], depth: int) -> list[s
     came = came.sel(date=found.issue_date + found.lead.astype("m8[D]"))
     then = readings.sel(date=found.issue_date).drop_vars("date")
     misses = [each - came for each in (found.forecast, other, then[nearest], then[name])]
-    known = sum(misses).notnull()
+    known = sum(misses[1:], misses[0]).notnull()
     held = ((found.lower <= came) & (came <= found.upper)).where(known)
     cells = [" / ".join(f"{rms(miss.where(known).sel(lead=lead)):.2f}" for lead in (1, 5)) for miss in misses]
     return [str(known.any(["issue_date", "lead"]).sum().item()), *cells, f"{held.mean().item():.0%}"]
@@ -117,7 +119,7 @@ def _trials(network: Network, stations: slice, estimator: Estimator) -> Trials:
         np.array([*chosen.values()]) + np.arange(-BEFORE, READ + AFTER)[:, None],
         [each for each, _ in chosen],
     )
-    guess = Guess(*(each[at] for each in found.guess))
+    guess = Guess._make(each[at] for each in found.guess if each is not None)
     return Trials(soil[at], guess, network.weather.latitude[at[1]], depth)
 
 

@@ -22,7 +22,7 @@ def archived(name: str) -> np.ndarray:
 
 
 def real_archive() -> None:
-    rows = []
+    rows: list[list[str]] = []
     tests = [*(("uscrn", f"ts_{cm}cm", True) for cm in (5, 10, 20, 50)), ("scan", "ts_5cm", True)]
     for name, variable, earlier in [*tests, ("uscrn", "ts_5cm", False)]:
         runs, only = archive(name), archived(name)

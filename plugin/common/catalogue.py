@@ -20,7 +20,7 @@ BASELINES = {
             "Every day will be like the issue date. The yardstick that each score stands beside.",
             "persistence",
             leads=MAX_LEADS,
-            # Error ÷ (recent daily change × √lead), on the training years of the US grid.
+            # Error ÷ (recent daily change × √lead), on the training years of the US grid; held after ten.
             settings={
                 "error_factor": [1.0, 1.08, 1.06, 1.01, 0.97, 0.93, 0.9, 0.88, 0.86, 0.84, *[0.83] * 11]
             },
