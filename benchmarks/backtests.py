@@ -1,13 +1,12 @@
 """Real inputs and backtests of them, below the level of a job so that models can be varied."""
 
-import subprocess
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from common import DATA, THREADS
-from soilcast.plugin.common.about import ROOT
+from soilcast.plugin.common.catalogue import RELEASED_MODEL
 from soilcast.plugin.engine.core.guidance import Guidance
 from soilcast.plugin.engine.core.history import Opened
 from soilcast.plugin.engine.core.progress import Log
@@ -27,11 +26,8 @@ def inputs_of(path: str, workspace: Workspace, variable: str | None = None, **op
     return Inputs(Backtest(inputs=DATA / path, variable=variable, **options), workspace, Log())
 
 
-def released(workspace: Workspace) -> Model:
-    """The default model of the release, from git's history."""
-    path = workspace.scratch / "released.onnx"
-    path.write_bytes(subprocess.check_output(["git", "show", f"{RELEASE}:models/soilcast.onnx"], cwd=ROOT))
-    model = load_model(str(path))
+def released() -> Model:
+    model = load_model(RELEASED_MODEL)
     model.card.name = RELEASE
     return model
 

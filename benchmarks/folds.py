@@ -109,7 +109,4 @@ def by_release(
     name: str, variable: str, inputs: tuple[str, ...] = ALL_INPUTS, only: np.ndarray | bool = True
 ) -> list[tuple[Opened, Model]]:
     """The same stations in the same order, with the release's model, which learned from them."""
-    return [
-        (opened, reading(released(workspace()), *inputs))
-        for opened, _ in left_out(name, variable, inputs, only)
-    ]
+    return [(opened, reading(released(), *inputs)) for opened, _ in left_out(name, variable, inputs, only)]

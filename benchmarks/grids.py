@@ -59,7 +59,7 @@ def _guidance(opened: Opened, issues: np.ndarray) -> dict[str, Guidance | None]:
 def main() -> None:
     rows, short = [], []
     with Workspace() as workspace:
-        both = [load_model(DEFAULT_MODEL), released(workspace)]
+        both = [load_model(DEFAULT_MODEL), released()]
         alone, plain = [reading(model) for model in both], reading(both[0])
         plain.card = replace(plain.card, name="without EEMD", decomposition=None)
         for name, start in TESTS.items():

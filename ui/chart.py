@@ -10,6 +10,7 @@ from qgis.PyQt.QtCore import QSize, Qt
 from qgis.PyQt.QtGui import QPixmap
 from qgis.PyQt.QtWidgets import QDialog, QFileDialog, QLabel, QPushButton, QTabWidget
 
+from ..plugin.common.catalogue import DEFAULT_MODEL, repeating
 from ..plugin.layers.groups import run_of
 from ..plugin.text import tr
 from .tasks import Work
@@ -40,6 +41,7 @@ class ChartWindow(QDialog):
         degrees = QgsCoordinateReferenceSystem("EPSG:4326")
         place = QgsCoordinateTransform(crs, degrees, QgsProject.instance()).transform(point)
         values = run["values"] | {"LON": place.x(), "LAT": place.y()}
+        values["MODEL"] = repeating(values.get("MODEL") or DEFAULT_MODEL, run["model"]["format"])
         if "as_of" not in run:  # an issue date would bar the later runs that bridged the input
             values["ISSUE_DATE"] = run["issue_date"]
         if (celsius := run.get("threshold")) is not None:

@@ -10,6 +10,7 @@ from .errors import InputError
 from .limits import MAX_LEADS
 
 DEFAULT_MODEL, DEFAULT_ESTIMATOR = "soilcast", "from-weather"
+RELEASED_MODEL = "soilcast-0.1"
 _PLAIN = "-plain"  # after a bundled network's name, it leaves the calibration out
 BASELINES = {
     card.name: card
@@ -65,6 +66,15 @@ def _plain(card: Card) -> Card:
     return replace(
         card, name=card.name + _PLAIN, title=f"{card.title}, plain", summary=summary, settings=settings
     )
+
+
+def repeating(name: str, card_format: int) -> str:
+    """The model that gives the numbers of a saved run, which recorded this name and format."""
+    if card_format > 1:
+        return name
+    if name == DEFAULT_MODEL:
+        return RELEASED_MODEL
+    return name + _PLAIN if name + _PLAIN in list_models("forecast") else name
 
 
 def find_model(name: str, task: str) -> tuple[Card, Path | None]:

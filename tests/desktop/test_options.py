@@ -100,7 +100,7 @@ def test_a_page_remembers_settings_but_nothing_of_one_input(panel, commands, sam
         panel.page().fields[name].set(value)
     press(panel)
     kept = json.loads(QgsSettings().value("soilcast/pages/decide"))
-    assert kept == {"CROP": "cotton", "CONFIDENCE": 90, "MODEL": "soilcast", "LEADS": 10, "FAHRENHEIT": False}
+    assert kept == {"CROP": "cotton", "CONFIDENCE": 90, "MODEL": "soilcast", "FAHRENHEIT": False}
 
 
 def test_a_job_that_trains_asks_for_the_training_extra(panel, commands, sample, monkeypatch):

@@ -78,7 +78,7 @@ STORED_FORECASTERS = ("adaptive", "conv2d", "conv3d", "convlstm")
 
 # Of these, the numbers and the model's card are pinned. The layout of their files is pinned above.
 MODELS = {
-    **{name: f"{_FORECAST} {name}" for name in ("soilcast", "persistence", *_CONVOLUTIONAL)},
+    **{name: f"{_FORECAST} {name}" for name in ("soilcast", "soilcast-0.1", "persistence", *_CONVOLUTIONAL)},
     "climatology": "forecast grid.nc --model climatology",
     **{name: f"{_ESTIMATE} {name}" for name in (*_ESTIMATORS, "0-cm-from-all-weather", "from-weather")},
     **{
