@@ -12,7 +12,7 @@ from common import DATA, THREADS, table
 from scipy.optimize import minimize
 from soilcast.plugin.engine.core.progress import Log
 from soilcast.plugin.engine.models.conduction import SOIL, Soil, conduct
-from soilcast.plugin.engine.models.estimator import Estimator, estimate, load_estimators
+from soilcast.plugin.engine.models.estimator import Estimator, estimate, load_estimator
 from soilcast.plugin.engine.models.mixture import Z90
 from soilcast.plugin.engine.models.pull import PRIOR, Guess, Prior, pull
 from soilcast.plugin.engine.read.stations.weather import StationWeather
@@ -106,7 +106,7 @@ class Trials(NamedTuple):
 def _trials(network: Network, stations: slice, estimator: Estimator) -> Trials:
     """For each station's top sensor and each month of the year, the latest start that has its readings."""
     depth, days = min(network.soil), network.weather.days
-    found = estimate([estimator.at(depth)], network.weather)
+    found = estimate(estimator.at(depth), network.weather)
     soil, months = network.soil[depth] + 0 * found.estimate, days.astype("datetime64[M]")
     firsts = [day for day in np.flatnonzero(days == months) if BEFORE <= day <= len(days) - READ - AFTER]
     chosen = {}
@@ -125,7 +125,7 @@ def _trials(network: Network, stations: slice, estimator: Estimator) -> Trials:
 
 def _unseeing(networks: dict[str, Network]) -> Estimator:
     """Made as the bundled estimator is, but without the networks that the pull is fitted and tested on."""
-    factor = load_estimators(None, None)[0].card.settings["error_factor"]
+    factor = load_estimator(None, None).card.settings["error_factor"]
     return with_error_factor(Course({name: networks[name] for name in SEEN}, Log()).without(None), factor)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from common import DATA, THREADS, table
 from soilcast.plugin.engine.core.progress import Log
-from soilcast.plugin.engine.models.estimator import Estimator, estimate, load_estimators
+from soilcast.plugin.engine.models.estimator import Estimator, estimate, load_estimator
 from soilcast.plugin.engine.models.estimator_inputs import INPUT_SETS, features
 from soilcast.plugin.engine.models.mixture import Z90
 from soilcast.plugin.engine.train.estimator_bundle import (
@@ -32,8 +32,9 @@ def released(network: Network) -> list[np.ndarray]:
     parts = []
     for depth in sorted(network.soil.keys() & {0, 5, 10, 20, 50}):
         names = [f"{depth:g}-cm-from-{name}" for name in TREES[depth > 0 :]]
-        found = estimate([load_estimators(name, None)[0] for name in names], network.weather)
-        parts.append([found.estimate - network.soil[depth], found.error])
+        each = np.array([estimate(load_estimator(name, None), network.weather)[:2] for name in names])
+        values, error = np.choose(np.isfinite(each[:, 0]).argmax(axis=0), each)
+        parts.append([values - network.soil[depth], error])
     return list(np.concatenate(parts, axis=-1))
 
 
@@ -96,7 +97,7 @@ def networks_left_out(left_out: dict[str, tuple[Estimator, Network]]) -> None:
         for name, (model, network) in left_out.items()
         if name in TITLES
     }
-    models["azmet"] = load_estimators(None, None)[0], read_network(DATA / "stations/azmet")
+    models["azmet"] = load_estimator(None, None), read_network(DATA / "stations/azmet")
     rows = []
     for name, (model, network) in models.items():
         miss, error, outside = misses(model, network)

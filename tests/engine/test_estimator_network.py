@@ -10,7 +10,7 @@ from soilcast.plugin.engine.core import radiation
 from soilcast.plugin.engine.core.calendar import day_of_year
 from soilcast.plugin.engine.core.progress import Log
 from soilcast.plugin.engine.core.weather import Weather
-from soilcast.plugin.engine.models.estimator import estimate, load_estimators
+from soilcast.plugin.engine.models.estimator import estimate, load_estimator
 from soilcast.plugin.engine.models.estimator_inputs import fading_mean
 from soilcast.plugin.engine.models.estimator_memory import HALF_LIVES, conduction
 from soilcast.plugin.engine.models.mixture import Z90
@@ -39,7 +39,7 @@ def part(weather, days=np.s_[:], sites=np.s_[:]):
 
 
 def at(depth, weather, cover=None):
-    return estimate(load_estimators(None, depth), weather, cover=cover)
+    return estimate(load_estimator(None, depth), weather, cover=cover)
 
 
 def test_conduction_damps_and_delays_the_year_as_the_heat_equation_does():
@@ -70,7 +70,7 @@ def test_deeper_soil_swings_less_and_beyond_the_trained_is_marked_wider_or_refus
     assert found[150].outside.all()
     assert found[150].error.mean() > 1.15 * found[100].error.mean()
     with pytest.raises(InputError, match="200 cm or less"):
-        load_estimators(None, 250)
+        load_estimator(None, 250)
 
 
 def test_the_south_is_the_north_half_a_year_later():
@@ -163,7 +163,7 @@ def test_a_network_left_out_teaches_nothing_and_sets_the_error(monkeypatch):
         soils = {"home": air + noise, "abroad": air + noise + offset}
         networks = {name: Network(name, weather, {5.0: soil}, [None] * 4) for name, soil in soils.items()}
         model = bundle.Course(networks, Log()).without("abroad")
-        return model, networks["abroad"], estimate([model.at(5)], weather).estimate
+        return model, networks["abroad"], estimate(model.at(5), weather).estimate
 
     (*alike, first), (*unlike, second) = without_abroad(0), without_abroad(5)
     np.testing.assert_array_equal(first, second)
@@ -171,3 +171,9 @@ def test_a_network_left_out_teaches_nothing_and_sets_the_error(monkeypatch):
     assert factor > 2 * bundle.error_factor([alike])
     miss, error, _ = bundle.misses(bundle.with_error_factor(unlike[0], factor), unlike[1])
     assert np.mean(np.abs(miss) < Z90 * error) == pytest.approx(0.9, abs=0.005)
+
+
+def test_an_area_of_sea_is_refused_in_words(cube):
+    lon, lat = cube.longitude[0].item(), cube.latitude[0].item()
+    with pytest.raises(InputError, match="No day has all"):
+        soilcast.estimate(cube, area=(lon - 0.01, lat - 0.01, lon + 0.01, lat + 0.01))

@@ -37,6 +37,9 @@ def possible(name: str, values: np.ndarray) -> np.ndarray:
     return np.where((values >= low - _ROUNDING) & (values <= high), np.maximum(values, low), np.nan)
 
 
+EXTREME_OF = {"tmax": "max", "tmin": "min"}  # the statistic that each takes of a day
+
+
 @dataclass
 class Weather:
     days: np.ndarray

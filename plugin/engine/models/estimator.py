@@ -20,14 +20,13 @@ from .pull import Guess
 
 
 class Estimates(NamedTuple):
-    """Over (day, site)."""
+    """Over (day, site); NaN where the weather allows no estimate."""
 
     estimate: np.ndarray
     error: np.ndarray
     outside: np.ndarray  # 1 where an input lies outside what the model saw
     bareness: np.ndarray  # how much warmer bare soil would be than a forest's; NaN from trees
     air: np.ndarray
-    model: np.ndarray  # which estimator spoke, or -1
 
     @property
     def guess(self) -> Guess:
@@ -73,13 +72,13 @@ def measured_error(card: Card) -> str:
     ).format(**card.scores)
 
 
-def load_estimators(name: str | None, depth: float | None) -> list[Estimator]:
+def load_estimator(name: str | None, depth: float | None) -> Estimator:
     """The named one or the default, at a depth."""
     card, path = find_model(name or DEFAULT_ESTIMATOR, "estimate")
     is_network = card.architecture == ARCHITECTURE and card.settings.keys() >= SETTINGS
     if not path or not (is_network or card.settings.get("input_set") in INPUT_SETS):
         raise broken(card.title)
-    return [Estimator(card, Graph.open(path)).at(depth)]
+    return Estimator(card, Graph.open(path)).at(depth)
 
 
 def _run_trees(
@@ -105,18 +104,12 @@ def _run_trees(
 
 
 def estimate(
-    estimators: Sequence[Estimator], weather: Weather, ids: Sequence[str] = (), *, cover: Cover = None
+    estimator: Estimator, weather: Weather, ids: Sequence[str] = (), *, cover: Cover = None
 ) -> Estimates:
-    """Each day and site by the first estimator that its weather allows. Trees take no cover."""
+    """Trees take no cover."""
     values = weather.completed()
-    shape = values["tmean"].shape
-    out, model = np.full((4, *shape), np.nan, np.float32), np.full(shape, -1, np.int8)
-    for number, each in enumerate(estimators):
-        if each.is_network:
-            found = run_network(each.graph, each.card, values, weather.latitude, cover)
-        else:
-            found = _run_trees(each, values, weather.latitude, ids)
-        wanted = (model < 0) & np.isfinite(found[0])
-        np.copyto(out, found, where=wanted)
-        model[wanted] = number
-    return Estimates._make([*out, values["tmean"], model])
+    if estimator.is_network:
+        found = run_network(estimator.graph, estimator.card, values, weather.latitude, cover)
+    else:
+        found = _run_trees(estimator, values, weather.latitude, ids)
+    return Estimates._make([*found, values["tmean"]])

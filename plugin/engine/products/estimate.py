@@ -18,7 +18,7 @@ from ..core.parallel import on_threads
 from ..core.progress import Log
 from ..core.weather import WEATHER, Weather
 from ..core.window import Window
-from ..models.estimator import Estimates, estimate, load_estimators, measured_error
+from ..models.estimator import Estimates, estimate, load_estimator, measured_error
 from ..models.estimator_network import Cover
 from ..models.mixture import Z90
 from ..models.pull import Guess, pull, pull_from_others
@@ -35,23 +35,23 @@ class Estimation(Result):
     """Its findings and record are complete once its batches have all been taken."""
 
     def __init__(self, job: Estimate, inputs: Inputs, log: Log) -> None:
-        self._estimators = load_estimators(str(job.model) if job.model else None, job.depth)
+        self._estimator = load_estimator(str(job.model) if job.model else None, job.depth)
         self._readings: dict[float, np.ndarray] = {}
         if job.probes:
             inputs = self._take_probes(job, inputs)
-        if job.cover and not self._estimators[0].is_network:
+        if job.cover and not self._estimator.is_network:
             raise InputError(
-                f"{self._estimators[0].card.title} knows no covers. Leave out the cover{hint('cover')} or "
+                f"{self._estimator.card.title} knows no covers. Leave out the cover{hint('cover')} or "
                 f"the model{hint('model')}."
             )
         self._source, self._threads, self._log = inputs.weather(), job.threads, log
         self._area, days = inputs.area(self._source.places), self._source.days
-        depth = self._estimators[0].card.depth
+        depth = self._estimator.card.depth
         title = "Estimated soil temperature" + (f" {depth_text((depth[0], depth[1]))}" if depth else "")
         title += " (pulled to readings)" if job.probes else ""
         places = self._source.places.part(self._area.window)
         super().__init__(marked(title, synthetic=self._source.synthetic), places=places)
-        self._cover = read_cover(places, job.cover, log) if self._estimators[0].is_network else None
+        self._cover = read_cover(places, job.cover, log) if self._estimator.is_network else None
         self.days = days[days >= day_or(job.start, days[0])]
         if not len(self.days):
             raise InputError(f"The input ends on {days[-1]}, before the start. Choose an earlier one.")
@@ -64,24 +64,23 @@ class Estimation(Result):
     def _take_probes(self, job: Estimate, inputs: Inputs) -> Inputs:
         """Without a depth, theirs is wanted. Returns what to read the weather from."""
         weather, leave = weather_beside_probes(inputs), f"Leave out the probes{hint('probes')}"
-        if not self._estimators[0].is_network:
+        if not self._estimator.is_network:
             raise InputError(
-                f"{self._estimators[0].card.title} takes no readings. {leave} or the model{hint('model')}."
+                f"{self._estimator.card.title} takes no readings. {leave} or the model{hint('model')}."
             )
         if not weather.tables:
             raise InputError(f"Readings pull the estimate of stations, and the input is a grid. {leave}.")
         self._readings = read_probes(inputs, weather.tables)
         if job.depth is None:
             nearest = min(self._readings, key=lambda depth: from_sowing_depth((depth, depth)))
-            self._estimators = [each.at(nearest) for each in self._estimators]
+            self._estimator = self._estimator.at(nearest)
         return weather
 
     def _pulled(self, found: Estimates, weather: Weather, cover: Cover, window: Window) -> Estimates:
         def guess_at(depth: float) -> Guess:
-            estimators = [each.at(min(depth, MAX_ESTIMATE_DEPTH)) for each in self._estimators]
-            return estimate(estimators, weather, cover=cover).guess
+            return estimate(self._estimator.at(min(depth, MAX_ESTIMATE_DEPTH)), weather, cover=cover).guess
 
-        depth = max(self._estimators[0].card.depth or [0])
+        depth = max(self._estimator.card.depth or [0])
         others = {each: values[:, window.slices[0]] for each, values in self._readings.items()}
         there = [each for each in others if stands_for((each, each), depth)]
         own = others.pop(there[0]) if there else np.nan * found.estimate
@@ -102,45 +101,44 @@ class Estimation(Result):
             measured = {name: cube.read(window).reshape(len(source.days), -1) for name, cube in cubes.items()}
             cover = None if self._cover is None else self._cover[window.within(area.window).slices].ravel()
             weather = Weather(source.days, latitude, measured)
-            found = estimate(self._estimators, weather, places.ids, cover=cover)
+            found = estimate(self._estimator, weather, places.ids, cover=cover)
             found = self._pulled(found, weather, cover, window) if self._readings else found
             return Estimates(*(values[-len(self.days) :] for values in found))
 
         windows = area.window.pieces(_BATCH_ROWS // len(source.days))
-        counts, outside, silent = np.zeros(len(self._estimators), np.int64), 0, list[str]()
+        count, outside, silent = 0, 0, list[str]()
         for done, (window, found) in enumerate(on_threads(work, windows, self._threads, in_order=True), 1):
-            counts += np.bincount(found.model[found.model >= 0], minlength=len(counts))
+            known = np.isfinite(found.estimate)
+            count += int(known.sum())
             outside += int(np.nansum(found.outside))
             silent += compress(
-                source.places.part(window).ids, area.within(window).ravel() & (found.model < 0).all(axis=0)
+                source.places.part(window).ids, area.within(window).ravel() & ~known.any(axis=0)
             )
             yield window.within(area.window), found
             log.progress(0.3 + 0.68 * done / len(windows), "Estimating")
         if silent:
             log.note(f"No estimate, for lack of weather or of a model of their own: {name_some(silent)}.")
-        self._conclude(counts, outside)
+        self._conclude(count, outside)
         if self._cover is not None:
             self._tell_inputs(cubes, self._cover)
 
-    def _conclude(self, counts: np.ndarray, outside: int) -> None:
-        used = [
-            (estimator, count) for estimator, count in zip(self._estimators, counts, strict=True) if count
-        ]
-        if not used:
-            card = self._estimators[-1].card
-            own = " It knows only the stations that it was trained on." if card.settings["stations"] else ""
+    def _conclude(self, count: int, outside: int) -> None:
+        card = self._estimator.card
+        if not count:
+            own = (
+                " It knows only the stations that it was trained on." if card.settings.get("stations") else ""
+            )
             raise InputError(
                 f"No day has all that {card.title} needs: {', '.join(card.inputs)}.{own} Choose another "
                 "model, or other days."
             )
         if outside:
             self._log.note(
-                f"{outside:,} of {counts.sum():,} estimates have a climate, weather or depth outside what "
+                f"{outside:,} of {count:,} estimates have a climate, weather or depth outside what "
                 "the model saw. They are marked, and their error may be larger."
             )
-        self.findings = [f"{n:,} estimates by “{e.card.title}”. {measured_error(e.card)}" for e, n in used]
-        first, names = used[0][0], [estimator.card.name for estimator, _ in used]
-        self.record = {"model": asdict(first.card), "models": names, "device": first.graph.device}
+        self.findings = [f"{count:,} estimates by “{card.title}”. {measured_error(card)}"]
+        self.record = {"model": asdict(card), "models": [card.name], "device": self._estimator.graph.device}
 
     def _tell_inputs(self, weather: Iterable[str], cover: np.ndarray) -> None:
         covers = Counter(name or "unstated" for name in cover[self._area.inside])

@@ -10,7 +10,7 @@ from ..core.history import History, Source
 from ..core.progress import Log
 from ..core.scratch import Cube
 from ..core.window import Window
-from ..models.estimator import load_estimators
+from ..models.estimator import load_estimator
 from ..read.inputs import Inputs
 from .derived import Unmeasured, through_gaps
 
@@ -36,7 +36,7 @@ class Estimated(Unmeasured):
         self._inputs.log.note(
             "Where the estimate has lost its expected error, the bundled estimator's usual one stands in."
         )
-        return load_estimators(None, None)[0].card.scores["rmse"]
+        return load_estimator(None, None).card.scores["rmse"]
 
     def load(
         self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log, *, air: bool = False

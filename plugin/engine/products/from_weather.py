@@ -20,7 +20,7 @@ from ..core.progress import Log
 from ..core.scratch import Cube
 from ..core.weather import Weather, WeatherSource
 from ..core.window import Area, Window
-from ..models.estimator import estimate, load_estimators
+from ..models.estimator import estimate, load_estimator
 from ..models.pull import Guess, Pulled, pull_from_others
 from ..read.cover import read_cover
 from ..read.inputs import Inputs
@@ -140,10 +140,8 @@ class FromWeather(Derived):
     ) -> None:
         super().__init__(air, depth, readings, job.threads)
         self.air, self.others, self.tags = air, others, (FROM_WEATHER,)
-        self._estimators, self._cover = (
-            load_estimators(None, depth),
-            read_cover(air.places, job.cover, air.log),
-        )
+        self._estimator = load_estimator(None, depth)
+        self._cover = read_cover(air.places, job.cover, air.log)
 
     @property
     def _pulls(self) -> bool:
@@ -162,8 +160,8 @@ class FromWeather(Derived):
         weather = Weather(
             known, piece.latitude, {n: piece.of(cube)[: len(known)] for n, cube in cubes.items()}
         )
-        estimators = [each.at(min(depth, MAX_ESTIMATE_DEPTH)) for each in self._estimators]
-        found = estimate(estimators, weather, cover=self._cover[piece.window.slices].ravel()[piece.sites])
+        estimator = self._estimator.at(min(depth, MAX_ESTIMATE_DEPTH))
+        found = estimate(estimator, weather, cover=self._cover[piece.window.slices].ravel()[piece.sites])
         return Guess._make(on_days(each, known[0], piece.days) for each in found.guess if each is not None)
 
     def _derive(self, inputs: None, piece: Piece) -> Guess:

@@ -74,7 +74,7 @@ def misses(estimator: Estimator, network: Network, cover: Cover = None) -> tuple
     """The miss, the expected error and the mark `outside`, over (day, sensor) of all the depths."""
     parts = []
     for depth, soil in network.soil.items():
-        found = estimate([estimator.at(depth)], network.weather, cover=cover)
+        found = estimate(estimator.at(depth), network.weather, cover=cover)
         parts.append([found.estimate - soil, found.error + 0 * soil, found.outside + 0 * soil])
     return tuple(np.concatenate(parts, axis=-1))
 

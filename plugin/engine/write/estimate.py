@@ -24,7 +24,7 @@ def _write_stations(result: Estimation, output: Output) -> None:
     path, ids = output.folder / "estimate.gpkg", np.array(result.places.ids, object)
     ends, written = defaultdict[str, list[float]](list), np.zeros(len(result.days), bool)
     for window, found in result.batches():
-        site, day = np.nonzero(found.model.T >= 0)
+        site, day = np.nonzero(np.isfinite(found.estimate.T))
         if len(day):
             columns = {"station_id": ids[window.top + site], "date": result.days[day]}
             middle, error = (values[day, site].astype(np.float64) for values in (found.estimate, found.error))

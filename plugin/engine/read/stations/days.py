@@ -11,7 +11,7 @@ from ...core.faults import Episode, Fault
 from ...core.guidance import DRIVERS
 from ...core.progress import Log
 from ...core.units import to_celsius
-from ...core.weather import WATER
+from ...core.weather import EXTREME_OF, WATER
 from ..checks.fahrenheit import unit_question
 from ..checks.network import Network, UnclearUnitError
 from ..checks.series import AIR, GUIDANCE, SOIL, Limits
@@ -21,8 +21,6 @@ from ..tables.units import RATES
 from .readings import gather
 from .reducing import AsRead, Sampling, match_statistic, reduce_to_days, sampling_of
 from .reporting import report_days, report_readings
-
-_EXTREMES = {"tmax": "max", "tmin": "min"}
 
 
 @dataclass
@@ -100,7 +98,7 @@ class StationDays:
         try:
             for sheet in self.tables.sheets if role in WATER else ():
                 sheet.columns.require_unit(role, fahrenheit=self.unstated_unit == "F")
-            values = self.checked(role, how=_EXTREMES.get(role, "mean"), quiet=True).values
+            values = self.checked(role, how=EXTREME_OF.get(role, "mean"), quiet=True).values
         except InputError as error:
             log.note(f"{role} was left out. {error.args[0]}")
             return None

@@ -12,7 +12,7 @@ from ....common.errors import ChoiceError, InputError
 from ...core.guidance import DRIVERS
 from ...core.progress import Log
 from ...core.units import HOTTEST_FAHRENHEIT, impossible, to_celsius
-from ...core.weather import POSSIBLE, WATER, possible
+from ...core.weather import EXTREME_OF, POSSIBLE, WATER, possible
 from ..checks.fahrenheit import HOTTEST, unit_question
 from ..checks.runs import require_one_unit, without_spikes
 from ..runs import Horizon
@@ -27,7 +27,6 @@ from ..tables.stacked import unstacked
 from ..tables.units import FACTORS, RATES
 
 _STAMP = [*RUN, "end"]
-_HOW = {"tmax": "max", "tmin": "min"}
 _RUNNING = r"tp|ssrd|apcp.*|totprec"  # may be totals since the run began
 
 
@@ -89,7 +88,7 @@ class RunTables:
             spread := unstacked(columns, stamps.groupby(RUN).ngroup().to_numpy(), valid, "", log)
         ):
             columns, stamps = spread[0], stamps.iloc[spread[1]]
-        if "tmean" not in columns.roles and not columns.roles.keys() >= _HOW.keys():
+        if "tmean" not in columns.roles and not columns.roles.keys() >= EXTREME_OF.keys():
             others = [name for name in columns.others if name not in (table.run, table.hour, table.lead)]
             columns = replace(
                 columns, roles=columns.roles | {"tmean": air_column(replace(columns, others=others))}
@@ -111,14 +110,14 @@ class RunTables:
         for name in DRIVERS:
             try:
                 found[name] = self._days(name, name, sites, unstated, log)
-                if name in _HOW and not len(found[name]):
+                if name in EXTREME_OF and not len(found[name]):
                     found[name] = self._days(name, "tmean", sites, unstated, Log())
             except InputError as error:
-                if name == "tmean" or (name in _HOW and not len(found["tmean"])):
+                if name == "tmean" or (name in EXTREME_OF and not len(found["tmean"])):
                     raise
                 log.note(f"The guidance's {name} was left out. {error.args[0]}")
         found |= {n: without_spikes(found[n], n, self.ids, log) for n in DRIVERS[:3] if n in found}
-        if found.keys() >= _HOW.keys():
+        if found.keys() >= EXTREME_OF.keys():
             middle = (found["tmax"] / 2 + found["tmin"] / 2).dropna()
             found["tmean"] = pd.concat([found["tmean"], middle[~middle.index.isin(found["tmean"].index)]])
         require_one_unit(found["tmean"], self.ids)
@@ -134,7 +133,7 @@ class RunTables:
         frame = frame.assign(start=frame.end).sort_values(_STAMP, ignore_index=True)
         for how, own in frame.groupby("how") if len(frame) else ():
             readings = _periods(own, str(how), of_the_mean=driver != role)
-            way = _HOW.get(driver, "mean" if how == "mean" else "sum")
+            way = EXTREME_OF.get(driver, "mean" if how == "mean" else "sum")
             plan = shares(readings[["site", "run", "start", "end"]], way)
             firsts = np.flatnonzero(~plan.duplicated(ROW))
             if len(firsts):

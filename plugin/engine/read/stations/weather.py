@@ -10,7 +10,7 @@ from ....common.limits import MAX_STATION_DAYS
 from ...core.places import Stations
 from ...core.progress import Log
 from ...core.scratch import Cube, require_room
-from ...core.weather import WATER, WEATHER, Weather, weather_summary
+from ...core.weather import EXTREME_OF, WATER, WEATHER, Weather, weather_summary
 from ...core.window import Window
 from .days import StationDays, require_daily
 from .reporting import preview
@@ -23,11 +23,10 @@ def _measured(days: StationDays, log: Log) -> dict[str, np.ndarray]:
             "No column looks like air temperature. Name the mean, or the maximum and "
             f"minimum{hint('column', 'tmean=NAME')}."
         )
-    how = {"tmax": "max", "tmin": "min"}
     needed = [name for name in WEATHER if tables.has(name) and name not in WATER]
-    measured = {name: days.daily(name, how=how.get(name, "mean")) for name in needed}
+    measured = {name: days.daily(name, how=EXTREME_OF.get(name, "mean")) for name in needed}
     if "tmean" in measured and "tmax" not in measured and days.checked("tmean").sampling.readings_a_day >= 8:
-        measured |= {name: days.daily("tmean", how=way) for name, way in how.items()}
+        measured |= {name: days.daily("tmean", how=way) for name, way in EXTREME_OF.items()}
     if "rh" in measured and 0 < np.nanmax(measured["rh"], initial=0) <= 1.05:
         advice = f"State its unit{hint('column', 'rh.unit=fraction')}."
         raise tables.ask(f"Humidity never passes 1, so it is not in per cent. {advice}")
