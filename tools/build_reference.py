@@ -20,7 +20,7 @@ def _rows(job: type[Job], options: list[Option]) -> list[str]:
     for option in options:
         flag = "INPUT" if option.name == "inputs" else option.flag
         flag += f"`, `--no-{flag[2:]}" if option.default is True else ""
-        offered = any(option.name not in algorithm.omits for algorithm in job.algorithms)
+        offered = any(option.name not in (*algorithm.omits, "cache") for algorithm in job.algorithms)
         parameter = f"`{option.parameter}`" if offered else ""
         rows.append(
             f"| `{flag}` | {parameter} | {option.explanation}{' Required.' if option.required else ''} |"

@@ -23,7 +23,7 @@ def options_of(job: type[Job], algorithm: Algorithm) -> dict[str, Option]:
     order = [*_FIRST, *(name for base in job.__mro__ for name in get_annotations(base))]
     options = {}
     for option in sorted(job.options().values(), key=lambda o: (o.kind == "switch", order.index(o.name))):
-        if option.name not in algorithm.omits:
+        if option.name not in (*algorithm.omits, "cache"):  # which lies in the profile
             option = _shown(replace(option, expert=option.expert or option.name in algorithm.expert))
             name = option.parameter
             options[name] = option

@@ -22,6 +22,7 @@ from .write.staging import publish, refuse_replacing, staged
 # What makes each job's result, and what writes the files that are particular to it.
 # They are named, not imported, so that a job pays only for the libraries that it uses.
 _PARTS: dict[type[Job], tuple[str, str | None]] = {
+    jobs.Today: ("products.today:run", "write.today:write"),
     jobs.Forecast: ("products.forecast:run", "write.forecast:write"),
     jobs.Backtest: ("products.backtest:run", "write.backtest:write"),
     jobs.Decide: ("products.decide:run", "write.decide:write"),
@@ -33,6 +34,7 @@ _PARTS: dict[type[Job], tuple[str, str | None]] = {
     jobs.Decompose: ("products.components:run", "write.netcdf:write_components"),
     jobs.Clip: ("products.clip:run", "write.rasters:write_stack"),
     jobs.Download: ("products.getting:download", "write.netcdf:write"),
+    jobs.CheckSources: ("products.sources:run", None),
     jobs.Sample: ("products.getting:sample", "write.netcdf:write"),
     jobs.Inspect: ("products.inspection:run", None),
     Temperatures: ("products.daily:run", None),

@@ -4,15 +4,16 @@ The command line, the Python API, the algorithms, the panel's pages and docs/opt
 """
 
 from .carbon import Carbon, CarbonCompare
-from .data import Clip, Decompose, Download, Inspect, Sample
+from .data import CheckSources, Clip, Decompose, Download, Inspect, Sample
 from .decisions import Chart, Decide, Frost, Probes
 from .description import Job, tr
 from .forecasts import Backtest, Batch, Forecast, Train
+from .today import Today
 from .weather import Compare, Estimate, TrainEstimator
 
 JOBS: tuple[type[Job], ...] = (
-    *(Forecast, Backtest, Batch, Train, Decide, Chart, Probes, Frost, Estimate, Compare, TrainEstimator),
-    *(Carbon, CarbonCompare, Download, Clip, Decompose, Inspect, Sample),
+    *(Today, Forecast, Backtest, Batch, Train, Decide, Chart, Probes, Frost, Estimate, Compare),
+    *(TrainEstimator, Carbon, CarbonCompare, Download, CheckSources, Clip, Decompose, Inspect, Sample),
 )
 SECTIONS = {
     **{"forecast": tr("Forecast"), "decide": tr("Sowing and frost"), "weather": tr("From weather")},
@@ -20,7 +21,8 @@ SECTIONS = {
 }
 # The panel's list, in groups.
 PAGES: tuple[dict[type[Job], str], ...] = (
-    {Download: tr("Get ERA5"), Forecast: tr("Forecast"), Decide: tr("Sowing and frost outlook")},
+    {Today: tr("Forecast from today")},
+    {Forecast: tr("Forecast my data"), Decide: tr("Sowing and frost outlook"), Download: tr("Get ERA5")},
     {
         Backtest: tr("Backtest"),
         Probes: tr("Compare with my probes"),

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..common.quantities import ERA5_LEVELS, depth_text
+from ..common.services import BUCKET, CDS
 from .description import Algorithm, Destination, Job, option, tr
-from .shared import AREA_HELP, GRID, Day, Temperatures, seed_option
+from .shared import AREA_HELP, GRID, SOURCES, Day, Temperatures, cache_option, seed_option
 
 _PRODUCTS = {"era5-land": "ERA5-Land, 0.1°", "era5": "ERA5, 0.25°"}
 _LEVELS = {int(name[-1]): depth_text(depth) for name, depth in ERA5_LEVELS.items()}
@@ -22,22 +23,41 @@ class Download(Job):
             "download",
             tr("Get ERA5"),
             tr(
-                "Fetches daily soil and air temperature for an area from the Copernicus Climate Data Store. "
-                "Days that were fetched before come from a cache, and an interrupted download goes on where "
-                "it stopped.\nYou need a free account there, and must accept the data set's terms. Keep your "
-                "token as the password of a Basic authentication entry, or in ~/.cdsapirc."
+                "Fetches daily soil and air temperature for an area, for long histories and backtests. Days "
+                "that were fetched before come from a cache, and an interrupted download goes on where it "
+                "stopped.\nThe Open-Meteo bucket needs no account. The Copernicus Climate Data Store needs a "
+                "free one, and its terms accepted. Keep your token or key as the password of a Basic "
+                "authentication entry, or the token in ~/.cdsapirc."
             ),
             destinations=(Destination("OUTPUT", tr("ERA5 data"), "era5.nc"),),
-            omits=("cache",),
         ),
     )
     area: Any = option("area", tr("Area"), AREA_HELP, required=True)
+    source: str | None = option(
+        "choice",
+        tr("Fetch from"),
+        empty=tr("the Climate Data Store with a token, else the bucket"),
+        choices=SOURCES | {CDS: tr("Climate Data Store")},
+    )
     product: str = option("choice", tr("Data set"), default="era5-land", choices=_PRODUCTS)
     level: int = option("choice", tr("Depth"), default=1, choices=_LEVELS)
     start: Day | None = option("date", tr("First day"), empty=tr("two to three years back"))
     end: Day | None = option("date", tr("Last day"), empty=tr("the newest"))
     margin: float = option("number", tr("Margin, degrees"), default=2.0, limits=(0, 10), expert=True)
-    cache: str | None = option("text", tr("Cache folder"), empty="SOILCAST_CACHE, or ~/.cache/soilcast")
+    cache: str | None = cache_option()
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckSources(Job):
+    command, section, summary = "check-sources", "data", "compare the Open-Meteo bucket with its API"
+    other_files, prints = ("sources.csv",), True
+    algorithms = ()
+    source: str | None = option(
+        "choice",
+        tr("Compare the bucket with"),
+        empty=tr("the API, if there is a key"),
+        choices={name: label for name, label in SOURCES.items() if name != BUCKET},
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

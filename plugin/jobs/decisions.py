@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from .crops import CROPS
-from .description import Algorithm, Destination, option, tr
+from .description import Algorithm, Destination, Job, option, tr
 from .shared import GRID, TABLE, Issuing, Temperatures
 
-_CROPS = {
+CROP_LABELS = {
     name: f"{crop.title}: {crop.threshold:g} °C ({crop.threshold * 1.8 + 32:.0f} °F) at {crop.depth:g} cm"
     for name, crop in CROPS.items()
 }
@@ -15,7 +15,20 @@ _DEGREES = (-60, 140)  # in °C or °F
 
 
 @dataclass(frozen=True, kw_only=True)
-class Decide(Issuing):
+class Deciding(Job):
+    crop: str | None = option("choice", tr("Crop"), empty=tr("other"), choices=CROP_LABELS, offered="maize")
+    threshold: float | None = option("number", tr("Threshold"), empty=tr("the crop's"), limits=_DEGREES)
+    days: int | None = option("whole", tr("Days in a row"), empty=tr("the crop's"), limits=(1, 10))
+    confidence: float = option("number", tr("Confidence, %"), default=80.0, limits=(50, 99), offered=80)
+    fields: Any = option("polygons", tr("Fields"), tr("Polygons that each get a row."))
+    fahrenheit: bool = option("switch", tr("Threshold and results in °F"))
+    base: float | None = option(
+        "number", tr("Degree-day base"), empty=tr("the threshold"), limits=_DEGREES, expert=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decide(Deciding, Issuing):
     command, section = "decide", "decide"
     summary = "map sowing dates, and the chances of warm and of frozen soil"
     other_files = (
@@ -42,15 +55,6 @@ class Decide(Issuing):
             ),
             expert=("model", "leads"),
         ),
-    )
-    crop: str | None = option("choice", tr("Crop"), empty=tr("other"), choices=_CROPS, offered="maize")
-    threshold: float | None = option("number", tr("Threshold"), empty=tr("the crop's"), limits=_DEGREES)
-    days: int | None = option("whole", tr("Days in a row"), empty=tr("the crop's"), limits=(1, 10))
-    confidence: float = option("number", tr("Confidence, %"), default=80.0, limits=(50, 99), offered=80)
-    fields: Any = option("polygons", tr("Fields"), tr("Polygons that each get a row."))
-    fahrenheit: bool = option("switch", tr("Threshold and results in °F"))
-    base: float | None = option(
-        "number", tr("Degree-day base"), empty=tr("the threshold"), limits=_DEGREES, expert=True
     )
 
 

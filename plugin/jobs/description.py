@@ -28,7 +28,8 @@ class Option:
     many: bool = False
     limits: tuple[float, float] = (0, 0)  # of a number
     choices: Mapping[Any, str] = field(default_factory=dict)  # with their labels; a number may be any other
-    takes: tuple[str, ...] = ()  # data: "grid", "table" or "folder"; a model: its task; rows: their columns
+    # Data: "grid", "table" or "folder". An area: "points" too. A model: its task. Rows: their columns.
+    takes: tuple[str, ...] = ()
     expert: bool = False
     forget: bool = False  # it describes one input, so the panel must not carry it to the next run
     offered: Any = None  # what QGIS starts with, where that is not the default
@@ -142,6 +143,12 @@ class Job:
     @classmethod
     def options(cls) -> dict[str, Option]:
         return {each.name: replace(each.metadata["option"], name=each.name) for each in fields(cls)}
+
+    @classmethod
+    def borrowed(cls, name: str) -> Any:
+        """One of its options, as a field of a job that is not made from it."""
+        described = cls.options()[name]
+        return field(default=described.default, metadata={"option": described})
 
     @classmethod
     def files(cls) -> list[str]:

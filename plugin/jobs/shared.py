@@ -9,6 +9,7 @@ from typing import Any
 from ..common.catalogue import DEFAULT_MODEL
 from ..common.limits import MAX_DERIVED_DEPTH, MAX_LEADS
 from ..common.manifest import CHECKS_FILE
+from ..common.services import API, BUCKET, FREE_API
 from .description import Job, option, tr
 
 Day = str | date  # once checked, it is ISO text
@@ -18,6 +19,20 @@ STATISTICS = {"mean": tr("Daily mean"), "min": tr("Daily minimum"), "max": tr("D
 UNIT_LABELS = {"K": "K", "C": "°C", "F": "°F"}
 COVERS = {"bare": tr("Bare soil"), "grass": tr("Grass"), "crop": tr("Crop"), "forest": tr("Forest")}
 AREA_HELP = tr("Polygons, or west,south,east,north in degrees.")
+SOURCES = {
+    BUCKET: tr("Open-Meteo bucket"),
+    API: tr("Open-Meteo API, with my key"),
+    FREE_API: tr("Open-Meteo API, for non-commercial use"),
+}
+FETCHED_FILES = ("guidance.nc", "guidance.csv")  # for a grid, and for stations
+
+
+def source_option() -> Any:
+    return option("choice", tr("Fetch from"), default=BUCKET, choices=SOURCES, expert=True)
+
+
+def cache_option() -> Any:
+    return option("text", tr("Cache folder"), empty="SOILCAST_CACHE, or ~/.cache/soilcast")
 
 
 def seed_option() -> Any:
@@ -109,6 +124,15 @@ class Issuing(Forecasting):
     probes: Any = option(
         "data", tr("Match to my probes"), tr("Removes a grid's offset."), many=True, takes=TABLE, expert=True
     )
+    fetch_guidance: bool = option(
+        "switch", tr("Fetch the weather forecast"), tr("ECMWF's, from Open-Meteo, as guidance.")
+    )
+    source: str = source_option()
+    cache: str | None = cache_option()
+
+    @classmethod
+    def files(cls) -> list[str]:
+        return sorted([*super().files(), *FETCHED_FILES])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,1 @@
+"""Open-Meteo's bucket and API, and one daily series made of their models."""
