@@ -1,5 +1,6 @@
 """Days that were fetched before, a file a month."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from ...core.workspace import openable
+from .pieces import by_month
 
 REVISION_DAYS = 92  # ERA5 may revise a day until about three months after it
 
@@ -29,7 +31,10 @@ class Cache:
         return self._load(name) is not None
 
     def lacking(self, days: np.ndarray, today: np.datetime64) -> np.ndarray:
-        """Of one month's `days`, those that are new, or may have been revised since they were fetched."""
+        """Those of `days` that are new, or may have been revised since they were fetched."""
+        return np.concatenate([self._lacking_in_month(month, today) for month in by_month(days)])
+
+    def _lacking_in_month(self, days: np.ndarray, today: np.datetime64) -> np.ndarray:
         if (month := self._load(days[0].astype("datetime64[M]"))) is None:
             return days
         have, fetched = (month[name].to_numpy().astype("datetime64[D]") for name in ("valid_time", "fetched"))
@@ -48,14 +53,17 @@ class Cache:
         data.to_netcdf(partial, engine="netcdf4")
         partial.replace(self.path(name))
 
-    def job(self, key: str) -> str | None:
-        """The store's id of a request that an earlier run left in the queue."""
-        path = self.folder / f"{key}.job"
-        return path.read_text(encoding="ascii") or None if path.exists() else None
+    def _job_files(self) -> dict[Path, str]:
+        return {path: path.read_text("ascii", "ignore") for path in sorted(self.folder.glob("*.job"))}
 
-    def remember(self, key: str, job: str | None) -> None:
-        path = self.folder / f"{key}.job"
-        if job:
-            path.write_text(job, encoding="ascii")
-        else:
-            path.unlink(missing_ok=True)
+    def jobs(self) -> list[str]:
+        """The store's ids of the requests that earlier runs left there."""
+        return [job for job in self._job_files().values() if job]
+
+    def remember(self, job: str) -> None:
+        (self.folder / f"{hashlib.sha256(job.encode()).hexdigest()[:16]}.job").write_text(job, "ascii")
+
+    def forget(self, job: str) -> None:
+        for path, held in self._job_files().items():  # by content: older caches name the files otherwise
+            if held == job:
+                path.unlink(missing_ok=True)

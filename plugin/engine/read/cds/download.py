@@ -1,8 +1,6 @@
 """Daily soil and air temperature for an area, from the cache and the store."""
 
 import math
-import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,13 +9,15 @@ import xarray as xr
 from ....common.errors import InputError
 from ....common.limits import MAX_DOWNLOAD_CELL_DAYS
 from ....common.quantities import AIR, LAND_MASK
+from ....common.services import cache_folder
 from ....jobs.data import Download
 from ...core.calendar import day_or, day_range
 from ...core.progress import Log
 from ...core.workspace import Workspace, require_space
 from ..shapes import read_shapes
 from .cache import Cache
-from .fetch import DATASETS, Fetcher, Piece
+from .fetch import DATASETS, Fetcher
+from .pieces import Piece, by_quarter
 from .store import Store
 
 DELAY_DAYS = 6  # ERA5 is five days late, and its newest day may lack hours
@@ -47,7 +47,7 @@ def fetch_era5(job: Download, workspace: Workspace, log: Log) -> tuple[xr.Datase
     """The data, still lazy, and a line about it."""
     box, today = _box(job.area, job.margin), np.datetime64("today")
     log.progress(0, "Asking the Climate Data Store")
-    store, soil = Store(DATASETS[job.product]), f"stl{job.level}"
+    store, soil = Store(DATASETS[job.product], log), f"stl{job.level}"
     days = _days(job, min(store.last_day() or today, today - DELAY_DAYS))
     size = len(days) * (box[0] - box[2]) * (box[3] - box[1]) * CELLS_A_DEGREE[job.product] ** 2
     if size > MAX_DOWNLOAD_CELL_DAYS:
@@ -56,16 +56,16 @@ def fetch_era5(job: Download, workspace: Workspace, log: Log) -> tuple[xr.Datase
             "or period."
         )
     require_space(workspace.scratch, size * 8)
-    home = Path(job.cache or os.environ.get("SOILCAST_CACHE", "~/.cache/soilcast")).expanduser()
-    cache = Cache(home / "_".join(map(str, [job.product, soil, *box])))
-    months = np.split(days, np.flatnonzero(np.diff(days.astype("datetime64[M]"))) + 1)
-    pieces = [Piece(lacking, (soil, AIR)) for month in months if len(lacking := cache.lacking(month, today))]
+    cache = Cache(cache_folder(job.cache) / "_".join(map(str, [job.product, soil, *box])))
+    pieces = by_quarter(cache.lacking(days, today), (soil, AIR))
     new = sum(len(piece.days) for piece in pieces)
     log.info(f"{len(days):,} days, about {size * 8 / 1e6:,.0f} MB; {new:,} of them to fetch.")
     masked = job.product == "era5"  # ERA5-Land is empty over the sea already
     pieces += [Piece(days[:1], (LAND_MASK,))] if masked and not cache.has(LAND_MASK) else []
-    Fetcher(store, cache, job.product, box, today).fetch(pieces, workspace.scratch, log.part(0.02, 0.95))
-    paths = [path for month in months if (path := cache.path(month[0].astype("datetime64[M]"))).exists()]
+    fetcher = Fetcher(store, cache, job.product, box, today, soil=soil, scratch=workspace.scratch)
+    fetcher.fetch(pieces, log.part(0.02, 0.95))
+    months = np.unique(days.astype("datetime64[M]"))
+    paths = [path for month in months if (path := cache.path(month)).exists()]
     if not paths:
         raise InputError(
             f"The Climate Data Store sent no days from {days[0]} to {days[-1]}. Try again later."
