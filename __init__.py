@@ -6,9 +6,20 @@ from typing import TYPE_CHECKING, Any
 from .plugin.common.errors import InputError
 
 if TYPE_CHECKING:
-    from .plugin.engine.api import backtest, decide, decompose, estimate, forecast, frost, read, sample
+    from .plugin.engine.api import backtest, decide, decompose, estimate, forecast, frost, read, sample, today
 
-__all__ = ["InputError", "backtest", "decide", "decompose", "estimate", "forecast", "frost", "read", "sample"]
+__all__ = [
+    "InputError",
+    "backtest",
+    "decide",
+    "decompose",
+    "estimate",
+    "forecast",
+    "frost",
+    "read",
+    "sample",
+    "today",
+]
 
 
 def __getattr__(name: str) -> Any:

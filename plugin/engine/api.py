@@ -69,15 +69,30 @@ def _public(kind: Callable[P, Job], doc: str) -> _Function[P]:
     def function(history: Data, **options: Any) -> xr.Dataset:
         return _run(job(inputs=history, **options))
 
-    made: Any = function
-    keywords = [each for each in inspect.signature(kind).parameters.values() if each.name != "inputs"]
-    first = inspect.Parameter("history", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=Data)
-    made.__signature__ = inspect.Signature([first, *keywords], return_annotation=xr.Dataset)
-    made.__name__ = made.__qualname__ = job.command
-    made.__doc__ = "\n".join([doc, "", *(f"{k.name}: {job.options()[k.name].explanation}" for k in keywords)])
-    return made
+    return _described(function, job, doc)
 
 
+def _described(function: Any, job: type[Job], doc: str) -> Any:
+    """It takes one argument, and the job's other options as keywords."""
+    first = next(iter(inspect.signature(function).parameters.values()))
+    keywords = [
+        each for each in inspect.signature(job).parameters.values() if each.name not in ("inputs", first.name)
+    ]
+    function.__signature__ = inspect.Signature([first, *keywords], return_annotation=xr.Dataset)
+    function.__name__ = function.__qualname__ = job.command
+    function.__doc__ = "\n".join(
+        [doc, "", *(f"{k.name}: {job.options()[k.name].explanation}" for k in keywords)]
+    )
+    return function
+
+
+def today(area: Any, **options: Any) -> xr.Dataset:
+    return _run(jobs.Today(area=area, **options))
+
+
+_described(
+    today, jobs.Today, "As `forecast`, for an area alone, with yesterday's `latest` and `ecmwf`'s own."
+)
 forecast = _public(jobs.Forecast, "`forecast`, `error`, `lower` and `upper` over `lead` and the places.")
 backtest = _public(jobs.Backtest, "A hindcast, its scores by place, and every model's `overall_` scores.")
 decide = _public(jobs.Decide, "`sowing_date`, `usual_date`, and each day's chances.")

@@ -9,7 +9,7 @@ from .. import jobs
 from ..common.manifest import RUN_FILE
 from ..common.sources import split_source
 from ..jobs.description import Job
-from ..jobs.shared import Temperatures
+from ..jobs.shared import FETCHED_FILES, Temperatures
 from .core.progress import Log
 from .core.workspace import Workspace
 from .products.result import Result
@@ -48,16 +48,22 @@ _PARTS: dict[type[Job], tuple[str, str | None]] = {
 def compute(job: Job, workspace: Workspace, log: Log) -> Result:
     if job.trains and not isinstance(job, jobs.CarbonCompare):  # which scores ready models without it
         require_training_extra()
-    return resolve_name(f"{__package__}.{_PARTS[type(job)][0]}")(job, Inputs(job, workspace, log), log)
+    inputs = Inputs(job, workspace, log)
+    result = resolve_name(f"{__package__}.{_PARTS[type(job)][0]}")(job, inputs, log)
+    result.fetched = inputs.fetched
+    return result
 
 
 def _write(job: Job, workspace: Workspace, output: Output) -> Result:
     result = compute(job, workspace, output.log)
     output.marks = {key: text for key, text in result.record.items() if key == "as_of"}
+    output.credit = result.record.get("credit", "")
     if result.record.get("bound"):
         output.marks["bound"] = "with observed weather"
     if writer := _PARTS[type(job)][1]:
         resolve_name(f"{__package__}.{writer}")(job, result, output)
+    if result.fetched is not None:
+        resolve_name(f"{__package__}.write.fetched:write_guidance")(result.fetched, output)
     if not isinstance(job, jobs.Inspect):
         write_checks(output)
     return result
@@ -73,7 +79,8 @@ def _named_paths(values: Iterable[Any]) -> Iterator[Path]:
 
 def save(job: Job, target: Path, log: Log, make: Callable[[Any, Workspace, Output], Result] = _write) -> None:
     inputs = set(_named_paths(job.values().values()))
-    refuse_replacing([*job.files(), RUN_FILE], target, inputs)
+    # A user's own guidance may have the name of the fetched, and then none is fetched.
+    refuse_replacing({*job.files(), RUN_FILE} - {*FETCHED_FILES}, target, inputs)
     with staged(target) as stage, Workspace(stage) as workspace:
         output = Output(stage / "results", log)
         output.folder.mkdir()

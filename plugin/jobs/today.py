@@ -9,16 +9,16 @@ from ..common.catalogue import DEFAULT_MODEL
 from ..common.limits import MAX_DERIVED_DEPTH, MAX_LEADS
 from .decisions import CROP_LABELS, Decide, Deciding
 from .description import Algorithm, Destination, option, tr
-from .shared import SOIL_MODEL, TABLE, Reading, cache_option, source_option
+from .shared import FETCHED_FILES, SOIL_MODEL, TABLE, Reading, cache_option, source_option
 
-HISTORY_FILE, GUIDANCE_FILE = "history.nc", "guidance.nc"
+HISTORY_FILE = "history.nc"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Today(Deciding):
     command, section, summary = "today", "forecast", "fetch the data for an area and forecast from today"
     other_files = (
-        *(HISTORY_FILE, GUIDANCE_FILE, "latest.tif", "latest_error.tif", "ecmwf.tif", "record.csv"),
+        *(HISTORY_FILE, FETCHED_FILES[0], "latest.tif", "latest_error.tif", "ecmwf.tif", "record.csv"),
         *(name for name in Decide.files() if name.endswith(".tif") or name.startswith(("fields", "checks"))),
     )
     algorithms = (

@@ -1,7 +1,7 @@
 """Weather for the days after an issue date. It is only ever what the user names as guidance."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -59,6 +59,14 @@ class Rows(Protocol):
     def read(self, window: Window, days: slice = ...) -> np.ndarray: ...
 
 
+class Blend(NamedTuple):
+    """What a track record has taught, by lead."""
+
+    made_for: str  # one issue date, depth and model; it says nothing of others
+    weight: Sequence[float]  # of the weather model's own soil forecast
+    scale: Sequence[float]  # of the error
+
+
 @dataclass
 class Guidance:
     """Daily values on the input's own places. Each row of a cube is one run's word on one date."""
@@ -71,6 +79,9 @@ class Guidance:
     observed: bool = False  # known to have no error
     bound: bool = False  # observed, or for all that is known; its scores are then labelled a bound
     as_of: np.datetime64 | None = None  # the newest run, where later runs bridge a stale input
+    credit: str = ""  # where it was fetched
+    soil: dict[float, Rows] = field(default_factory=dict)  # its own forecast, by each layer's middle in cm
+    blend: Blend | None = None
 
     @property
     def tags(self) -> list[str]:
@@ -116,6 +127,15 @@ class Guidance:
             observed=self.observed,
             has_runs=self.runs is not None,
         )
+
+    def soil_change(self, sites: Area, days: np.ndarray, leads: int, depth: float) -> np.ndarray:
+        """From each of `days`, by its own forecast: (site, day, lead). Linear between its layers."""
+        change, middles = np.zeros((sites.inside.sum(), len(days), leads), np.float32), sorted(self.soil)
+        for middle in middles:
+            if share := np.interp(depth, middles, np.equal(middles, middle)):
+                found = replace(self, values={"tmean": self.soil[middle]}).ahead(sites, days, leads)
+                change += share * (found.weather["tmean"] - found.today["tmean"][..., None])
+        return change
 
     def _chosen(self, known: np.ndarray, days: np.ndarray, leads: int) -> np.ndarray:
         """Rows over (site, day, lead from 0), or -1. `known` is over (site, row)."""

@@ -36,6 +36,15 @@ class Log:
     def progress(self, done: float, text: str) -> None:
         self.send({"progress": round(self.start + self.span * done, 4), "text": text})
 
+    def muted(self) -> "Log":
+        """Passes on its progress alone, and keeps its notes to itself."""
+
+        def send(event: dict[str, Any]) -> None:
+            if "progress" in event:
+                self.send(event)
+
+        return replace(self, send=send, notes=[], episodes=[])
+
     def share(self, number: int, count: int) -> "Log":
         """For one of `count` equal steps."""
         return self.part(number / count, (number + 1) / count)

@@ -70,6 +70,10 @@ class Prediction(NamedTuple):
             self.forecast[..., :leads], mixture, self.from_card[..., :leads], self.record[:, :leads]
         )
 
+    def at(self, sites: np.ndarray) -> "Prediction":
+        mixture = Mixture(*(values[sites] for values in self.mixture))
+        return Prediction(self.forecast[sites], mixture, self.from_card[sites], self.record[sites])
+
     def only(self, usable: np.ndarray) -> "Prediction":
         """NaN where a site and issue date is not `usable`."""
         blank = np.where(usable, np.float32(0), np.float32(np.nan))[..., None]
@@ -82,6 +86,12 @@ class Prediction(NamedTuple):
         for whole, values in zip(mine, theirs, strict=True):
             whole[where] = values[where]
         self.record[where[:, -1]] = other.record[where[:, -1]]
+
+    def shifted(self, offset: np.ndarray, scatter: np.ndarray) -> "Prediction":
+        """To match probes. Both are over (site, issue date)."""
+        return self._replace(
+            forecast=self.forecast + offset[..., None], mixture=self.mixture.widened(scatter[..., None])
+        )
 
     def inheriting(self, error: np.ndarray) -> "Prediction":
         """An `error` of the history itself, over (site, issue date). It lasts, so it ties the days."""

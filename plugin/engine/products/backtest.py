@@ -138,7 +138,7 @@ def run(job: Backtest, inputs: Inputs, log: Log) -> Result:
         for row in own[own.lead.isin([1, 3, 5])].itertuples()
     ]
     record = {"model": asdict(card), "models": [model.card.name for model in models], "bound": rollout.bound}
-    record |= {"device": " and ".join(sorted(verification.devices)), "credit": source.credit}
+    record |= {"device": " and ".join(sorted(verification.devices)), "credit": rollout.credit}
     record |= {"soil": list(source.tags)} if source.tags else {}
     title = marked(f"Backtest of {card.title}", synthetic=source.synthetic)
     title += said

@@ -30,6 +30,8 @@ def run(job: Chart, inputs: Inputs, log: Log) -> Result:
     table = pd.DataFrame({"date": days.astype(str), "observed": soil})
     for name in ("forecast", "lower", "upper"):
         table.loc[~past, name] = from_celsius(getattr(outlook, name).ravel(), unit)
+    if outlook.peer is not None:
+        table.loc[~past, "ecmwf"] = from_celsius(outlook.peer.ravel(), unit)
     modes = [*(f"mode_{k}" for k in range(1, _MODES + 1)), "residue"]
     table.loc[past, modes] = decompose(Series.of(soil[past, None]).filled, Decomposition(imfs=_MODES))[0].T
     if history.checks and (faults := np.where(past, history.checks.faults.ravel(), 0)).any():

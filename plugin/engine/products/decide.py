@@ -10,9 +10,8 @@ from scipy import sparse
 from ...common.errors import InputError, hint
 from ...common.quantities import depth_text
 from ...jobs.crops import CROPS
-from ...jobs.decisions import Decide
+from ...jobs.decisions import Decide, Deciding
 from ...jobs.shared import UNIT_LABELS
-from ..core.history import Source
 from ..core.progress import Log
 from ..core.scratch import require_room
 from ..core.units import from_celsius, to_celsius
@@ -23,6 +22,7 @@ from .fields import field_means, field_weights
 from .outlook import Outlook, make_outlook, plan_outlook
 from .past_years import normal_days, normals
 from .result import Map, Result, labelled, prefixed
+from .rollout import Rollout
 
 FROST_NOTE = (
     "Frost chances are of daily means. Nights are colder, so the surface can freeze on days that show none."
@@ -38,7 +38,7 @@ class Rule:
     unit: str  # of what users read
 
     @classmethod
-    def of(cls, job: Decide) -> "Rule":
+    def of(cls, job: Deciding) -> "Rule":
         crop, unit = CROPS[job.crop or "maize"], "F" if job.fahrenheit else "C"
         threshold = crop.threshold if job.threshold is None else float(to_celsius(job.threshold, unit))
         base = threshold if job.base is None else float(to_celsius(job.base, unit))
@@ -109,7 +109,7 @@ def _by_field(
     return found
 
 
-def _note_cautions(job: Decide, outlook: Outlook, source: Source, log: Log) -> None:
+def _note_cautions(job: Decide, outlook: Outlook, log: Log) -> None:
     crop, depth = CROPS.get(job.crop or ""), outlook.quantity.depth
     if crop and depth and not depth[0] - 3 <= crop.depth <= depth[1] + 3:
         log.note(
@@ -118,17 +118,22 @@ def _note_cautions(job: Decide, outlook: Outlook, source: Source, log: Log) -> N
         )
     if outlook.quantity.statistic == "mean":
         log.note(FROST_NOTE)
-    late = (np.datetime64("today") - outlook.issue).astype(int)
-    if job.issue_date is None and late > 1 and not source.synthetic:
-        log.note(
-            f"The data ends {late:,} days ago, so the first dates here are past. Before you sow, look at "
-            "the chances from today on."
-        )
 
 
 def run(job: Decide, inputs: Inputs, log: Log) -> Result:
     rule, fields, rollout = Rule.of(job), inputs.features("fields"), plan_outlook(job, inputs)
-    source, places = rollout.source, rollout.opened.places
+    _, result = decided(rule, fields, rollout, inputs, log)
+    late = (np.datetime64("today") - rollout.issues[0]).astype(int)
+    if job.issue_date is None and late > 1 and not rollout.source.synthetic:
+        log.note(
+            f"The data ends {late:,} days ago, so the first dates here are past. Before you sow, look at "
+            "the chances from today on."
+        )
+    return result
+
+
+def decided(rule: Rule, fields: Any, rollout: Rollout, inputs: Inputs, log: Log) -> tuple[Outlook, Decision]:
+    job, source, places = inputs.job, rollout.source, rollout.opened.places
     if rule.days > rollout.leads:
         raise InputError(
             f"{rule.days} days in a row do not fit in a forecast of {rollout.leads}. Ask for fewer, or for "
@@ -137,7 +142,7 @@ def run(job: Decide, inputs: Inputs, log: Log) -> Result:
     require_room(source.scratch, len(normal_days(source, rollout.issues[0])), rollout.area.window)
     outlook = make_outlook(rollout, inputs, log.part(0.03, 0.8), chances=True)
     mixture = cast("Mixture", outlook.mixture)
-    _note_cautions(job, outlook, source, log)
+    _note_cautions(job, outlook, log)
     normal, usual = normals(rollout.opened, outlook, rule.threshold, rule.days, log.part(0.8, 0.95))
     if not (np.isfinite(normal).any() and np.isfinite(usual).any()):
         log.note("The usual date needs a whole past spring, and the departure from normal a year of history.")
@@ -172,4 +177,7 @@ def run(job: Decide, inputs: Inputs, log: Log) -> Result:
     subject = CROPS[job.crop].title if job.crop and job.threshold is None else "Sowing"
     title, findings = outlook.titled(f"{subject} outlook from {outlook.issue}"), [finding, *outlook.skill]
     record = outlook.record | {"threshold": rule.threshold}
-    return Decision(title, findings, data, places, record, days=rule.days, fields=fields, by_field=by_field)
+    decision = Decision(
+        title, findings, data, places, record, days=rule.days, fields=fields, by_field=by_field
+    )
+    return outlook, decision

@@ -106,6 +106,8 @@ class Piece(NamedTuple):
         return by_site(cube, self.window)[:, self.sites]
 
     def doubts(self, history: History) -> np.ndarray:
+        if history.error:
+            return np.nan_to_num(self.of(history.error))
         if not history.checks:
             return np.zeros((len(self.days), len(self.latitude)), np.float32)
         at = (slice(None), *self.window.within(history.soil.window).slices)

@@ -26,7 +26,7 @@ class ForecastResult(Result):
         return self.data.assign(prefixed(self.interpolated.data, "interpolated") if self.interpolated else {})
 
 
-def _maps(outlook: Outlook) -> dict[str, Map]:
+def interval_maps(outlook: Outlook) -> dict[str, Map]:
     title = outlook.titled(outlook.quantity.title)
     return {
         "forecast": Map(outlook.forecast, title),
@@ -58,14 +58,16 @@ def run(job: Forecast, inputs: Inputs, log: Log) -> Result:
     rollout = plan_outlook(job, inputs)
     outlook, places = make_outlook(rollout, inputs, log.part(0.03, 0.95)), rollout.opened.places
     actual, said = _checked(rollout.opened, outlook, log)
-    maps, findings = _maps(outlook) | actual, [*outlook.skill, *said]
+    maps, findings = interval_maps(outlook) | actual, [*outlook.skill, *said]
     interpolated = None
     if (job.rasters or job.terrain) and isinstance(places, Stations):
         found = interpolate(places, outlook.forecast[..., 0], outlook.error[..., 0], job, inputs.terrain)
         lower, upper = (found.forecast + away for away in Mixture.normal(found.error).interval())
         spread = replace(outlook, forecast=found.forecast, error=found.error, lower=lower, upper=upper)
         spread.tags = [*outlook.tags, "interpolated"]
-        interpolated = Result(data=labelled(found.grid, outlook.axes, _maps(spread)), places=found.grid)
+        interpolated = Result(
+            data=labelled(found.grid, outlook.axes, interval_maps(spread)), places=found.grid
+        )
         land = "They know nothing of the land between."
         if found.lapse is not None:
             land = f"Of the land between they know only the height: {1000 * found.lapse:+.1f} °C a km up."

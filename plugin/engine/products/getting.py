@@ -1,5 +1,6 @@
 """Data for those who bring none."""
 
+from ...common.services import CDS
 from ...jobs.data import Download, Sample
 from ..core.progress import Log
 from ..read.inputs import Inputs
@@ -9,8 +10,11 @@ from .result import Result
 
 def download(job: Download, inputs: Inputs, log: Log) -> Result:
     from ..read.cds.download import fetch_era5
+    from ..read.cds.store import has_token
+    from ..read.meteo.download import fetch_reanalysis
 
-    data, finding = fetch_era5(job, inputs.workspace, log)
+    fetch = fetch_era5 if (job.source == CDS if job.source else has_token()) else fetch_reanalysis
+    data, finding = fetch(job, inputs.workspace, log)
     return Result("ERA5", [finding], data, record={"data_file": job.files()[0]})
 
 

@@ -9,6 +9,7 @@ from ...common.errors import InputError, hint
 from ...common.quantities import Quantity
 from ...jobs.shared import Issuing
 from ..core.faults import latest_faults
+from ..core.guidance import Blend
 from ..core.history import Opened
 from ..core.progress import Log
 from ..core.window import Area
@@ -17,9 +18,10 @@ from ..models.mixture import Mixture
 from ..models.tile import RECORD_FIELDS, Prediction, Record
 from ..models.uncertainty import ENOUGH_DAYS
 from ..read.inputs import Inputs
+from .blending import blended, made_for
 from .chances import Ties
 from .patchwork import Patchwork
-from .probes import Match, match_to_probes
+from .probes import match_to_probes
 from .rollout import Rollout
 from .soil import open_soil
 
@@ -39,9 +41,11 @@ class Outlook:
     mixture: Mixture | None = None  # only where chances are wanted, as it is large
     latest: np.ndarray  # (row, column): the reading on the issue date
     ties: Ties
+    peer: np.ndarray | None = None  # the weather model's own forecast, where the guidance has one
     skill: list[str] = field(default_factory=list)  # of past forecasts here, in words
     tags: list[str] = field(default_factory=list)  # what every title must say
     offset: np.ndarray | float = 0.0  # added to match probes
+    scatter: np.ndarray | float = 0.0  # of those probes
     record: dict[str, Any] = field(default_factory=dict)  # its provenance
     set_aside: dict[str, Any] = field(
         default_factory=dict
@@ -73,14 +77,22 @@ def plan_outlook(job: Issuing, inputs: Inputs, point: tuple[float, float] | None
     return Rollout.of(job, inputs, Opened(source, area), [model], np.array([issue]))
 
 
-def _place(outlook: Outlook, at: tuple[np.ndarray, ...], prediction: Prediction, match: Match | None) -> None:
+def _blend_of(rollout: Rollout, job: Issuing) -> Blend | None:
+    blend = rollout.guidance.blend if rollout.guidance else None
+    return blend if blend and blend.made_for == made_for(rollout, rollout.issues[-1], job) else None
+
+
+def _place(
+    outlook: Outlook, at: tuple[np.ndarray, ...], prediction: Prediction, peer: np.ndarray | None
+) -> None:
     """`at` are the rows and columns of its sites."""
     forecast, mixture = (
         prediction.forecast[:, 0].T,
         Mixture(*(v[:, 0].swapaxes(0, 1) for v in prediction.mixture)),
     )
-    if match:
-        forecast, mixture = forecast + match.offset[at], mixture.widened(match.scatter[at])
+    if peer is not None:
+        outlook.peer = np.full_like(outlook.forecast, np.nan) if outlook.peer is None else outlook.peer
+        outlook.peer[(slice(None), *at)] = peer[:, 0].T
     (lower, upper), record, (rows, columns) = mixture.interval(), Record(*prediction.record.T), at
     maps = [outlook.forecast, outlook.error, outlook.lower, outlook.upper, *outlook.ties]
     found = [forecast, mixture.error, forecast + lower, forecast + upper, record.memory, record.rebound]
@@ -105,6 +117,7 @@ def make_outlook(rollout: Rollout, inputs: Inputs, log: Log, *, chances: bool = 
         latest=forecast[0].copy(),
         ties=Ties(*ties),
     )
+    blend = _blend_of(rollout, inputs.job)
     past = np.zeros((rollout.leads, RECORD_FIELDS))
     from_card, devices = np.zeros(area.window.shape, bool), set()
     for tile in rollout.tiles(log):
@@ -113,7 +126,13 @@ def make_outlook(rollout: Rollout, inputs: Inputs, log: Log, *, chances: bool = 
         if chances and not outlook.mixture:
             sizes = [(*forecast.shape, each.shape[-1]) for each in prediction.mixture]
             outlook.mixture = Mixture(*(np.full(size, np.nan, np.float32) for size in sizes))
-        _place(outlook, at, prediction, match)
+        peer = rollout.peer(tile)
+        if match:
+            prediction = prediction.shifted(match.offset[at][:, None], match.scatter[at][:, None])
+            peer = None if peer is None else peer + match.offset[at][:, None, None]
+        if blend and peer is not None:
+            prediction = blended(prediction, peer, np.array(blend.weight), np.array(blend.scale))
+        _place(outlook, at, prediction, peer)
         outlook.latest[at], from_card[at] = tile.latest[:, 0], prediction.from_card.any(axis=(1, 2))
         past += prediction.record[np.isfinite(prediction.forecast[:, 0, 0])].sum(axis=0)
         devices |= tile.devices
@@ -150,15 +169,16 @@ def make_outlook(rollout: Rollout, inputs: Inputs, log: Log, *, chances: bool = 
         )
     if match:
         outlook.offset, outlook.latest = match.offset, outlook.latest + match.offset
+        outlook.scatter = match.scatter
     if ids := rollout.opened.places.ids:
         faults = latest_faults(log.episodes, ids, issue - _RECENT_DAYS + 1, issue)
         outlook.set_aside = {"set_aside": ("station_id", faults)}
     if isinstance(source, Patchwork) and source.tags:
         outlook.set_aside["basis"] = "station_id", source.basis
-    outlook.tags = [*rollout.tags, *(["matched to probes"] if match else [])]
+    outlook.tags = [*rollout.tags, *(["matched to probes"] if match else []), *(["blended"] if blend else [])]
     outlook.record = {"model": asdict(model.card), "issue_date": str(issue), "variable": asdict(quantity)}
     outlook.record |= {"device": device, "error_source": error_source, "bound": rollout.bound}
-    outlook.record |= {"credit": source.credit, "skill": outlook.skill}
+    outlook.record |= {"credit": rollout.credit, "skill": outlook.skill}
     outlook.record |= {"soil": list(source.tags)} if source.tags else {}
     if rollout.guidance and rollout.guidance.as_of:
         outlook.record["as_of"] = str(rollout.guidance.as_of)

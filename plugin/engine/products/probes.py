@@ -28,7 +28,7 @@ class Match(NamedTuple):
     scatter: np.ndarray
 
 
-def _paired(grid: Source, probes: Source, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def paired(grid: Source, probes: Source, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(day, probe) values of the probes, and of their cells."""
     on_grid, rows, columns = cast("Grid", grid.places).cells_at(*map(np.ravel, probes.places.lon_lat()))
     if not on_grid.any():
@@ -70,7 +70,7 @@ def agreement(probes: np.ndarray, cells: np.ndarray, ids: list[str], log: Log) -
 
 def match_to_probes(grid: Source, area: Area, probes: Source, issue: np.datetime64, log: Log) -> Match:
     days = day_range(issue - MATCHED_DAYS + 1, issue)
-    table = agreement(*_paired(grid, probes, days), probes.places.ids, log)
+    table = agreement(*paired(grid, probes, days), probes.places.ids, log)
     usable = table.offset.notna().to_numpy()
     near = nearest(
         on_sphere(*probes.places.lon_lat())[usable], on_sphere(*grid.places.part(area.window).lon_lat())
@@ -89,7 +89,7 @@ def run(job: Probes, inputs: Inputs, log: Log) -> Result:
     probes = inputs.probes(quantity.depth, grid.last_day())
     last = min(grid.last_day(), probes.tables.days[-1])
     days = day_range(min(last, max(grid.first_day, probes.first_day)), last)
-    readings, cells = _paired(grid, probes, days)
+    readings, cells = paired(grid, probes, days)
     table = agreement(readings, cells, probes.places.ids, log)
     titles = {"offset": "Probe minus grid", "rmse": "RMSE of the grid", "scatter": "RMSE without the offset"}
     data = labelled(probes.places, {}, {name: Map(table[[name]].to_numpy(), titles[name]) for name in titles})

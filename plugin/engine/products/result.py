@@ -26,6 +26,7 @@ class Result:
     record: dict[str, Any] = field(default_factory=dict)  # provenance, as run.json has it
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     models: Sequence[Path] = ()  # files that were trained, in the scratch folder
+    fetched: Any = None  # guidance, as a Dataset or a DataFrame
 
     def whole(self) -> xr.Dataset:
         """All of it as one Dataset."""

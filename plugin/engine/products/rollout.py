@@ -10,7 +10,7 @@ import numpy as np
 
 from ...common.errors import InputError, hint
 from ...common.limits import MIN_HISTORY_DAYS, USUAL_LEADS
-from ...jobs.shared import Forecasting
+from ...jobs.shared import Forecasting, Issuing
 from ..core.calendar import day_range
 from ..core.guidance import Guidance
 from ..core.history import Opened
@@ -66,7 +66,12 @@ class Rollout:
                 f"{most.title} forecasts {most.leads} days at most. Ask for fewer{hint('leads')}, or use the "
                 "default model."
             )
-        if guidance_sources(job):
+        fetches = isinstance(job, Issuing) and job.fetch_guidance
+        if fetches and guidance_sources(job):
+            raise InputError(
+                f"Give guidance{hint('guidance')} or have it fetched{hint('fetch_guidance')}, not both."
+            )
+        if fetches or guidance_sources(job):
             if "guidance" not in models[0].card.inputs:
                 raise InputError(
                     f"{models[0].card.title} takes no guidance. Use the default model, or leave the "
@@ -84,6 +89,19 @@ class Rollout:
         """What every title must say."""
         synthetic = ["synthetic"] if self.source.synthetic else []
         return [*synthetic, *self.source.tags, *(self.guidance.tags if self.guidance else ())]
+
+    @property
+    def credit(self) -> str:
+        fetched = self.guidance.credit if self.guidance else ""
+        return " ".join(dict.fromkeys(filter(None, (self.source.credit, fetched))))
+
+    def peer(self, tile: TileResult) -> np.ndarray | None:
+        """The weather model's own soil forecast, from our last value, over (site, issue date, lead)."""
+        depth, guidance = self.source.quantity(self.issues[-1]).depth, self.guidance
+        if not (guidance and depth and sum(depth) / 2 <= max(guidance.soil, default=-1)):
+            return None
+        change = guidance.soil_change(tile.sites, self.issues[tile.issues], self.leads, sum(depth) / 2)
+        return tile.latest[..., None] + change
 
     @property
     def bound(self) -> bool:

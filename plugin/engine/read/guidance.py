@@ -1,5 +1,6 @@
 """From the guidance that a job names to weather by run and date, and whether it is a forecast or a bound."""
 
+import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
@@ -11,10 +12,13 @@ import xarray as xr
 
 from ...common.errors import ChoiceError, InputError
 from ...common.limits import LONGEST_FORECAST_DAYS, USUAL_LEADS
+from ...common.manifest import own_files, read_run
+from ...common.quantities import ERA5_LEVELS
+from ...common.services import CREDIT
 from ...common.sources import split_source
 from ...jobs.shared import Forecasting, Issuing
 from ..core.calendar import day_range
-from ..core.guidance import Guidance
+from ..core.guidance import Blend, Guidance
 from ..core.history import History, Opened
 from ..core.progress import Log
 from ..core.units import to_celsius
@@ -31,6 +35,7 @@ from .tables.stations import StationTables
 _APART, _FAR_APART = 12, 18  # °C from the last week to the coming days: °F may explain, and only it does
 _SAME = 0.05  # °C
 _SHARED_DAYS = 30  # before an issue date, on which guidance is compared with the input's own air
+_PAST_A_RUN = 3  # days by which a forecast from today may pass the last whole one of ECMWF's run
 
 Reader = Callable[..., Found]  # takes the unit to try where the guidance gives none, and `log`
 
@@ -106,9 +111,7 @@ class _Comparison:
 
 def _in_its_unit(read: Reader, comparison: _Comparison, input_unit: str | None, log: Log) -> Found:
     """Guidance that gives no unit is compared with the input's recent temperature at each place."""
-    trials = [
-        Log(lambda event: log.send(event) if "progress" in event else None, log.naming) for _ in range(2)
-    ]
+    trials = [log.muted(), log.muted()]
     tried = [read("F" if input_unit == "F" else None, log=trials[0])]
     if input_unit == "F" and tried[0].assumed:  # it may be in the input's unit, and may not
         with suppress(InputError):
@@ -150,6 +153,15 @@ def _note_cover(guidance: Guidance, issues: np.ndarray, leads: int, log: Log) ->
     starts, stops = (np.bincount(ends[used], minlength=len(issues) + 1) for ends in (first, stop))
     if (guided := int((np.cumsum(starts - stops) > 0).sum())) < len(issues):
         log.note(f"The guidance serves {guided:,} of {len(issues):,} issue dates. The others have none.")
+    if (
+        guidance.credit
+        and len(issues) == 1
+        and runs is not None
+        and 0 <= (runs[-1] - issues[0]).astype(int) <= 1
+    ):
+        leads -= _PAST_A_RUN
+        if len(np.unique(dates[used])) >= leads:
+            return  # as on every morning
     if len(issues) == 1 and len(covered := np.unique(dates[used])) < leads:
         log.note(
             f"The guidance covers {len(covered)} day(s), from {covered[0]} to {covered[-1]}. After them "
@@ -161,13 +173,31 @@ def _note_cover(guidance: Guidance, issues: np.ndarray, leads: int, log: Log) ->
         log.note(f"The guidance's newest run by {issues[0]} is of {runs[-1]}.")
 
 
+def _was_fetched(job: Forecasting) -> bool:
+    """A table holds no credit, so a saved one is known by the record of its run."""
+    if isinstance(first := guidance_sources(job)[0], str) and Path(first).name in own_files(
+        Path(first).parent
+    ):
+        return CREDIT in read_run(Path(first).parent).get("credit", "")
+    return isinstance(job, Issuing) and job.fetch_guidance
+
+
+def _blend(text: str) -> Blend | None:
+    try:
+        return Blend(**json.loads(text)) if text else None
+    except (ValueError, TypeError):
+        raise InputError("The guidance's track record is damaged. Fetch it again.") from None
+
+
 def read_guidance(
     job: Forecasting, opened: Opened, issues: np.ndarray, workspace: Workspace, log: Log
 ) -> Guidance:
     horizon = Horizon(issues, may_bridge=isinstance(job, Issuing) and job.issue_date is None)
     comparison = _Comparison(opened, horizon)
     found = _in_its_unit(_reader(job, opened, horizon, workspace, log), comparison, job.units, log)
-    guidance = Guidance(found.dates, found.runs, found.values, said=found.said)
+    soil = {sum(cm) / 2: found.values.pop(name) for name, cm in ERA5_LEVELS.items() if name in found.values}
+    guidance = Guidance(found.dates, found.runs, found.values, said=found.said, soil=soil)
+    guidance.credit, guidance.blend = CREDIT if _was_fetched(job) else found.credit, _blend(found.blend)
     if found.runs is not None and (found.runs[found.said] > issues[-1]).any():
         guidance.as_of = found.runs[found.said][-1]
     _note_cover(guidance, issues, job.leads or guidance.usual_leads(issues), log)

@@ -1,6 +1,6 @@
 """Opens what a job's options name, so that no product meets a path or tells a grid from stations."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -42,6 +42,7 @@ class Inputs:
     job: Any
     workspace: Workspace
     log: Log
+    fetched: Any = None  # guidance, to be kept with the results
     _until: np.datetime64 | None = None
     _depth: float | None = None
 
@@ -170,13 +171,17 @@ class Inputs:
             return RasterWeather(self._variables, self.workspace.scratch, self.job.units, self.log)
         return StationWeather(self._days, self.workspace.scratch, self.log)
 
+    @cached_property
+    def probe_tables(self) -> StationTables:
+        # The job's units are the grid's, not the probes'.
+        corrections = Corrections.parse(self.job.column, None, self.job.date_order)
+        return StationTables(station_data(self.job.probes), self.job.stations, corrections, self.log)
+
     def probes(self, depth: Depth | None, until: np.datetime64) -> StationSource:
         """At the depth that is nearest to the grid's."""
         if not self._gridded:
             raise InputError(f"Probes are compared with a grid. Leave them out{hint('probes')}, or pick one.")
-        # The job's units are the grid's, not the probes'.
-        corrections = Corrections.parse(self.job.column, None, self.job.date_order)
-        tables = StationTables(station_data(self.job.probes), self.job.stations, corrections, self.log)
+        tables = self.probe_tables
         depths = {name: found for name, found in tables.soil_columns.items() if found}
         name = min(depths, key=lambda name: abs(np.mean(depths[name]) - np.mean(depth or 5)), default=None)
         if depth and name and not depth[0] <= np.mean(depths[name]) <= depth[1]:
@@ -190,7 +195,13 @@ class Inputs:
         return read_series(Sampled.like(self.job), self.log)
 
     def guidance(self, opened: Opened, issues: np.ndarray) -> Guidance:
-        return read_guidance(self.job, opened, issues, self.workspace, self.log)
+        job = self.job
+        if getattr(job, "fetch_guidance", False):
+            from .meteo.ahead import fetch_guidance
+
+            self.fetched = fetch_guidance(job, opened, issues[-1], self.log.part(0, 0.03))
+            job = replace(job, guidance=(self.fetched,))
+        return read_guidance(job, opened, issues, self.workspace, self.log)
 
     def terrain(self, grid: Grid) -> np.ndarray | None:
         return terrain_heights(self.job.terrain, grid) if self.job.terrain else None

@@ -116,3 +116,5 @@ class Found(NamedTuple):
     end: np.datetime64  # of its files, where it has no runs
     assumed: bool  # that it is in the unit that was tried
     analysed: bool = False  # its files show that it is no forecast
+    credit: str = ""  # this and the blend are as in `Part`
+    blend: str = ""

@@ -41,16 +41,30 @@ def read_features(source: Any) -> Any:
     return features if features.crs else features.set_crs(4326)
 
 
+def numbers_of(area: Any) -> list[float] | None:
+    """Where an area is a box or a point, and not features."""
+    try:
+        numbers = list(map(float, area.split(",") if isinstance(area, str) else area))
+    except (ValueError, TypeError):
+        numbers = []
+    if len(numbers) not in (2, 4) and (isinstance(area, list | tuple) or (numbers and isinstance(area, str))):
+        raise InputError(
+            f"{area} is not west, south, east and north, nor longitude and latitude{hint('area')}."
+        )
+    return numbers if len(numbers) in (2, 4) else None
+
+
 def read_shapes(area: Any) -> Any:
-    """A GeoSeries from features, or from west, south, east and north in degrees."""
+    """A GeoSeries from features, or in degrees from west, south, east and north, or from a point."""
     import geopandas
     import shapely
 
-    try:
-        west, south, east, north = map(float, area.split(",") if isinstance(area, str) else area)
-    except (ValueError, TypeError):
-        if isinstance(area, list | tuple):
-            raise InputError(f"{area} is not west, south, east and north{hint('area')}.") from None
+    if (numbers := numbers_of(area)) is None:
         return read_features(area).geometry.dropna()
+    west, south, east, north = (numbers * 2)[:4]
+    if not all(abs(number) <= 1000 for number in numbers):
+        raise InputError(
+            f"{area} is not in degrees. Give longitudes and latitudes, or a layer{hint('area')}."
+        )
     box = shapely.box(west, south, east + (360 if east < west else 0), north)
     return geopandas.GeoSeries([shapely.segmentize(box, 0.5) if box.area else box.convex_hull], crs=4326)

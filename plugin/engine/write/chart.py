@@ -17,8 +17,11 @@ def write(job: Chart, result: Result, output: Output) -> None:
     table = result.tables["chart"].astype({"date": "datetime64[s]"}).set_index("date")
     unit, modes = "°F" if job.fahrenheit else "°C", table.loc[:, "mode_1":"residue"].dropna()
     with mpl.rc_context(CHART_STYLE):
-        _forecast(table, result.title, unit, job.threshold).savefig(output.folder / "forecast.png", dpi=200)
-        _modes(modes, result.title, unit).savefig(output.folder / "components.png", dpi=200)
+        figures = {"forecast": _forecast(table, result.title, unit, job.threshold)}
+        for name, figure in (figures | {"components": _modes(modes, result.title, unit)}).items():
+            figure.get_layout_engine().set(rect=(0, 0.03, 1, 0.97))  # type: ignore[call-arg,union-attr]
+            figure.text(0.5, 0.008, result.record["credit"], ha="center", fontsize=5.5, color="#555")
+            figure.savefig(output.folder / f"{name}.png", dpi=200)
 
 
 def _forecast(table: pd.DataFrame, title: str, unit: str, threshold: float | None) -> Figure:
@@ -34,6 +37,9 @@ def _forecast(table: pd.DataFrame, title: str, unit: str, threshold: float | Non
     axes.fill_between(
         after.index, after.lower, after.upper, color=COLOURS[0], alpha=0.2, linewidth=0, label="90% interval"
     )
+    if "ecmwf" in table:
+        peer = after.ecmwf.fillna(today.observed)
+        axes.plot(peer, color=COLOURS[2], linestyle="-.", marker="", label="ECMWF's own")
     if table.observed[~past].notna().any():
         axes.plot(after.observed, color="#333", linestyle=":", marker="", label="What happened")
     if threshold is not None:

@@ -10,7 +10,7 @@ from ..products.result import Map
 Classes = list[tuple[float, str, str]]  # highest value, label, colour
 _MOST_CLASSES = 10
 _RAMPS = {
-    "error": ("error", "rmse", "persistence_rmse", "mae", "mse", "scatter", "cycles"),
+    "error": ("error", "latest_error", "rmse", "persistence_rmse", "mae", "mse", "scatter", "cycles"),
     "difference": ("actual_error", "bias", "departure", "offset"),
     "skill": ("skill",),
     "warm": ("chance_above", "degree_days", "last_thaw", "thawing_index"),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import xarray as xr
 
+from ...common.services import CREDIT
 from ..core.grid import Grid
 from ..core.places import Places
 from ..products.result import Map
@@ -71,7 +72,8 @@ def write_maps(
         layer.classes = style.classes.get(key, [])
         if isinstance(places, Grid):
             bands = Bands(values, steps.dates or steps.labels or [title], units)
-            write_raster(output.folder / layer.file, bands, places, **output.marks)
+            credit = {"TIFFTAG_COPYRIGHT": CREDIT} if CREDIT in output.credit else {}
+            write_raster(output.folder / layer.file, bands, places, **output.marks, **credit)
         else:
             layer.file, layer.table, layer.column, layer.step_column = f"{name}.gpkg", name, key, steps.column
             layer.step_values = steps.columns[steps.column].astype(str).tolist() if steps.column else []

@@ -25,6 +25,7 @@ class Output:
     log: Log
     layers: list[Layer] = field(default_factory=list)  # for QGIS to show, the main one first
     marks: dict[str, str] = field(default_factory=dict)  # a column of each table, a tag of each raster
+    credit: str = ""
 
 
 def write_csv(path: Path, frame: pd.DataFrame) -> None:

@@ -1,61 +1,30 @@
 """Daily soil and air temperature for an area, from the cache and the store."""
 
-import math
-from typing import Any
-
 import numpy as np
 import xarray as xr
 
 from ....common.errors import InputError
-from ....common.limits import MAX_DOWNLOAD_CELL_DAYS
 from ....common.quantities import AIR, LAND_MASK
 from ....common.services import cache_folder
 from ....jobs.data import Download
-from ...core.calendar import day_or, day_range
 from ...core.progress import Log
-from ...core.workspace import Workspace, require_space
-from ..shapes import read_shapes
+from ...core.workspace import Workspace
+from ..extent import box_of, checked_size, days_of
 from .cache import Cache
 from .fetch import DATASETS, Fetcher
 from .pieces import Piece, by_quarter
 from .store import Store
 
 DELAY_DAYS = 6  # ERA5 is five days late, and its newest day may lack hours
-FIRST_DAYS = {"era5": "1940-01-01", "era5-land": "1950-01-02"}
-CELLS_A_DEGREE = {"era5": 4, "era5-land": 10}
-
-
-def _box(area: Any, margin: float) -> list[int]:
-    """North, west, south, east in whole degrees, so that a field's neighbours share its cache."""
-    west, south, east, north = read_shapes(area).to_crs(4326).total_bounds
-    if not (np.isfinite([west, east]).all() and -90 <= south <= north <= 90):
-        raise InputError("The area is not on the globe. Check its CRS, and the order west,south,east,north.")
-    west, east = math.floor(west - margin), math.floor(east + margin) + 1
-    west, east = (-180, 180) if east - west >= 360 else (west, east)
-    return [min(math.floor(north + margin) + 1, 90), west, max(math.floor(south - margin), -90), east]
-
-
-def _days(job: Download, newest: np.datetime64) -> np.ndarray:
-    end, oldest = min(day_or(job.end, newest), newest), np.datetime64(FIRST_DAYS[job.product])
-    start = max(day_or(job.start, (end.astype("datetime64[Y]") - 2).astype("datetime64[D]")), oldest)
-    if start > end:
-        raise InputError(f"There are no days from {start} to {end}. The data runs from {oldest} to {newest}.")
-    return day_range(start, end)
 
 
 def fetch_era5(job: Download, workspace: Workspace, log: Log) -> tuple[xr.Dataset, str]:
     """The data, still lazy, and a line about it."""
-    box, today = _box(job.area, job.margin), np.datetime64("today")
+    box, today = box_of(job.area, job.margin), np.datetime64("today")
     log.progress(0, "Asking the Climate Data Store")
     store, soil = Store(DATASETS[job.product], log), f"stl{job.level}"
-    days = _days(job, min(store.last_day() or today, today - DELAY_DAYS))
-    size = len(days) * (box[0] - box[2]) * (box[3] - box[1]) * CELLS_A_DEGREE[job.product] ** 2
-    if size > MAX_DOWNLOAD_CELL_DAYS:
-        raise InputError(
-            f"That is {size:,} cell-days; the limit is {MAX_DOWNLOAD_CELL_DAYS:,}. Choose a smaller area "
-            "or period."
-        )
-    require_space(workspace.scratch, size * 8)
+    days = days_of(job, min(store.last_day() or today, today - DELAY_DAYS))
+    size = checked_size(job, box, days, workspace)
     cache = Cache(cache_folder(job.cache) / "_".join(map(str, [job.product, soil, *box])))
     pieces = by_quarter(cache.lacking(days, today), (soil, AIR))
     new = sum(len(piece.days) for piece in pieces)

@@ -20,6 +20,7 @@ from ..archives import check_count
 from ..placing import Placing, between_cells
 from ..runs import Found, Horizon
 from ..spans import DAY
+from .cf import PEERS
 from .drivers import Track, further_tracks, state_track
 from .files import Variables, named_variable, open_variables
 from .formats import rasters_in
@@ -83,18 +84,24 @@ class RasterGuidance:
         further = further_tracks(
             self._variables, self._grid, DRIVERS[1:], self._window, log, kept=self._kept, unit=unit, runs=runs
         )
+        further += [
+            state_track(Stack(self._kept(self._variables[name]), log), {layer: "mean"}, runs)
+            for layer, name in PEERS.items()
+            if name in self._variables and self._air[0].credit
+        ]
         self._placing.require_room(len(rows), 1 + sum(len(track.how) for track in further))
         values, said = self._stored(mean, plan, rows, log)
         for track in further:
             try:
-                found, some = self._stored(track, track.shares(), rows, log)
+                more, some = self._stored(track, track.shares(), rows, log)
             except InputError as error:
                 log.note(f"Left out of the guidance: {', '.join(track.how)}. {error.args[0]}")
             else:
-                values |= found if some.any() else {}
+                values |= more if some.any() else {}
         issued, dates = rows[["issued", "date"]].to_numpy(np.int64).T.astype("datetime64[D]")
         analysed = not runs and not any(np.isnat(part.runs).any() for part in self._air)
-        return Found(dates, issued if runs else None, values, said, self._end, assumed, analysed)
+        found = Found(dates, issued if runs else None, values, said, self._end, assumed, analysed)
+        return found._replace(credit=self._air[0].credit, blend=self._air[0].blend)
 
     def _stored(
         self, track: Track, plan: pd.DataFrame, rows: pd.DataFrame, log: Log

@@ -31,6 +31,8 @@ class Part:
     preliminary: np.ndarray | None = None  # readings that ERA5 will revise
     issued: np.ndarray | None = None  # when each reading was forecast, where the file says
     synthetic: bool = False
+    credit: str = ""
+    blend: str = ""  # as `Blend` has it in JSON
     result: str | None = None  # which of our own results it is
     notes: tuple[str, ...] = ()  # for a run that uses it
 

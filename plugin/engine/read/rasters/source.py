@@ -18,6 +18,7 @@ from ...core.history import History, Source
 from ...core.progress import Log
 from ...core.scratch import Cube, require_room
 from ...core.window import Window
+from .cf import DOUBTS
 from .checking import checked
 from .choice import candidates, forecastable, nearest_usual, serving, settle_statistic
 from .drivers import daily_cubes
@@ -72,6 +73,8 @@ class GridSource:
         if self.synthetic:
             self.credit = "Synthetic data."
             log.note(SYNTHETIC_NOTE)
+        elif credit := self.stack.parts[0].credit:
+            self.credit = credit
         elif name in (*ERA5_LEVELS, "skt"):
             self.credit = "Contains modified Copernicus Climate Change Service information (ERA5)."
         self.land = land_cells(variables, self.stack, log)
@@ -178,7 +181,13 @@ class GridSource:
                 slabs(stack, statistic, own), stack, days, window, issue=issue, log=own, statistic=statistic
             )
             cubes.append(Cube(self.scratch, window, found))
-        return History(days, *cubes)
+        history = History(days, *cubes)
+        if doubts := self.variables.get(DOUBTS.get(self.key, "")):
+            stack = Stack(doubts, Log(), celsius=False)
+            history.error = Cube(
+                self.scratch, window, stack.daily(days, stack.schedule(issue), window, Log())
+            )
+        return history
 
     def weather(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> dict[str, Cube]:
         return daily_cubes(
