@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from omfiles import OmFileReader, OmFileWriter
+from omfiles import OmFileReader, OmFileWriter  # noqa: TID251
 from soilcast.plugin.engine.read.meteo import unpack
 from soilcast.plugin.engine.read.meteo.omfile import DamagedError, OmFile
 
@@ -126,26 +126,51 @@ def test_index_groups_with_blocks_of_very_different_sizes(folder, count):
     assert same(ours(data), expected)
 
 
-@pytest.mark.parametrize("hole", [2**14, 2**21 + 0x1234, 2**28 + 0x123456, 2**34 + 0x12345678])
-def test_large_offsets(folder, hole):
+def with_index(data, index, hole=0):
+    """A small file with another index, and with room for `hole` bytes before its block."""
+    root, body = root_of(data), data[: offsets_of(data)[-1]].ljust(64, b"\0")
+    header = data[root : root + 8] + struct.pack("<QQ", 32, 64 + hole) + data[root + 24 : -16]
+    return body + index.ljust(32, b"\0") + header + struct.pack("<Q", 96 + hole) + data[-8:]
+
+
+@pytest.mark.parametrize(
+    ("start", "packed"),
+    [
+        (0x1234, "9234"),
+        (0x123456, "d25634"),
+        (0x2345678, "e2345678"),
+        (0x312345678, "f378563412"),
+        (0x912345678, "f80978563412"),
+    ],
+)
+def test_large_offsets(folder, start, packed):
     """One block, far into a sparse file."""
     data, expected = written(folder, np.arange(12.0).reshape(3, 4), (3, 4))
-    (start, end), root = offsets_of(data), root_of(data)
-    first = start + hole
-    count = (first.bit_length() - 1) // 7
-    low = (first % 256**count).to_bytes(count, "big" if count == 3 else "little")
-    index = (bytes([(0xFF00 >> count) % 256 | first >> 8 * count]) + low + bytes([8, end - start])).ljust(
-        16, b"\0"
-    )
-    body = data[:end].ljust(64, b"\0")
-    header = data[root : root + 8] + struct.pack("<QQ", 16, 64 + hole) + data[root + 24 : -24]
-    moved = body + index + header + data[-24:-16] + struct.pack("<Q", 80 + hole) + data[-8:]
+    moved = with_index(data, bytes.fromhex(packed) + bytes([8, offsets_of(data)[1] - 3]), start - 3)
     with (folder / "far.om").open("wb") as file:
         file.write(moved[:3])
-        file.seek(3 + hole)
+        file.seek(start)
         file.write(moved[3:])
-    assert same(theirs(folder / "far.om"), expected)
-    assert same(ours(moved, hole), expected)
+    reference = theirs(folder / "far.om")
+    (folder / "far.om").unlink()
+    assert same(reference, expected)
+    assert same(ours(moved, start - 3), expected)
+
+
+@pytest.mark.parametrize("extra", ["{0:02x}", "f9{0:02x}0000", "fa{0:02x}000000", "ff{0:02x}00000000000000"])
+def test_long_forms_of_an_extra(folder, extra):
+    data, expected = written(folder, np.arange(12.0).reshape(3, 4), (3, 4))
+    data = with_index(data, bytes.fromhex(f"034001{extra.format(offsets_of(data)[1] - 3)}00"))
+    (folder / "extra.om").write_bytes(data)
+    assert same(theirs(folder / "extra.om"), expected)
+    assert same(ours(data), expected)
+
+
+@pytest.mark.parametrize("index", ["030800", "0308ff", "0010ffff", "01080a", "033f", "fe", "0340010005"])
+def test_offsets_must_rise_and_stay_among_the_blocks(folder, index):
+    data, _ = written(folder, np.arange(12.0).reshape(3, 4), (3, 4))
+    with pytest.raises(DamagedError, match="damaged index"):
+        ours(with_index(data, bytes.fromhex(index)))
 
 
 @pytest.fixture(scope="module", params=["new", "old"])

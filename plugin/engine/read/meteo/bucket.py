@@ -42,7 +42,7 @@ class Bucket:
             return None
         state = read_state(model, key, body)
         if self._states.get(model) != state:
-            for name in RANGES:
+            for name in (*RANGES, "static"):
                 self._listings.forget((model, name))
         self._states[model] = state
         # Only ERA5-Land leaves the sea empty. In another model, nothing but its heights tells it from land.

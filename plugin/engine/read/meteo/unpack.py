@@ -121,11 +121,13 @@ def _integers(data: np.ndarray, bits: int, extras: np.ndarray, out: np.ndarray) 
     count = 0  # of further bytes: the leading ones
     while count < 8 and data[0] << count & 128:
         count += 1
-    if count > 4 or count >= len(data):
+    if count > 5 or count >= len(data):
         return -1
     low = _little(data, 1, count)
     if count == 3:
         low = (low & 255) << 16 | (low & 0xFF00) | low >> 16
+    if count == 5:  # from 32 GB on, which a year of the 9 km model may reach
+        low = (low & 255) << 32 | low >> 8
     out[0] = (data[0] & 127 >> count) << 8 * count | low
     at = -1 if out[0] >> bits else count + 1
     for start in range(1, len(out), _FRAME):
