@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager
 from ....common.errors import Answer, ChoiceError, hint
 from ....common.services import API, BUCKET, FREE_API, KEY_VARIABLE, cache_folder
 from ...core.progress import Log
-from .api import Api
 from .bucket import Bucket
 from .service import Service, ServiceError
 from .store import Store
@@ -26,6 +25,8 @@ def _service(source: str, store: Store, key: str) -> Service:
             {},
             [_FREE],
         )
+    from .api import Api
+
     return Api(store, key if source == API else None)
 
 
