@@ -21,7 +21,8 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QSize
 from soilcast import classFactory
 from soilcast.plugin.common.sources import is_table
-from soilcast.plugin.layers.groups import add_results, run_of
+from soilcast.plugin.layers.groups import add_results
+from soilcast.plugin.layers.origin import run_of
 from soilcast.plugin.layers.print_layout import make_layout
 
 
@@ -74,7 +75,7 @@ def demo(folder: Path, source: str) -> None:
 
     project = QgsProject.instance()
     coasts = _add_coasts(project)
-    layer = add_results(results, project, {"INPUT": source})[0]
+    layer = add_results(results, project, {"values": {"INPUT": source}})[0]
     print(*run_of(layer).get("findings", []), sep="\n")
     if layer.isSpatial():
         view = _view([coasts, layer], layer)

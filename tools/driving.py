@@ -4,7 +4,9 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from qgis.PyQt.QtCore import QEventLoop, QTimer
+from qgis.core import QgsPointXY
+from qgis.PyQt.QtCore import QEventLoop, QPoint, Qt, QTimer
+from qgis.PyQt.QtTest import QTest
 from qgis.utils import iface, plugins
 
 
@@ -29,6 +31,13 @@ def open_panel() -> Any:
         plugin.action.trigger()
     wait_until(plugin.panel.isVisible, 10)
     return plugin.panel
+
+
+def click_map(x: float, y: float) -> None:
+    """In the map's own coordinates."""
+    spot = iface.mapCanvas().getCoordinateTransform().transform(QgsPointXY(x, y))
+    place = QPoint(round(spot.x()), round(spot.y()))
+    QTest.mouseClick(iface.mapCanvas().viewport(), Qt.MouseButton.LeftButton, pos=place)
 
 
 def finish(panel: Any, seconds: float = 300) -> None:

@@ -4,14 +4,16 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsMapLayer, QgsProject
+from qgis.core import QgsMapLayer, QgsProcessingException, QgsProject
 from qgis.gui import QgsMapToolEmitPoint
 from qgis.PyQt.QtCore import QSize, Qt
 from qgis.PyQt.QtGui import QPixmap
 from qgis.PyQt.QtWidgets import QDialog, QFileDialog, QLabel, QPushButton, QTabWidget
 
+from ..plugin.algorithms.degrees import point_in_degrees
 from ..plugin.common.catalogue import DEFAULT_MODEL, repeating
-from ..plugin.layers.groups import run_of
+from ..plugin.layers.geopackage import stored_in
+from ..plugin.layers.origin import run_of
 from ..plugin.text import tr
 from .tasks import Work
 from .widgets import Form, Note, row
@@ -38,9 +40,12 @@ class ChartWindow(QDialog):
     def draw(self, layer: QgsMapLayer, point: Any) -> None:
         """The engine forecasts that place alone, with the settings of the run that made `layer`."""
         run, crs = run_of(layer), self._canvas.mapSettings().destinationCrs()
-        degrees = QgsCoordinateReferenceSystem("EPSG:4326")
-        place = QgsCoordinateTransform(crs, degrees, QgsProject.instance()).transform(point)
-        values = run["values"] | {"LON": place.x(), "LAT": place.y()}
+        try:
+            lon, lat = point_in_degrees(point, crs)
+        except QgsProcessingException:  # a click beside the globe
+            return
+        values, beside = run["values"] | {"LON": lon, "LAT": lat}, stored_in(layer).path.parent
+        values |= {name: str(beside / file) for name, file in run.get("fetched", {}).items()}
         values["MODEL"] = repeating(values.get("MODEL") or DEFAULT_MODEL, run["model"]["format"])
         if "as_of" not in run:  # an issue date would bar the later runs that bridged the input
             values["ISSUE_DATE"] = run["issue_date"]

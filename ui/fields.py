@@ -137,6 +137,6 @@ def _text(option: Option) -> Field:
 def _login(option: Option) -> Field:
     """Only the entry's id is ever kept; the token stays in QGIS's encrypted store."""
     select = QgsAuthConfigSelect()
-    narrow(select.findChild(QComboBox))
+    narrow(select.findChild(QComboBox)).setMinimumContentsLength(3)  # three buttons share its row
     select.setMaximumHeight(select.findChild(QComboBox).sizeHint().height() + 8)
     return Field(select, lambda: select.configId() or None, lambda name: select.setConfigId(name or ""), True)

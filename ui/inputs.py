@@ -1,4 +1,4 @@
-"""The input and the area, which all pages share."""
+"""The input and the area, which the pages for one's own data share."""
 
 from typing import Any
 
@@ -6,13 +6,16 @@ from qgis.core import QgsReferencedRectangle
 from qgis.PyQt.QtWidgets import QWidget
 
 from ..plugin.algorithms.options import UNSET
-from ..plugin.layers.steps import spec_of
 from ..plugin.text import tr
 from .picker import Picker
 from .source import Source
 from .widgets import Form, choice_box
 
 WHOLE, VIEW, POLYGONS = range(3)
+
+
+def view_of(canvas: Any) -> QgsReferencedRectangle:
+    return QgsReferencedRectangle(canvas.extent(), canvas.mapSettings().destinationCrs())
 
 
 class Inputs(Source):
@@ -44,24 +47,18 @@ class Inputs(Source):
         self._polygons_row.setVisible(self._wants_polygons())
 
     def suggest(self) -> None:
-        """Start from the active layer, or the only one that could serve."""
-        active = self._iface.activeLayer()
         for picker in (self.picker, self.polygons):
-            if picker.value() is None and not spec_of(active):
-                picker.set_layer(active)
-            if picker.value() is None and picker.box.count() == 2:
-                picker.box.setCurrentIndex(1)
+            picker.suggest(self._iface.activeLayer())
 
     def problem(self) -> str:
         if "INPUT" in self._parameters and self.picker.value() is None:
-            return tr("Pick an input first. With no data yet, choose Get ERA5 above.")
+            return tr("Pick an input first. With no data of your own, choose Forecast from today above.")
         if self._wants_polygons() and not self.polygons.value():
             return tr("Pick the polygon layer of the area.")
         return ""
 
     def values(self) -> dict[str, Any]:
-        canvas = self._iface.mapCanvas()
-        view = QgsReferencedRectangle(canvas.extent(), canvas.mapSettings().destinationCrs())
+        view = view_of(self._iface.mapCanvas())
         areas = {WHOLE: {}, VIEW: {"EXTENT": view}, POLYGONS: {"AREA": self.polygons.value()}}
         values = self._reading(self._choices) | areas[self.area.currentIndex()]
         return {name: value for name, value in values.items() if name in self._parameters}

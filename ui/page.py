@@ -10,6 +10,7 @@ from qgis.PyQt.QtWidgets import QCheckBox, QWidget
 from ..plugin.algorithms.options import options_of
 from ..plugin.jobs.description import Algorithm, Job
 from ..plugin.text import tr
+from .fetching import Fetching
 from .fields import make_field
 from .source import OF_A_TABLE, Source
 from .widgets import Form
@@ -20,27 +21,37 @@ class Page(QWidget):
         super().__init__()
         self.job, self.algorithm, self.help = job, algorithm.id, tr(algorithm.help)
         options = options_of(job, algorithm)
-        of_input = ("INPUT", "VARIABLE", *OF_A_TABLE) if "INPUT" in options else ()
-        self.fields = {n: make_field(o) for n, o in options.items() if n not in (*of_input, "AREA", "EXTENT")}
+        self.has_place = "POINT" in options  # and so neither an input nor an input's area
+        of_input = ("INPUT", "VARIABLE", *OF_A_TABLE) if "INPUT" in options or self.has_place else ()
+        elsewhere = {*of_input, "AREA", "EXTENT", "POINT"}
+        self.fields = {n: make_field(o) for n, o in options.items() if n not in (*elsewhere, "LOGIN")}
         # What is left is for the form above. A grid has no columns: there, those are the probes'.
-        self.shared = set(options) - set(self.fields) - set(() if "table" in algorithm.takes else OF_A_TABLE)
+        self.shared = set() if self.has_place else elsewhere & set(options)
+        self.shared -= set(() if "table" in algorithm.takes else OF_A_TABLE)
+        if self.has_place:  # every morning's forecast is for the same depth
+            self.fields["DEPTH"].remembered = True
+        self.fetching = Fetching(self.fields) if "SOURCE" in options else None
         self.probes: Source | None = None
         self.experts = QgsCollapsibleGroupBoxBasic(tr("Expert options"))
         usual, expert = Form(self), Form(self.experts, 6)
         for name, option in options.items():
             if name == "AREA":
                 self.area_place = usual.count()
-            if (field := self.fields.get(name)) is None:
+            if name == "LOGIN" or (field := self.fields.get(name)) is None:
                 continue
             form = expert if option.expert else usual
             field.widget.setToolTip(option.help)
             if name == "PROBES":
                 self.probes = Source(option.label, field.widget)
                 form.addWidget(self.probes)
+            elif name == "SOURCE" and self.fetching:
+                self.fetching.add_rows(form, option)
             elif isinstance(field.widget, QCheckBox):
                 form.addWidget(field.widget)
             else:
                 form.add(option.label, field.widget)
+        if self.fetching:
+            usual.addWidget(self.fetching)
         usual.addWidget(self.experts)
         self.experts.setVisible(expert.count() > 0)
         self.experts.setCollapsed(True)

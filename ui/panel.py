@@ -21,13 +21,16 @@ from .choices import Choices
 from .folders import default_base, run_folder
 from .inputs import POLYGONS, VIEW, WHOLE, Inputs
 from .page import Page
+from .place import Place
 from .results import Results
 from .setup_page import SetupPage
+from .source import Source
 from .tasks import Work, stop_all
 from .widgets import Form, Note, about_button, follow_the_eye, narrow, row
 
-FORECAST, SETUP = "forecast", "setup"
-_FOLDER_SETTING, _JOB_SETTING = "soilcast/results_folder", "soilcast/job"
+TODAY, FORECAST, SETUP = "today", "forecast", "setup"
+# 0.1.0 kept its page as soilcast/job. That is not read, so that its users see the first page once.
+_FOLDER_SETTING, _JOB_SETTING = "soilcast/results_folder", "soilcast/page"
 _JOBS = {job.command.replace("-", ""): job for group in PAGES for job in group}  # as the settings name them
 
 
@@ -45,10 +48,10 @@ class Panel(QgsDockWidget):
                 self.job.addItem(tr(title), next(name for name in _JOBS if _JOBS[name] is job))
             self.job.insertSeparator(self.job.count())
         self.job.addItem(tr("Set-up"), SETUP)
-        self._wanted = QgsSettings().value(_JOB_SETTING, FORECAST)  # where to go once set up
+        self._wanted = QgsSettings().value(_JOB_SETTING, TODAY)  # where to go once set up
         self.choose(self._wanted)
         self.inputs, self.setup, self.results = Inputs(iface), SetupPage(), Results(iface)
-        self.folder = QgsFileWidget()
+        self.place, self.folder = Place(iface), QgsFileWidget()
         self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
         self.folder.setFilePath(QgsSettings().value(_FOLDER_SETTING, ""))
         self.run_button = QPushButton(tr("&Run"), clicked=lambda: self.run())
@@ -73,7 +76,7 @@ class Panel(QgsDockWidget):
         self._page_holder, scrolled, body = QWidget(), QWidget(), QWidget()
         Form(self._page_holder)
         inner = Form(scrolled)
-        inner.stack(self.help, self.setup, self.inputs, self._page_holder)
+        inner.stack(self.help, self.setup, self.inputs, self.place, self._page_holder)
         self._folder_row = inner.add(tr("Results &folder"), self.folder)
         inner.stack(self.status, self.answers)
         inner.addStretch()
@@ -93,13 +96,14 @@ class Panel(QgsDockWidget):
         self._job_chosen()
 
     def choose(self, job: str) -> None:
-        self.job.setCurrentIndex(self.job.findData(job if self.job.findData(job) >= 0 else FORECAST))
+        self.job.setCurrentIndex(self.job.findData(job if self.job.findData(job) >= 0 else TODAY))
 
     def _job_chosen(self) -> None:
         if self.job.currentData() != SETUP:
             self._wanted = self.job.currentData()
             QgsSettings().setValue(_JOB_SETTING, self._wanted)
-        self.inputs.suggest()
+        if self._wanted != TODAY:
+            self.inputs.suggest()
         # A download must have an area. Other pages must not inherit it unasked.
         if self._wanted == "download" and self.inputs.area.currentIndex() == WHOLE:
             self.inputs.area.setCurrentIndex(POLYGONS if self.inputs.polygons.value() else VIEW)
@@ -130,6 +134,9 @@ class Panel(QgsDockWidget):
             other.setVisible(other is page)
         for part in page.fields.values() if page else [self.setup]:
             part.refresh()
+        if page and page.fetching:
+            page.fetching.refresh(self._given.others if self.work else None)
+        self.place.setVisible(bool(page and page.has_place))
         if page and "AREA" in page.shared:
             page.layout().insertWidget(page.area_place, self.inputs.area_rows)
         self.help.say(page.help if page and self.help_button.isChecked() else "")
@@ -141,7 +148,7 @@ class Panel(QgsDockWidget):
         self.folder.lineEdit().setPlaceholderText(where)
         self.folder.setToolTip(str(default_base()))
         self._buttons.setVisible(page is not None and self.work is None)
-        self.sample_button.setVisible(self.job.currentData() == FORECAST)
+        self.sample_button.setVisible(self.job.currentData() in (TODAY, FORECAST))
         self._busy.setVisible(self.work is not None)
         follow_the_eye(self.widget())
 
@@ -164,7 +171,8 @@ class Panel(QgsDockWidget):
                 succeeded(results)
             else:
                 self._say(message or tr("Cancelled. No partial result was left."), failure=bool(message))
-                self.answers.offer(answers)
+                fetching = (page := self.page()) and page.fetching
+                self.answers.offer(fetching.with_own_key(answers) if fetching else answers)
 
         self.work = Work(ended)
         self.progress.setValue(0)
@@ -202,31 +210,46 @@ class Panel(QgsDockWidget):
         page, job = self.page(), self.job.currentData()
         if page is None or self.work or not self._is_ready(trains=page.job.trains):
             return
-        if problem := self.inputs.problem():
+        where = self.place if page.has_place else self.inputs
+        if problem := where.problem():
             self._say(problem, failure=True)
-        elif any(source.may_recall() for source in (self.inputs, page.probes) if source):
+        elif any(source.may_recall() for source in (where, page.probes) if isinstance(source, Source)):
             self.run_waits = True
         else:
             page.remember()
-            values = self.inputs.values() | self.inputs.answered(page.values())
-            self._run_algorithm(page.algorithm, job, self._given.laid_over(values))
+            own, area = page.values(), None
+            if page.has_place:
+                self.place.remember()
+                area = self.place.name()
+            else:
+                own = self.inputs.answered(own)
+            values = self._given.laid_over(where.values() | own)
+            self._run_algorithm(
+                page.algorithm, job, page.fetching.signed(values) if page.fetching else values, area
+            )
 
     def try_sample(self) -> None:
         def forecast(results: dict[str, Any]) -> None:
             self.inputs.picker.set_files([results["OUTPUT"]])
+            self.choose(FORECAST)
             self.inputs.area.setCurrentIndex(WHOLE)
             self._run_algorithm("forecastraster", FORECAST, {"INPUT": results["OUTPUT"]})
 
         if self._is_ready():
             self._start("sample", {"OUTPUT": str(home() / "synthetic-sample.nc")}, forecast)
 
-    def _run_algorithm(self, algorithm: str, job: str, values: dict[str, Any]) -> None:
+    def _run_algorithm(
+        self, algorithm: str, job: str, values: dict[str, Any], area: str | None = None
+    ) -> None:
         folder = run_folder(self.folder.filePath(), job, values.get("STACKS"))
-        self._start(algorithm, values | {"FOLDER": str(folder)}, partial(self._finished, folder, values))
+        finished = partial(self._finished, folder, values, area)
+        self._start(algorithm, values | {"FOLDER": str(folder)}, finished)
 
-    def _finished(self, folder: Path, values: dict[str, Any], results: dict[str, Any]) -> None:
+    def _finished(
+        self, folder: Path, values: dict[str, Any], area: str | None, results: dict[str, Any]
+    ) -> None:
         run = read_run(folder)
-        self.results.add(folder, values)
+        self.results.add(folder, values, area)
         lines = [tr("Done, on the {}. Results are in {}.").format(run["device"], folder.name)]
         if "data_file" in run:
             self.inputs.picker.set_files([str(folder / run["data_file"])])
@@ -242,4 +265,5 @@ class Panel(QgsDockWidget):
 
     def shut_down(self) -> None:
         stop_all()
+        self.place.shut_down()
         self.results.shut_down()

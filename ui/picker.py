@@ -60,7 +60,8 @@ class Picker(QWidget):
 
     def _add_layers(self, layers: list[QgsMapLayer]) -> None:
         for layer in layers:
-            if kind_of(layer) in self._kinds:
+            is_points = kind_of(layer) == "table" and layer.geometryType() == Qgis.GeometryType.Point
+            if kind_of(layer) in self._kinds or (is_points and "points" in self._kinds):
                 self.box.addItem(QgsIconUtils.iconForLayer(layer), layer.name(), layer.id())
                 layer.nameChanged.connect(self._rename)
 
@@ -97,6 +98,15 @@ class Picker(QWidget):
 
     def set_layer(self, layer: QgsMapLayer | None) -> None:
         self.box.setCurrentIndex(max(0, self.box.findData(layer.id())) if layer else 0)
+
+    def suggest(self, active: QgsMapLayer | None) -> None:
+        """If nothing is picked: the active layer, or the only one that could serve. Never a result."""
+        layers = map(
+            QgsProject.instance().mapLayer, map(str, map(self.box.itemData, range(self.box.count())))
+        )
+        own = [layer for layer in layers if layer is not None and not spec_of(layer)]
+        if self.value() is None and (active in own or len(own) == 1):
+            self.set_layer(active if active in own else own[0])
 
     def layer(self) -> QgsMapLayer | None:
         data = self.box.currentData()

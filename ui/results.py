@@ -8,14 +8,15 @@ from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QPushButton, QWidget
 
-from ..plugin.algorithms.features import whole_layer
-from ..plugin.algorithms.options import options_of
-from ..plugin.jobs import Chart
-from ..plugin.layers.groups import add_results, run_of
+from ..plugin.algorithms.repeating import for_charts
+from ..plugin.common.manifest import read_run
+from ..plugin.layers.groups import add_results
+from ..plugin.layers.origin import run_of
 from ..plugin.layers.print_layout import make_layout
 from ..plugin.layers.steps import current_step, spec_of
 from ..plugin.text import tr
 from .chart import ChartWindow
+from .credit import Credit
 from .stepper import Stepper
 from .widgets import Form, row
 
@@ -25,7 +26,7 @@ class Results(QWidget):
         super().__init__()
         self._iface, self._canvas = iface, iface.mapCanvas()
         self.folder: Path | None = None
-        self.stepper, self.chart = Stepper(iface), ChartWindow(iface)
+        self.stepper, self.chart, self.credit = Stepper(iface), ChartWindow(iface), Credit()
         self.chart_button = QPushButton(tr("C&hart"), checkable=True, clicked=self._use_tool)
         self.chart_button.setToolTip(tr("Then click a cell or a station on the map"))
         self.layout_button = QPushButton(tr("&Layout"), clicked=self._print)
@@ -36,17 +37,14 @@ class Results(QWidget):
         buttons = (self.chart_button, self.layout_button, self.report_button, self.folder_button)
         for button in buttons:
             button.setMinimumWidth(50)
-        Form(self).stack(self.stepper, row(*buttons))
+        Form(self).stack(self.stepper, row(*buttons), self.credit)
         self.chart.tool.canvasClicked.connect(self._clicked)
         self.stepper.followed.connect(self._refresh)
         self._refresh()
 
-    def add(self, folder: Path, values: dict[str, Any]) -> None:
+    def add(self, folder: Path, values: dict[str, Any], area: str | None = None) -> None:
         self.folder = folder
-        # Enough to run it again for one place, which needs no area and no cluster.
-        for_charts = options_of(Chart, Chart.algorithms[0]).keys() - {"AREA", "EXTENT", "SCHEDULER"}
-        kept = {name: whole_layer(value) for name, value in values.items() if name in for_charts}
-        if layers := add_results(folder, QgsProject.instance(), kept):
+        if layers := add_results(folder, QgsProject.instance(), for_charts(values, read_run(folder)), area):
             self._bring_into_view(layers[0])
         self._refresh()
 
@@ -61,16 +59,20 @@ class Results(QWidget):
 
     def _refresh(self) -> None:
         layer = self.stepper.layer()
-        self.chart_button.setVisible("issue_date" in run_of(layer))
+        self.chart_button.setVisible(self._can_chart())
+        self.credit.name(run_of(layer).get("credit") or "")
         self.layout_button.setVisible(bool(layer and layer.isSpatial()))
         self.report_button.setVisible(bool(self.folder and (self.folder / "report.html").exists()))
         self.folder_button.setVisible(self.folder is not None)
+
+    def _can_chart(self) -> bool:
+        return {"issue_date", "values"} <= run_of(self.stepper.layer()).keys()
 
     def _use_tool(self, on: bool) -> None:
         (self._canvas.setMapTool if on else self._canvas.unsetMapTool)(self.chart.tool)
 
     def _clicked(self, point: QgsPointXY) -> None:
-        if "issue_date" in run_of(self.stepper.layer()):
+        if self._can_chart():
             self.chart.draw(self.stepper.layer(), point)
 
     def _print(self) -> None:

@@ -12,6 +12,7 @@ from ..jobs.description import Option
 from ..layers.geopackage import Stored
 from ..runtime.settings import model_argument
 from ..text import tr
+from .degrees import box_in_degrees, point_in_degrees
 from .features import Features, data_of, features_of, outline
 from .options import UNSET
 
@@ -27,6 +28,10 @@ class Word(NamedTuple):
     def source(self) -> Stored:
         """The file that it would name."""
         return Stored(split_source(self.value)[0]) if isinstance(self.value, str) else self.value.origin
+
+
+def _numbers(degrees: tuple[float, ...]) -> str:
+    return ",".join(f"{value:.6f}" for value in degrees)
 
 
 @dataclass
@@ -75,9 +80,15 @@ class Reader:
                 return [data_of(each, self.context) for each in (value if type(value) is list else [value])]
             case "polygons":
                 return [features_of(value, self.context)]
-            case "extent":
+            case "extent" | "box":
                 box, crs = self.algorithm.parameterAsExtent(*at), self.algorithm.parameterAsExtentCrs(*at)
-                return [] if box.isNull() else [outline(box, crs, self.context)]
+                if box.isNull():
+                    return []
+                is_shape = option.kind == "extent"
+                return [outline(box, crs, self.context) if is_shape else _numbers(box_in_degrees(box, crs))]
+            case "point":
+                point, crs = self.algorithm.parameterAsPoint(*at), self.algorithm.parameterAsPointCrs(*at)
+                return [_numbers(point_in_degrees(point, crs))]
             case "date":
                 day = self.algorithm.parameterAsDateTime(*at).date()
                 if not day.isValid():

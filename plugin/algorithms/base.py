@@ -1,6 +1,8 @@
 """The algorithm for a job: it calls the job's command and delivers what came."""
 
 import tempfile
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +17,15 @@ from qgis.PyQt.QtGui import QIcon
 from ..common.about import ROOT
 from ..jobs import SECTIONS
 from ..jobs.description import Algorithm, Destination, Job
+from ..layers.origin import set_origin
+from ..runtime import cache
 from ..runtime.child import CancelledError
 from ..runtime.engine import EngineError, run_engine
 from ..text import tr
 from .arguments import Reader
 from .destinations import Delivery
-from .options import options_of
+from .fetching import fetching_variables
+from .options import UNSET, options_of
 from .parameters import option_parameter, result_parameter
 
 Values = dict[str, Any]
@@ -35,9 +40,10 @@ class JobAlgorithm(QgsProcessingAlgorithm):
     def __init__(self, job: type[Job], described: Algorithm) -> None:
         super().__init__()
         self.job, self.described = job, described
+        self._run: Values = {}
 
-    def variables(self, values: Values) -> dict[str, str]:
-        """For the engine's environment: what must not show on a command line."""
+    def charting(self, values: Values, context: QgsProcessingContext, run: Values, folder: Path) -> Values:
+        """What the panel needs to chart a place of the layers that Processing loads."""
         return {}
 
     def finish(self, folder: Path, run: Values) -> Values:
@@ -85,14 +91,33 @@ class JobAlgorithm(QgsProcessingAlgorithm):
         self, values: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> bool:
         try:
-            self._variables = self.variables(values)
             self._words = Reader(self, values, context).words(self._options)
-            if [word.prefix for word in self._words].count("--area=") > 1:
-                raise QgsProcessingException(tr("Give an area or an extent, not both."))
+            self._check_area([word.prefix for word in self._words].count("--area="))
+            self._variables = self._fetching(values, context)
         except QgsProcessingException as error:  # raised from here, it would reach the user as a traceback
             feedback.reportError(str(error), True)
             return False
         return True
+
+    def _check_area(self, count: int) -> None:
+        area, ways = self.job.options().get("area"), tr("an area or an extent")
+        if "POINT" in self._options:
+            ways = tr("an area, an extent or a point")
+        if count > 1:
+            raise QgsProcessingException(tr("Give {}, but only one of them.").format(ways))
+        if area and area.required and not count:
+            raise QgsProcessingException(tr("Say where: give {}.").format(ways))
+
+    def _fetching(self, values: Values, context: QgsProcessingContext) -> dict[str, str]:
+        """For the engine's environment: what must not show on a command line."""
+        fetches = "SOURCE" in self._options
+        if "FETCH_GUIDANCE" in self._options:
+            fetches = self.parameterAsBoolean(values, "FETCH_GUIDANCE", context)
+        if not fetches:
+            return {}
+        # From the command's own words, so that the secret can only be for the service that it names.
+        source = next((str(word.value) for word in self._words if word.prefix == "--source="), UNSET)
+        return fetching_variables(source, self.parameterAsString(values, "LOGIN", context))
 
     def processAlgorithm(
         self, values: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
@@ -100,10 +125,13 @@ class JobAlgorithm(QgsProcessingAlgorithm):
         try:
             delivery = self._delivery = Delivery(self, values, context)
             delivery.check([word.source() for word in self._words])
-            with tempfile.TemporaryDirectory(prefix="soilcast-") as scratch:
+            using = cache.in_use() if self._variables else nullcontext()
+            with tempfile.TemporaryDirectory(prefix="soilcast-") as scratch, using:
                 words = [word.spelled(Path(scratch, str(n))) for n, word in enumerate(self._words)]
                 run = run_engine([self.job.command, *words], delivery.folder, feedback, self._variables)
-            return delivery.deliver(run, feedback) | self.finish(delivery.folder, run)
+            outputs = delivery.deliver(run, feedback)
+            self._run, self._values = run, values
+            return outputs | self.finish(delivery.folder, run)
         except CancelledError:
             return {}
         except EngineError as error:
@@ -113,5 +141,7 @@ class JobAlgorithm(QgsProcessingAlgorithm):
             raise QgsProcessingException(message) from None
 
     def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> Values:
-        self._delivery.show(context)
+        if self._run:
+            charting = self.charting(self._values, context, self._run, self._delivery.folder)
+            self._delivery.show(context, partial(set_origin, run=self._run, charting=charting))
         return {}

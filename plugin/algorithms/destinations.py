@@ -13,7 +13,7 @@ from qgis.core import QgsProcessingContext, QgsProcessingException, QgsProcessin
 from ..common.manifest import RUN_FILE, Layer
 from ..layers import geopackage
 from ..layers.geopackage import Stored
-from ..layers.loading import load_styled, renew_open_layers
+from ..layers.loading import Marker, load_styled, renew_open_layers
 from ..layers.styles import save_style, save_styles
 from ..text import tr
 
@@ -89,13 +89,14 @@ class Delivery:
                 save_style(places[name].path, specs[file])
         return {"FOLDER": str(self.folder)} | {name: place.source() for name, place in places.items()}
 
-    def show(self, context: QgsProcessingContext) -> None:
+    def show(self, context: QgsProcessingContext, mark: Marker) -> None:
         """In the main thread."""
         for asked, (place, spec) in self._layers.items():
             if context.project() and spec.table:
-                renew_open_layers(context.project(), place, spec)
+                renew_open_layers(context.project(), place, spec, mark)
             if self._booked.willLoadLayerOnCompletion(asked):
-                load_styled(context, place.source(), self._booked.layerToLoadOnCompletionDetails(asked), spec)
+                details = self._booked.layerToLoadOnCompletionDetails(asked)
+                load_styled(context, place.source(), details, spec, mark)
 
 
 def _check_writable(folder: Path) -> None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from inspect import get_annotations
 
 from ..common.catalogue import BASELINES
+from ..common.services import CDS
 from ..jobs.data import HOLDINGS
 from ..jobs.description import Algorithm, Job, Option
 from ..runtime.settings import models
@@ -33,12 +34,17 @@ def options_of(job: type[Job], algorithm: Algorithm) -> dict[str, Option]:
             elif option.kind == "area":
                 options[name] = replace(option, kind="polygons", help="", required=False)
                 options["EXTENT"] = replace(options[name], kind="extent", label=tr("Extent"), expert=True)
+                if "points" in option.takes:  # each feature may get a row, so these two go as numbers
+                    options["EXTENT"] = replace(options["EXTENT"], kind="box", takes=(), expert=False)
+                    options["POINT"] = replace(options["EXTENT"], kind="point", label=tr("Point"))
             elif option.kind == "model" and option.many and option.default:
                 others = replace(option, kind="choice", label=tr("Beside"), help="", offered=None)
                 empty = tr("Persistence and climatology")
                 options["OTHERS"] = replace(others, empty=empty, choices=model_titles(option.takes[0]))
-    if job.command == "download":
-        options["LOGIN"] = Option("login", tr("Token, if not in ~/.cdsapirc"))
+    if source := options.get("SOURCE"):
+        label = tr("Token or API key") if CDS in source.choices else tr("API key")
+        about = tr("Of the service that is fetched from, as the password of a Basic entry.")
+        options["LOGIN"] = Option("login", label, about, expert=source.expert)
     return options
 
 

@@ -4,12 +4,12 @@ from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessing
 from qgis.PyQt.QtGui import QIcon
 
 from ..common.about import ROOT
-from ..jobs import JOBS, Download, Inspect
+from ..jobs import JOBS, Inspect, Today
 from ..jobs.shared import Training
 from .base import JobAlgorithm, icon
-from .special import DownloadAlgorithm, InspectAlgorithm, TrainingAlgorithm
+from .special import InspectAlgorithm, TodayAlgorithm, TrainingAlgorithm
 
-_SPECIAL = {Download: DownloadAlgorithm, Inspect: InspectAlgorithm, Training: TrainingAlgorithm}
+_SPECIAL = {Today: TodayAlgorithm, Inspect: InspectAlgorithm, Training: TrainingAlgorithm}
 
 
 class Provider(QgsProcessingProvider):

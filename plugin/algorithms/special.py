@@ -4,29 +4,24 @@ import json
 import shutil
 from pathlib import Path
 
-from qgis.core import QgsProcessingException, QgsProcessingOutputFile, QgsProcessingOutputString
+from qgis.core import QgsProcessingContext, QgsProcessingOutputFile, QgsProcessingOutputString
 
 from ..common.about import MODELS
 from ..common.catalogue import SERIES_BASELINES, list_models
-from ..runtime.settings import home, proxy_variables, stored_credentials
+from ..runtime.settings import home
 from ..text import numbered, tr
 from .base import JobAlgorithm, Values
+from .features import whole_layer
+from .repeating import for_charts
 
 
-class DownloadAlgorithm(JobAlgorithm):
-    def variables(self, values: Values) -> dict[str, str]:
-        if not (values.get("AREA") or values.get("EXTENT")):
-            raise QgsProcessingException(tr("Choose an area: the map view, or polygons."))
-        variables = proxy_variables() | {"SOILCAST_CACHE": str(home() / "era5")}
-        if login := values.get("LOGIN"):
-            stored = stored_credentials(login)
-            key = stored.get("password") or stored.get("token") or stored.get("PRIVATE-TOKEN")
-            if not key:
-                raise QgsProcessingException(
-                    tr("That authentication entry has no token. Put it in as the password of a Basic entry.")
-                )
-            variables["CDSAPI_KEY"] = key
-        return variables
+class TodayAlgorithm(JobAlgorithm):
+    def charting(self, values: Values, context: QgsProcessingContext, run: Values, folder: Path) -> Values:
+        plain = {
+            name: self.parameterDefinition(name).valueAsJsonObject(whole_layer(values[name]), context)
+            for name in values.keys() & self._options.keys()
+        }
+        return for_charts(plain, run, folder)
 
 
 class InspectAlgorithm(JobAlgorithm):

@@ -24,7 +24,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QSizeF
 
 from ..text import tr
-from .groups import run_of
+from .origin import link_of, run_of
 from .steps import current_step, layer_name, spec_of
 
 # The enum moved in QGIS 3.42.
@@ -36,7 +36,7 @@ _BOXES = {
     "legend": (224, 24, 63, 120),
     "scale": (224, 158, 55, 12),
     "facts": (10, 173, 277, 24),
-    "credit": (10, 198, 277, 6),
+    "credit": (10, 197, 277, 8),
 }
 
 
@@ -117,6 +117,14 @@ def make_layout(project: QgsProject, layer: QgsMapLayer, view: QgsMapSettings) -
     title = layer_name(spec, current_step(layer)) if spec else layer.name()
     _place(_label(layout, title, 15), "title")
     _place(_label(layout, "\n".join(_facts(layer)), 9.5), "facts")
-    _place(_label(layout, f"{run.get('credit', '')} {tr('Made with SoilCast.')}".strip(), 8), "credit")
+    credit = [run.get("credit", ""), link_of(run.get("credit", "")), tr("Made with SoilCast.")]
+    _place(_label(layout, "  ".join(filter(None, credit)), 8), "credit")
     project.layoutManager().addLayout(layout)
     return layout
+
+
+def printed_layers(project: QgsProject) -> list[QgsMapLayer]:
+    """Those that a layout shows as of one day. With newer data, its dates and legend would be wrong."""
+    items = [item for layout in project.layoutManager().printLayouts() for item in layout.items()]
+    maps = [item for item in items if isinstance(item, QgsLayoutItemMap) and item.keepLayerStyles()]
+    return [layer for item in maps for layer in item.layers()]

@@ -1,4 +1,6 @@
+import os
 import shutil
+import socket
 import sys
 
 import processing
@@ -26,13 +28,33 @@ def project(tmp_path, monkeypatch):
         raise raised[0]
 
 
+@pytest.fixture(autouse=True, scope="session")
+def no_live_service():
+    """Every service is a loopback port that takes no call, until a test starts its own."""
+    with socket.socket() as closed, pytest.MonkeyPatch.context() as patch:
+        closed.bind(("127.0.0.1", 0))
+        for name in ("SOILCAST_BUCKET", "SOILCAST_API", "CDSAPI_URL"):
+            patch.setenv(name, f"http://127.0.0.1:{closed.getsockname()[1]}")
+        for name in ("OPEN_METEO_API_KEY", "CDSAPI_KEY"):
+            patch.delenv(name, raising=False)
+        patch.setenv("CDSAPI_RC", os.devnull)
+        yield
+
+
 @pytest.fixture
-def panel(project):
+def new_panel(project):
+    """As a new user finds it."""
     QgsSettings().remove("soilcast")
     reloadPlugin("soilcast")
     panel = open_panel()
     yield panel
     finish(panel)
+
+
+@pytest.fixture
+def panel(new_panel):
+    new_panel.choose("forecast")
+    return new_panel
 
 
 @pytest.fixture

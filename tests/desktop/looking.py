@@ -4,6 +4,8 @@ import sys
 
 from driving import finish, let_map_draw
 from qgis.core import (
+    QgsApplication,
+    QgsAuthMethodConfig,
     QgsFeature,
     QgsGeometry,
     QgsMapRendererSequentialJob,
@@ -20,6 +22,11 @@ def module(name):
     return sys.modules[f"soilcast.{name}"]
 
 
+def press(panel, button=None):
+    (button or panel.run_button).click()
+    finish(panel)
+
+
 def press_run(panel, job=None, **values):
     """The layers that the run added, top first."""
     if job:
@@ -27,8 +34,7 @@ def press_run(panel, job=None, **values):
     for name, value in values.items():
         panel.page().fields[name].set(value)
     before, panel.results.folder = set(QgsProject.instance().mapLayers()), None
-    panel.run_button.click()
-    finish(panel)
+    press(panel)
     assert panel.results.folder, panel.status.text()
     return [
         node.layer()
@@ -51,11 +57,22 @@ def map_picture():
     return job.renderedImage()
 
 
-def polygon_layer(crs, **shapes):
+def polygon_layer(crs, *, add=True, **shapes):
     layer = QgsVectorLayer(f"Polygon?crs={crs}&field=name:string", "fields", "memory")
     for name, wkt in shapes.items():
         feature = QgsFeature(layer.fields())
         feature.setGeometry(QgsGeometry.fromWkt(wkt))
         feature["name"] = name
         layer.dataProvider().addFeature(feature)
-    return QgsProject.instance().addMapLayer(layer)
+    return QgsProject.instance().addMapLayer(layer, add)
+
+
+def stored_login(password):
+    """The id of a new entry in QGIS's authentication store."""
+    manager, entry = QgsApplication.authManager(), QgsAuthMethodConfig("Basic")
+    manager.setPasswordHelperEnabled(False)
+    assert manager.setMasterPassword("test", True)
+    entry.setName("A service")
+    entry.setConfig("password", password)
+    assert manager.storeAuthenticationConfig(entry)[0]
+    return entry.id()

@@ -6,11 +6,9 @@ from pathlib import Path
 
 import processing
 import pytest
-from driving import let_map_draw, wait_until
-from looking import polygon_layer, press_run, value_at
-from qgis.core import QgsApplication, QgsAuthMethodConfig, QgsLayoutExporter, QgsPointXY, QgsVectorLayer
-from qgis.PyQt.QtCore import QPoint, Qt
-from qgis.PyQt.QtTest import QTest
+from driving import click_map, let_map_draw, wait_until
+from looking import polygon_layer, press_run, stored_login, value_at
+from qgis.core import QgsApplication, QgsLayoutExporter, QgsVectorLayer
 from qgis.utils import iface
 from real_data import ROOT
 
@@ -24,13 +22,7 @@ def login(monkeypatch):
     command = [os.environ["SOILCAST_PYTHON"], ROOT / "tests/loopback_store.py"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as store:
         monkeypatch.setenv("CDSAPI_URL", store.stdout.readline().strip())
-        manager, entry = QgsApplication.authManager(), QgsAuthMethodConfig("Basic")
-        manager.setPasswordHelperEnabled(False)
-        assert manager.setMasterPassword("test", True)
-        entry.setName("Climate Data Store")
-        entry.setConfig("password", LOOPBACK_TOKEN)
-        assert manager.storeAuthenticationConfig(entry)[0]
-        yield entry.id()
+        yield stored_login(LOOPBACK_TOKEN)
         store.kill()
 
 
@@ -49,13 +41,8 @@ def test_polygon_download_sowing_map_chart_and_pdf(panel, project, login, tmp_pa
     iface.mapCanvas().setExtent(sowing.extent())
     let_map_draw()
     panel.results.chart_button.click()
-    spot, chart = (
-        iface.mapCanvas().getCoordinateTransform().transform(QgsPointXY(5.3, 52.4)),
-        panel.results.chart,
-    )
-    QTest.mouseClick(
-        iface.mapCanvas().viewport(), Qt.MouseButton.LeftButton, pos=QPoint(int(spot.x()), int(spot.y()))
-    )
+    chart = panel.results.chart
+    click_map(5.3, 52.4)
     wait_until(lambda: chart.isVisible() and chart.work is None)
     assert not chart.status.text()
     assert not chart.tabs.widget(1).pixmap().isNull()

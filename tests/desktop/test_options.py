@@ -5,17 +5,11 @@ from dataclasses import dataclass
 
 import processing
 import pytest
-from driving import finish
-from looking import module, polygon_layer, press_run
+from looking import module, polygon_layer, press, press_run
 from qgis.core import QgsApplication, QgsProcessingException, QgsProcessingFeedback, QgsSettings
 from qgis.PyQt.QtWidgets import QLabel
 
 FIELD = "POLYGON((-27.31 47.11, -27.30 47.11, -27.30 47.12, -27.31 47.11))"
-
-
-def press(panel):
-    panel.run_button.click()
-    finish(panel)
 
 
 def test_a_new_option_reaches_toolbox_page_and_command(panel, commands, sample, monkeypatch):
@@ -76,7 +70,7 @@ def test_an_area_and_an_extent_are_refused_together(commands, sample):
     feedback = QgsProcessingFeedback()
     with pytest.raises(QgsProcessingException):
         processing.run("soilcast:frost", {"INPUT": sample} | values, feedback=feedback)
-    assert "not both" in feedback.textLog()
+    assert "only one" in feedback.textLog()
 
 
 def test_rows_typed_on_a_page_reach_the_command(panel, commands, sample):
@@ -100,7 +94,8 @@ def test_a_page_remembers_settings_but_nothing_of_one_input(panel, commands, sam
         panel.page().fields[name].set(value)
     press(panel)
     kept = json.loads(QgsSettings().value("soilcast/pages/decide"))
-    assert kept == {"CROP": "cotton", "CONFIDENCE": 90, "MODEL": "soilcast", "FAHRENHEIT": False}
+    fetching = {"FETCH_GUIDANCE": False, "SOURCE": "bucket", "KEY": None}
+    assert kept == {"CROP": "cotton", "CONFIDENCE": 90, "MODEL": "soilcast", "FAHRENHEIT": False} | fetching
 
 
 def test_a_job_that_trains_asks_for_the_training_extra(panel, commands, sample, monkeypatch):
@@ -116,6 +111,6 @@ def test_a_result_keeps_what_its_chart_needs(panel, readings):
     panel.inputs.picker.set_files([readings])
     panel.inputs.area.setCurrentIndex(2)
     panel.inputs.polygons.set_layer(polygon_layer("EPSG:4326", a="POLYGON((-28 46, -26 46, -27 49, -28 46))"))
-    kept = module("plugin.layers.groups").run_of(press_run(panel, LEADS=2, UNITS="C")[0])["values"]
+    kept = module("plugin.layers.origin").run_of(press_run(panel, LEADS=2, UNITS="C")[0])["values"]
     assert (kept["INPUT"], kept["LEADS"], kept["UNITS"]) == (readings, 2, "C")
     assert not {"AREA", "SCHEDULER", "RASTERS"} & kept.keys()

@@ -9,19 +9,16 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from driving import let_map_draw, wait_until
+from driving import click_map, let_map_draw, wait_until
 from looking import map_picture, value_at
 from qgis.core import (
     QgsApplication,
     QgsGraduatedSymbolRenderer,
     QgsLayoutExporter,
-    QgsPointXY,
     QgsRasterLayer,
     QgsSingleBandPseudoColorRenderer,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QPoint, Qt
-from qgis.PyQt.QtTest import QTest
 from qgis.utils import iface
 from released import HERE
 from released.algorithms import describe
@@ -95,13 +92,8 @@ def test_chart_repeats_a_saved_run(panel, project, groups, tmp_path, run):
     let_map_draw()
     assert panel.results.chart_button.isVisible()
     panel.results.chart_button.click()
-    spot, chart = (
-        iface.mapCanvas().getCoordinateTransform().transform(QgsPointXY(*PLACE)),
-        panel.results.chart,
-    )
-    QTest.mouseClick(
-        iface.mapCanvas().viewport(), Qt.MouseButton.LeftButton, pos=QPoint(int(spot.x()), int(spot.y()))
-    )
+    chart = panel.results.chart
+    click_map(*PLACE)
     wait_until(lambda: chart.isVisible() and chart.work is None)
     assert not chart.status.text()
     chart.save(tmp_path / "chart.csv", "csv")

@@ -1,0 +1,33 @@
+"""The tests' mock of Open-Meteo, for a script inside QGIS, whose Python lacks the mock's packages."""
+
+import json
+import os
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+_MOCK = Path(__file__).resolve().parents[1] / "tests" / "loopback_meteo"
+
+
+@contextmanager
+def open_meteo(days_back: int) -> Iterator[Callable[[str], Any]]:
+    """Points the plugin at it, and gives the function that sends it a line such as `advance`."""
+    run = datetime.now(timezone.utc).date() - timedelta(days_back)
+    variables = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+    command = [os.environ["SOILCAST_PYTHON"], str(_MOCK), f"{run}T00"]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=variables) as mock:
+
+        def tell(line: str) -> Any:
+            print(line, file=mock.stdin, flush=True)
+            return json.loads(mock.stdout.readline())
+
+        with patch.dict(os.environ, json.loads(mock.stdout.readline())):
+            try:
+                yield tell
+            finally:
+                mock.kill()
