@@ -1,15 +1,31 @@
-"""`make pictures`: the tutorial's screenshots, of the synthetic sample."""
+"""`make pictures`: the tutorial's screenshots, through the mock of Open-Meteo.
 
+It replays Hawaii's real top soil of 2017 and 2018 under today's dates, and so needs SOILCAST_DATA.
+"""
+
+import json
 import tempfile
 from pathlib import Path
 
 from driving import finish, let_map_draw, open_panel, wait_until
-from qgis.core import QgsLayoutExporter, QgsPointXY, QgsProject
+from mocking import open_meteo
+from qgis.core import QgsFillSymbol, QgsLayoutExporter, QgsPointXY, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QSize, Qt
 from qgis.PyQt.QtWidgets import QDockWidget, QToolBar
 from qgis.utils import iface
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
+
+
+def _add_island(folder: Path) -> None:
+    corners = [[-155.85, 20.25], [-156.05, 19.73], [-155.88, 19.05], [-155.67, 18.93], [-154.82, 19.5]]
+    corners += [[-155.15, 19.95], corners[0]]
+    (path := folder / "district.geojson").write_text(
+        json.dumps({"type": "Polygon", "coordinates": [corners]})
+    )
+    layer = QgsVectorLayer(str(path), "District")
+    layer.renderer().setSymbol(QgsFillSymbol.createSimple({"style": "no", "outline_width": "0.4"}))
+    iface.setActiveLayer(QgsProject.instance().addMapLayer(layer))
 
 
 def _save_window(name: str) -> None:
@@ -27,21 +43,23 @@ def main(arguments: list[str]) -> int:
     panel = open_panel()
     iface.newProject()
     window.resizeDocks([window.findChild(QDockWidget, "Layers")], [380], Qt.Orientation.Horizontal)
-    with tempfile.TemporaryDirectory(dir=Path.home()) as folder:  # QGIS marks layers in the temporary folder
+    # QGIS marks layers in the temporary folder.
+    with tempfile.TemporaryDirectory(dir=Path.home()) as folder, open_meteo(days_back=1):
         project.setFileName(f"{folder}/farm.qgz")
-        panel.sample_button.click()
+        _add_island(Path(folder))
+        panel.page().fields["DEPTH"].set(10)
+        panel.run_button.click()
         finish(panel)
         panel.results.stepper.slider.setValue(2)
         _save_window("forecast.png")
 
-        panel.choose("decide")
-        panel.page().fields["THRESHOLD"].set(7)
+        panel.page().fields["THRESHOLD"].set(15)
         panel.run_button.click()
         finish(panel)
         _save_window("sowing.png")
 
         chart = panel.results.chart
-        chart.draw(iface.activeLayer(), QgsPointXY(-26.3, 47.4))
+        chart.draw(iface.activeLayer(), QgsPointXY(-155.6, 20.0))
         wait_until(lambda: chart.work is None)
         chart.grab().save(str(IMAGES / "chart.png"))
 

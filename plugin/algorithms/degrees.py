@@ -37,8 +37,8 @@ def point_in_degrees(point: QgsPointXY, crs: QgsCoordinateReferenceSystem) -> tu
 
 def box_in_degrees(box: QgsRectangle, crs: QgsCoordinateReferenceSystem) -> tuple[float, float, float, float]:
     """West, south, east and north. Across 180°, west is the greater."""
-    edge = QgsGeometry.fromRect(box).densifyByCount(50).vertices()  # it bends in another CRS
-    ring = _in_degrees([QgsPointXY(vertex) for vertex in edge], crs)
+    edge = QgsGeometry.fromRect(box).densifyByCount(50).asPolygon()[0]  # it bends in another CRS
+    ring = _in_degrees(edge, crs)
     lons, lats = [point.x() for point in ring[:1]], [point.y() for point in ring]
     if not ring or min(lats) >= 90 or max(lats) <= -90:
         raise QgsProcessingException(tr("The extent reaches off the globe. Zoom in on your land."))
