@@ -1,8 +1,6 @@
 """Open-Meteo's bucket on S3, read a few blocks at a time."""
 
-import re
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from functools import partial
 from urllib.parse import urlsplit
 
@@ -12,13 +10,14 @@ from ....common.errors import InputError
 from ....common.services import BUCKET_VARIABLE, bucket_address
 from .folders import Once, Period, periods
 from .grids import MODELS
-from .meta import RunMeta, read_run, read_state
-from .omfile import DamagedError, OmFile
+from .meta import read_state
+from .omfile import OmFile
+from .past_runs import PastRuns
 from .remote import Remote
-from .service import LAND, RANGES, RUN_HOURS, SOILS, TITLES, Points, ServiceError, State
+from .service import LAND, RANGES, SOILS, TITLES, Points, ServiceError, State
 from .steps import checked, to_hours
 from .store import Store
-from .web import CONNECTIONS, Web
+from .web import Web
 
 _HEIGHTS, _SEA = "HSURF.om", -999
 
@@ -27,9 +26,9 @@ class Bucket:
     title = "the Open-Meteo bucket"
 
     def __init__(self, store: Store) -> None:
-        self.address, self._store, self._web = _address(), store, Web(self.title)
-        self._remote = Remote(self.address, self._web, store)
-        self._files = ThreadPoolExecutor(CONNECTIONS)  # none of its tasks waits for another
+        self.address = _address()
+        self._remote = Remote(self.address, Web(self.title), store)
+        self._past = PastRuns(self._remote)
         self._listings, self._cells_found = Once(), Once()
         self._states: dict[str, State] = {}
 
@@ -58,62 +57,43 @@ class Bucket:
         return np.isfinite(self._series(LAND, SOILS[:1], cells, steps)[0]).any(axis=1)
 
     def hourly(self, model: str, names: Sequence[str], points: Points, hours: np.ndarray) -> np.ndarray:
-        out = np.full((len(names), len(points.lon), len(hours)), np.nan, np.float32)
-        if not out.size:
-            return out
-        self._web.pause(0)
-        for name in names:  # listed while the land is looked for
-            self._files.submit(self._listing, model, name)
-        found = self._cells(model, points)
-        cells, spread = np.unique(found[found >= 0], return_inverse=True)
+        if not (len(names) and len(hours)):
+            return np.empty((len(names), len(points.lon), len(hours)), np.float32)
+        self._remote.map(partial(self._listing, model), names)  # while the land is looked for
         step, wanted = MODELS[model].step_hours, hours.astype("datetime64[h]").astype(np.int64)
-        steps = range((wanted[0] - (step > 1)) // step, -(-wanted[-1] // step) + 1)
-        for at, values in enumerate(self._series(model, names, cells, steps) if len(cells) else ()):
-            hourly = to_hours(names[at], step * np.array(steps), values, wanted) if step > 1 else values
-            out[at, found >= 0] = hourly[spread]
-        return out
+
+        def read(cells: np.ndarray) -> np.ndarray:
+            if step == 1:
+                return self._series(model, names, cells, range(wanted[0], wanted[-1] + 1))
+            steps = range((wanted[0] - 1) // step, -(-wanted[-1] // step) + 1)
+            series = zip(names, self._series(model, names, cells, steps), strict=True)
+            return np.array([to_hours(name, step * np.array(steps), each, wanted) for name, each in series])
+
+        return self._at_points(model, points, read)
 
     def runs(self, model: str, first: np.datetime64, last: np.datetime64) -> np.ndarray:
-        self._web.pause(0)
-        root, paths = f"data_run/{model}/", [""]
-        low, high = (str(np.datetime64(edge, "D")).replace("-", "/") + "/" for edge in (first, last))
-        for form in (r"\d{4}/", r"(0[1-9]|1[0-2])/", r"([0-2]\d|3[01])/", r"(00|12)00Z/"):
-            listings = self._files.map(self._remote.listing, [root + path for path in paths])
-            inside = zip(paths, listings, strict=True)
-            paths = [path + name for path, names in inside for name in names if re.fullmatch(form, name)]
-            paths = [path for path in paths if low[: len(path)] <= path[: len(high)] <= high]
-        days = np.array([path[:7].replace("/", "-") for path in paths], "datetime64[M]").astype(
-            "datetime64[h]"
-        )
-        starts = np.unique(
-            days + np.array([24 * int(path[8:10]) - 24 + int(path[11:13]) for path in paths], int)
-        )
-        return starts[(first <= starts) & (starts <= last)]
+        return self._past.starts(model, first, last)
 
     def run(self, model: str, names: Sequence[str], points: Points, start: np.datetime64) -> np.ndarray:
-        out = np.full((len(names), len(points.lon), RUN_HOURS + 1), np.nan, np.float32)
-        start = np.datetime64(start, "h")
-        folder = f"data_run/{model}/{start.item():%Y/%m/%d/%H}00Z/"
-        found = self._cells(model, points)
-        cells, spread = np.unique(found[found >= 0], return_inverse=True)
-        if len(cells) and (meta := self._run_meta(folder, start)):
-            self._web.pause(0)
-            read = partial(self._run_series, model, folder, meta, cells)
-            for at, values in enumerate(self._files.map(read, names)):
-                if values is not None:
-                    hourly = to_hours(names[at], meta.stamps, values, np.arange(RUN_HOURS + 1))
-                    out[at, found >= 0] = hourly[spread]
-        return out
+        return self._at_points(model, points, lambda cells: self._past.read(model, names, cells, start))
 
     def close(self) -> None:
-        self._web.close()
-        self._files.shutdown(wait=False)
+        self._remote.close()
 
     def _listing(self, model: str, name: str) -> dict[str, str]:
         return self._listings.get((model, name), lambda: self._remote.listing(f"data/{model}/{name}/"))
 
     def _periods(self, model: str, name: str) -> list[Period]:
         return periods(model, f"data/{model}/{name}/", self._listing(model, name))
+
+    def _at_points(self, model: str, points: Points, read: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """`read` gives (name, cell, hour), and is asked for each cell once."""
+        found = self._cells(model, points)
+        cells, spread = np.unique(found[found >= 0], return_inverse=True)
+        values = read(cells)
+        out = np.full((len(values), len(found), values.shape[2]), np.nan, np.float32)
+        out[:, found >= 0] = values[:, spread]
+        return out
 
     def _cells(self, model: str, points: Points) -> np.ndarray:
         """Each point's nearest land cell, or -1."""
@@ -127,8 +107,7 @@ class Bucket:
         cells = np.unique(near[near >= 0])
 
         def take(file: OmFile) -> np.ndarray:
-            if file.shape != grid.shape:
-                raise DamagedError(f"has the shape {file.shape}, which is not its model's")
+            file.require_shape(grid.shape)
             return file.field(cells)
 
         tag = self._listing(model, "static").get(_HEIGHTS)
@@ -148,7 +127,7 @@ class Bucket:
             first, end = (steps.start + edge - period.first for edge in (part.start, part.stop))
 
             def take(file: OmFile) -> np.ndarray:
-                _check_shape(model, file, period.end - period.first)
+                file.require_shape(*MODELS[model].grid.shapes(period.end - period.first))
                 return checked(names[at], file.series(cells, first, end), MODELS[model].step_hours)
 
             values, tag = self._remote.read(period.key, period.tag, take)
@@ -169,50 +148,9 @@ class Bucket:
                         lacking[part] = False
             if not jobs:
                 return out
-            self._web.pause(0)
-            for (at, _, part), values in zip(jobs, self._files.map(read, jobs), strict=True):
+            for (at, _, part), values in zip(jobs, self._remote.map(read, jobs), strict=True):
                 if values is not None:
                     np.copyto(out[at, :, part], values, where=np.isnan(out[at, :, part]))
-
-    def _run_meta(self, folder: str, start: np.datetime64) -> RunMeta | None:
-        """A run that reaches its last hour never changes, so is not asked for again."""
-        key, name = f"{folder}meta.json", f"{self.address}/{folder}meta.json"
-        if kept := self._store.get(name, "", [0]):
-            return read_run(start, key, kept[0])
-        if (body := self._remote.small(key)) is None:
-            return None
-        meta = read_run(start, key, body)
-        if meta.stamps[-1] >= RUN_HOURS:
-            self._store.put(name, "", {0: body})
-        return meta
-
-    def _run_series(
-        self, model: str, folder: str, meta: RunMeta, cells: np.ndarray, name: str
-    ) -> np.ndarray | None:
-        """(cell, stamp)."""
-        if name not in meta.variables:
-            return None
-
-        def take(file: OmFile) -> np.ndarray | None:
-            _check_shape(model, file, count := file.shape[-1])
-            if (late := len(meta.stamps) - count) not in (0, 1):  # nothing here says which steps it has
-                return None
-            values = np.pad(file.series(cells, 0, count), ((0, 0), (late, 0)), constant_values=np.nan)
-            return checked(name, values, np.diff(meta.stamps, prepend=meta.stamps[0] - 1))
-
-        # No listing gives the file's ETag, so the cache keeps that too.
-        key, label = f"{folder}{name}.om", f"ETag of {self.address}/{folder}{name}.om"
-        known = self._store.get(label, "", [0]).get(0, b"").decode()
-        values, tag = self._remote.read(key, known, take)
-        if values is not None and tag != known and meta.stamps[-1] >= RUN_HOURS:
-            self._store.put(label, "", {0: tag.encode()})
-        return values
-
-
-def _check_shape(model: str, file: OmFile, steps: int) -> None:
-    rows, columns = MODELS[model].grid.shape
-    if file.shape not in ((rows, columns, steps), (rows * columns, steps)):
-        raise DamagedError(f"has the shape {file.shape}, which is not its model's")
 
 
 def _address() -> str:

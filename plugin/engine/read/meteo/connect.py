@@ -1,49 +1,35 @@
-"""Opens the service that a job names, and offers another when it fails."""
+"""Connections by the proxy and the certificates that the environment names."""
 
-import os
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import ssl
+from functools import cache
+from pathlib import Path
 
-from ....common.errors import Answer, ChoiceError, hint
-from ....common.services import API, BUCKET, FREE_API, KEY_VARIABLE, cache_folder
-from ...core.progress import Log
-from .bucket import Bucket
-from .service import Service, ServiceError
-from .store import Store
+import requests
+from urllib3 import PoolManager
 
-_FREE = Answer("Use the Open-Meteo API: my use is non-commercial", "source", FREE_API)
-_PAID = Answer("Use the Open-Meteo API with my key", "source", API)
+from .service import OfflineError, ServiceError
 
 
-def _service(source: str, store: Store, key: str) -> Service:
-    if source == BUCKET:
-        return Bucket(store)
-    if source == API and not key:
-        raise ChoiceError(
-            f"There is no key for the Open-Meteo API. Keep it in QGIS's authentication store, or in "
-            f"{KEY_VARIABLE}. Non-commercial use needs none{hint('source', FREE_API)}.",
-            {},
-            [_FREE],
-        )
-    from .api import Api
-
-    return Api(store, key if source == API else None)
+def connect(url: str, connections: int) -> PoolManager:
+    """requests finds the proxy, once. Its urllib3 then sends, with less work and without ~/.netrc."""
+    found = requests.Session().merge_environment_settings(url, {}, None, None, None)
+    secure = {"ssl_context": _trust(found["verify"])} if url.lower().startswith("https:") else {}
+    if not (proxy := requests.utils.select_proxy(url, found["proxies"])):
+        return PoolManager(maxsize=connections, **secure)
+    try:
+        proxy = requests.utils.prepend_scheme_if_needed(proxy, "http")
+        return requests.adapters.HTTPAdapter(pool_maxsize=connections).proxy_manager_for(proxy, **secure)
+    except ValueError:
+        raise OfflineError("The proxy's address cannot be read. Check the proxy settings.") from None
 
 
-@contextmanager
-def connected(source: str, cache: str | None, log: Log) -> Iterator[tuple[Service, Store]]:
-    key = os.environ.get(KEY_VARIABLE, "").strip()
-    with closing(Store(cache_folder(cache))) as store, closing(_service(source, store, key)) as service:
-        log.info(f"Contacting {service.title} at {service.address}.")
-        try:
-            yield service, store
-        except ServiceError as error:
-            if source != BUCKET:
-                raise
-            other = (
-                f"with your key{hint('source', API)}"
-                if key
-                else f"for non-commercial use{hint('source', FREE_API)}"
-            )
-            message = f"{error.args[0]} The Open-Meteo API has the same data, {other}."
-            raise ChoiceError(message, {}, [_PAID if key else _FREE]) from None
+@cache
+def _trust(named: str | bool) -> ssl.SSLContext:
+    """One for all connections: reading the certificates takes longer than a handshake."""
+    path = named if isinstance(named, str) else requests.utils.DEFAULT_CA_BUNDLE_PATH
+    try:
+        if Path(path).is_dir():
+            return ssl.create_default_context(capath=path)
+        return ssl.create_default_context(cafile=path)
+    except OSError:
+        raise ServiceError(f"{path} holds no certificates. Check REQUESTS_CA_BUNDLE.") from None

@@ -19,6 +19,10 @@ class Grid(NamedTuple):
     first_lon: float
     counts: np.ndarray  # of cells in each row
 
+    def shapes(self, steps: int) -> tuple[tuple[int, ...], ...]:
+        """Of a new file and of an old one."""
+        return (*self.shape, steps), (self.shape[0] * self.shape[1], steps)
+
     def own(self, points: Points) -> np.ndarray:
         """The nearest cell of the nearest row."""
         rows = self._row(points.lat)

@@ -15,7 +15,7 @@ _YEARS = (-(10**9), 10**10)  # 1938 to 2286, in Unix seconds
 
 class RunMeta(NamedTuple):
     stamps: np.ndarray  # rising hours since its start
-    variables: list[str]
+    variables: set[str]
 
 
 def _parsed(key: str, body: bytes) -> dict[str, Any]:
@@ -47,7 +47,7 @@ def read_run(start: np.datetime64, key: str, body: bytes) -> RunMeta:
     try:
         times = [meta["reference_time"], *meta["valid_times"]]
         hours = np.array([re.sub(r"(:00)+Z$", "", time) for time in times], "datetime64[h]")
-        stamps, variables = (hours - start).astype(np.int64), list(meta["variables"])
+        stamps, variables = (hours - start).astype(np.int64), set(meta["variables"])
     except (KeyError, TypeError, ValueError):
         raise unsound(f"file {key}", "is damaged") from None
     if (

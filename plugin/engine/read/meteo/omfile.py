@@ -14,8 +14,8 @@ Spans = dict[int, tuple[int, int]]  # from a part's number to its first byte and
 # Blocks are the parts from 0 up, and the groups of the index are those from `_GROUPS` down.
 TAIL, _HEADER, _GROUPS = -1, -2, -3
 _GROUP, _OLD_HEADER, _NAN = 64, 40, 32767
-# Far above what Open-Meteo writes. They bound what a file can make us fetch and allocate.
-_MOST_IN_BLOCK, _MOST_BLOCKS, _MOST_BYTES = 2**16, 2**18, 2**28
+# Far above what Open-Meteo writes. They bound what a file can make us fetch, allocate and unpack.
+_MOST_IN_BLOCK, _MOST_BLOCKS, _MOST_BYTES, _MOST_VALUES = 2**16, 2**18, 2**28, 2**30
 
 
 class DamagedError(Exception):
@@ -79,6 +79,9 @@ class OmFile:
         self._offset = 0.0
         return tuple(numbers[:2]), tuple(numbers[2:])
 
+    def require_shape(self, *shapes: tuple[int, ...]) -> None:
+        _require(self.shape in shapes, f"has the shape {self.shape}, which is not its model's")
+
     def series(self, cells: np.ndarray, first: int, end: int) -> np.ndarray:
         """(cell, step from `first` to `end`). The last axis is time, and cells count through the others."""
         ones = (1,) * (3 - len(self.shape))
@@ -100,6 +103,9 @@ class OmFile:
         inside = row % high * np.minimum(wide, columns - column // wide * wide) + column % wide
         periods = range(steps.start // long, -(-steps.stop // long))
         _require(len(tiles) * len(periods) <= _MOST_BLOCKS, "has blocks that are too small")
+        _require(
+            len(tiles) * len(periods) * high * wide * long <= _MOST_VALUES, "has blocks that are too large"
+        )
         packed = self._packed([tile * along + period for tile in tiles for period in periods])
         out = np.empty((len(cells), len(steps)), np.int16)
         for tile, members in tiles.items():

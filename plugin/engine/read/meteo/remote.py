@@ -2,15 +2,16 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 from urllib.parse import urlencode
 from xml.etree import ElementTree
 
 from .omfile import TAIL, DamagedError, OmFile, Spans
 from .service import ServiceError
 from .store import Store
-from .web import Reply, Web
+from .web import CONNECTIONS, Reply, Web
 
 T = TypeVar("T")
 GAP_BYTES, RANGE_BYTES, TAIL_BYTES = 2**14, 2**21, 4096
@@ -36,6 +37,18 @@ class Remote:
     def __init__(self, address: str, web: Web, store: Store) -> None:
         self.address, self.web, self.store = address, web, store
         self._whole_bytes, self._lock = 0, threading.Lock()
+        self._threads = ThreadPoolExecutor(CONNECTIONS)
+
+    def map(self, work: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
+        """Starts them all at once. `work` must not call this in turn."""
+        with self._lock:
+            self.web.pause(0)
+            return self._threads.map(work, items)
+
+    def close(self) -> None:
+        self.web.close()
+        with self._lock:
+            self._threads.shutdown(wait=False)
 
     def listing(self, folder: str) -> dict[str, str]:
         """From each name in it to its ETag, or "". The name of a folder ends with a slash."""
@@ -51,12 +64,10 @@ class Remote:
                 found[key.removeprefix(folder)] = _plain(entry.findtext("{*}ETag", ""))
             if page.tag.endswith("ListBucketResult") and page.findtext("{*}IsTruncated") != "true":
                 return found
-            if (token := page.findtext("{*}NextContinuationToken")) in (
-                None,
-                query.get("continuation-token"),
-            ):
+            token = page.findtext("{*}NextContinuationToken")
+            if not token or token == query.get("continuation-token"):
                 break
-            query["continuation-token"] = token or ""
+            query["continuation-token"] = token
         raise unsound(f"list of {folder}", "is no whole list of files")
 
     def small(self, key: str) -> bytes | None:

@@ -1,26 +1,23 @@
 """Many small GET requests at once, with their failures put in plain words."""
 
 import random
-import ssl
 import threading
 import time
 from collections.abc import Container, Mapping
 from concurrent.futures import Future
-from functools import cache
-from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-import requests
 from urllib3 import PoolManager, Timeout
 from urllib3 import exceptions as faults
 
+from .connect import connect
 from .service import OfflineError, ServiceError
 
 CONNECTIONS = 64
 TRIES, TRIES_UNHEARD = 6, 3  # the latter until something has answered
-FIRST_PAUSE, ALL_PAUSES = 0.2, 60.0  # seconds; each pause is twice the last
+FIRST_PAUSE, RETRY_SECONDS = 0.2, 45.0  # each pause is twice the last
 CONNECT_SECONDS, REPLY_SECONDS = 5.0, 300.0
 _LATER = "Try again later."
 _NETWORK = "Check the network and the proxy settings."
@@ -121,15 +118,18 @@ class Web:
                     settle(outcome)
 
     def _insist(self, request: _Request) -> Reply:
-        tries, paused = 0, 0.0
+        tries, end = 0, time.monotonic() + RETRY_SECONDS
         while True:
             try:
                 return self._try(request)
             except _AgainError as again:
                 error, asked = again.args
             seconds = max(asked, FIRST_PAUSE * 2**tries * random.uniform(0.7, 1.3))
-            tries, paused = tries + 1, paused + seconds
-            if tries >= (TRIES if self._heard.is_set() else TRIES_UNHEARD) or paused > ALL_PAUSES:
+            tries += 1
+            if (
+                tries >= (TRIES if self._heard.is_set() else TRIES_UNHEARD)
+                or time.monotonic() + seconds > end
+            ):
                 self._fail(error)
             self.pause(seconds)
 
@@ -203,32 +203,7 @@ class Web:
         return ServiceError(f"The replies of {self._title} keep breaking off. {_LATER}")
 
     def _pool(self, url: str) -> PoolManager:
-        """requests finds the proxy once. Its urllib3 then sends, at a third of the work."""
         with self._lock:
             if (host := urlsplit(url)[:2]) not in self._pools:
-                self._pools[host] = _connect(url, self._connections)
+                self._pools[host] = connect(url, self._connections)
             return self._pools[host]
-
-
-def _connect(url: str, connections: int) -> PoolManager:
-    found = requests.Session().merge_environment_settings(url, {}, None, None, None)
-    secure = {"ssl_context": _trust(found["verify"])} if url.lower().startswith("https:") else {}
-    if not (proxy := requests.utils.select_proxy(url, found["proxies"])):
-        return PoolManager(maxsize=connections, **secure)
-    try:
-        proxy = requests.utils.prepend_scheme_if_needed(proxy, "http")
-        return requests.adapters.HTTPAdapter(pool_maxsize=connections).proxy_manager_for(proxy, **secure)
-    except ValueError:
-        raise OfflineError("The proxy's address cannot be read. Check the proxy settings.") from None
-
-
-@cache
-def _trust(named: str | bool) -> ssl.SSLContext:
-    """One for all connections: reading the certificates takes longer than a handshake."""
-    path = named if isinstance(named, str) else requests.utils.DEFAULT_CA_BUNDLE_PATH
-    try:
-        if Path(path).is_dir():
-            return ssl.create_default_context(capath=path)
-        return ssl.create_default_context(cafile=path)
-    except OSError:
-        raise ServiceError(f"{path} holds no certificates. Check REQUESTS_CA_BUNDLE.") from None
