@@ -147,7 +147,9 @@ def run(job: Today, inputs: Inputs, log: Log) -> Result:
     cells, series = fetched.cells, fetched.series
     history = history_data(cells, series.days, series.history, series.doubts)
     inputs.fetched = guidance = guidance_data(cells, series.run_days, series.said, cells.zone)
-    leads = job.leads or min(DAYS_AHEAD + 1 + max(fetched.age, 0), MAX_LEADS, card.leads)
+    leads = job.leads or min(
+        DAYS_AHEAD + 1 + max(fetched.age, 0) * (not fetched.offline), MAX_LEADS, card.leads
+    )
     shared = {name: value for name, value in job.values().items() if name in Decide.options()}
     own = Decide(**shared | {"inputs": history, "guidance": guidance, "area": shapes, "leads": leads})
     if track := _track(own, fetched, inputs, log.part(0.7, 0.85)):
@@ -178,7 +180,7 @@ def run(job: Today, inputs: Inputs, log: Log) -> Result:
     record |= {"reanalysis_until": str(series.settled)} | ({"record_truth": track.truth} if track else {})
     data, latest = _maps(outlook, rollout, "F" if job.fahrenheit else "C")
     return TodayResult(
-        outlook.titled(f"Forecast from {outlook.issue}"),
+        outlook.titled(f"Forecast from {outlook.issue}") + " (offline)" * fetched.offline,
         findings,
         data,
         rollout.opened.places,

@@ -15,10 +15,10 @@ from ...core.guidance import DRIVERS, LONGEST_BRIDGE_DAYS
 from ...core.history import Opened
 from ...core.progress import Log
 from .cells import DEGREES, Cells, lattice
-from .connect import connected
 from .datasets import guidance_data
 from .days import Ask, Daily, Sites, local_day, read_days, variables_of, zone_of
 from .forecasters import STEPS, forecasters, past_runs, states_of
+from .opening import connected
 from .series import RECENT_DAYS
 from .service import IFS, IFS025, Points, Service, ServiceError
 

@@ -11,10 +11,9 @@ from ....common.quantities import ERA5_LEVELS
 from ....jobs.today import Today
 from ...core.progress import Log
 from .cells import Cells, cells_of, on_land
-from .connect import connected
-from .days import local_day
-from .forecasters import now
+from .forecasters import today_in
 from .kept import Kept
+from .opening import connected
 from .series import Series, fetch_series
 from .service import OfflineError, ServiceError
 
@@ -25,6 +24,7 @@ class Fetched(NamedTuple):
     cells: Cells
     series: Series
     today: np.datetime64  # there
+    offline: bool = False
 
     @property
     def age(self) -> int:
@@ -46,7 +46,7 @@ def fetch_area(job: Today, shapes: Any, log: Log) -> Fetched:
             f"The area has {len(cells.at):,} cells of 0.1°, and a track record takes {MAX_RECORD_CELLS:,}. "
             f"Choose a smaller area, or leave the record out{hint('record')}."
         )
-    today = local_day(now(), cells.zone)
+    today = today_in(cells.zone)
     with connected(job.source, job.cache, log) as (service, store):
         kept = Kept(store, cells)
         try:
@@ -57,11 +57,10 @@ def fetch_area(job: Today, shapes: Any, log: Log) -> Fetched:
         except OfflineError as error:
             if not (last := kept.last(layers)):
                 raise
-            found = Fetched(*last, today)
-            hours = int((now() - found.series.forecaster.run).astype(int))
+            found = Fetched(*last, today, offline=True)
             log.note(
                 f"Offline: this is the last forecast, from {found.series.days[-1]}. Its weather is "
-                f"{f'{hours} hours' if hours < 48 else f'{hours // 24} days'} old. {error.args[0]}"
+                f"{found.series.forecaster.age} old. {error.args[0]}"
             )
             return found
         if series.forecaster.reach(cells.zone) < today:

@@ -14,8 +14,8 @@ from ...core.workspace import Workspace
 from ..extent import CELLS_A_DEGREE, box_of, checked_size, days_of
 from ..rasters.cf import CREDITED
 from .cells import Cells, lattice
-from .connect import connected
 from .days import Ask, Sites, local_day, read_days
+from .opening import connected
 from .service import ERA5, LAND, TITLES, ServiceError
 
 _MODELS = {"era5-land": LAND, "era5": ERA5}

@@ -24,6 +24,10 @@ def states_of(service: Service, models: Sequence[str]) -> dict[str, State]:
     return {model: state for model, state in on_threads(service.state, models, len(models)) if state}
 
 
+def today_in(zone: int) -> np.datetime64:
+    return local_day(now(), zone)
+
+
 class Forecaster(NamedTuple):
     model: str
     run: np.datetime64
@@ -35,6 +39,11 @@ class Forecaster(NamedTuple):
     def reach(self, zone: int) -> np.datetime64:
         """The last whole day that it should have. A 06 or 18 UTC run goes on with the one before."""
         return local_day(self.run + RUN_HOURS - 6, zone) - 1
+
+    @property
+    def age(self) -> str:
+        hours = int((now() - self.run).astype(int))
+        return f"{hours} hours" if hours < 48 else f"{hours // 24} days"
 
     @property
     def text(self) -> str:

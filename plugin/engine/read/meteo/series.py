@@ -11,7 +11,7 @@ from ...core.guidance import DRIVERS, rehearsed_from
 from ...core.progress import Log
 from .days import Ask, Daily, Sites, local_day, read_days, variables_of
 from .filling import SHARED_DAYS, TEMPERATURES, Filling
-from .forecasters import STEPS, Forecaster, forecasters, now, past_runs, states_of
+from .forecasters import STEPS, Forecaster, forecasters, past_runs, states_of, today_in
 from .service import ERA5, IFS, IFS025, LAND, TITLES, Service, ServiceError, State
 
 RECENT_DAYS = 30  # on which the forecast's model is shown beside the history, so that its bias is known
@@ -60,7 +60,7 @@ class _Fetching:
     def _issue(self) -> np.datetime64:
         """Yesterday, unless the model is late."""
         analysed = self._forecasters[0].analysed(self._zone)
-        return analysed - int(analysed >= local_day(now(), self._zone))
+        return analysed - int(analysed >= today_in(self._zone))
 
     def _read(self, ask: Ask) -> Daily:
         return read_days(self._service, [ask], self._sites, Log())[0]
