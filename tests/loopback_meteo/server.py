@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .api import Api, api_error, over_limit
 from .bucket import Bucket, refusal
 from .models import MODELS, hour, stamp
 from .patches import patches
@@ -40,7 +41,7 @@ class Meteo:
         self.archive, self.requests, self.changes = Archive(newest), [], []
         self.stalled = threading.Event()  # set once a reply is held back
         self._faults, self._later, self._lock, self._mended = [], [], threading.Lock(), threading.Event()
-        self.bucket = Bucket(self)
+        self.bucket, self.api = Bucket(self), Api(self.archive)
         patches()  # HDF5 must not be read from the server's threads
 
     def __enter__(self):
@@ -104,6 +105,7 @@ class Meteo:
         "no-range"  Range is ignored
         "portal"    a login page, with status 200
         "stall"     no reply before `mend`
+        "Minutely", "Hourly" or "Daily": the API's 429 for that limit
         """
         self._faults.append(_Fault(how, np.inf if times is None else times, match))
 
@@ -145,11 +147,20 @@ class Meteo:
             return Reply.of(200, _PORTAL, "text/html")
         if isinstance(how, Reply):
             return how
+        for_api = request.path.startswith("/api/")
+        if how in ("Minutely", "Hourly", "Daily"):
+            return over_limit(how)
+        if isinstance(how, int) and for_api:
+            return api_error(
+                how, "Too many concurrent requests" if how == 429 else "The service is overloaded"
+            )
         if isinstance(how, int):
             return refusal(how, "SlowDown" if how in (429, 503) else "InternalError")
         if how == "no-range":
             request.headers.pop("range", None)
-        reply = self.bucket.answer(request)
+        if callable(how):
+            request.headers.pop("accept-encoding", None)
+        reply = (self.api if for_api else self.bucket).answer(request)
         if how == "cut":
             reply.pieces = [b"".join(reply.pieces)[: reply.size // 2]]
         elif callable(how):
