@@ -10,7 +10,7 @@ import numpy as np
 
 from ....common.errors import InputError
 from ...core.progress import Log
-from .connect import connected
+from .opening import connected
 from .service import (
     ERA5,
     IFS,
