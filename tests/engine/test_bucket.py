@@ -178,6 +178,9 @@ def test_land_with_heights_and_without(server, opened, right):
     where = points(PLACES["iowa"], LAKE, SEA, (180.5, 67), (180.6, 67), (0, 90), (0, -90))
     expected = [True, False, False, True, False, False, False]
     assert opened().land(where).tolist() == expected
+    server.hide(LAND)
+    assert opened().land(where.some([0, 1, 2])).tolist() == expected[:3]
+    server.mend()
     without(server, "HSURF")
     bucket = opened()
     assert bucket.land(where).tolist() == expected

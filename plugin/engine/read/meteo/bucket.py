@@ -14,7 +14,7 @@ from .meta import read_state
 from .omfile import OmFile
 from .past_runs import PastRuns
 from .remote import Remote
-from .service import LAND, RANGES, SOILS, TITLES, Points, ServiceError, State
+from .service import ERA5, IFS, LAND, RANGES, SOILS, TITLES, Points, ServiceError, State
 from .steps import checked, to_hours
 from .store import Store
 from .web import Web
@@ -48,13 +48,18 @@ class Bucket:
         return state if model == LAND or _HEIGHTS in self._listing(model, "static") else None
 
     def land(self, points: Points) -> np.ndarray:
-        cells = self._cells(LAND, points)
-        if _HEIGHTS in self._listing(LAND, "static"):
-            return cells >= 0
-        if not (newest := sorted(self._periods(LAND, SOILS[0]), key=lambda period: period.end)[-2:]):
-            raise ServiceError(f"The Open-Meteo bucket lacks {TITLES[LAND]}. Use another source.")
-        steps = range(newest[0].first, newest[-1].end)
-        return np.isfinite(self._series(LAND, SOILS[:1], cells, steps)[0]).any(axis=1)
+        """Without ERA5-Land's heights, by its newest data. Without that too, by another model's heights."""
+        for model in (LAND, IFS, ERA5):
+            cells = MODELS[model].grid.own(points)
+            if (dry := self._dry(model, cells)) is not None:
+                return dry
+            if model == LAND and (files := self._periods(LAND, SOILS[0])):
+                newest = sorted(files, key=lambda period: period.end)[-2:]
+                steps = range(newest[0].first, newest[-1].end)
+                return np.isfinite(self._series(LAND, SOILS[:1], cells, steps)[0]).any(axis=1)
+        raise ServiceError(
+            f"The Open-Meteo bucket lacks {TITLES[LAND]}. Try again later, or use another source."
+        )
 
     def hourly(self, model: str, names: Sequence[str], points: Points, hours: np.ndarray) -> np.ndarray:
         if not (len(names) and len(hours)):
@@ -105,17 +110,20 @@ class Bucket:
         grid, km, *_ = MODELS[model]
         near = grid.around(points, km) if km else grid.own(points)[:, None]
         cells = np.unique(near[near >= 0])
+        if (dry := self._dry(model, cells)) is None:
+            return near[:, 0] if model == LAND else np.full(len(near), -1)
+        land = np.isin(near, cells[dry])
+        return np.where(land.any(axis=1), near[np.arange(len(near)), land.argmax(axis=1)], -1)
+
+    def _dry(self, model: str, cells: np.ndarray) -> np.ndarray | None:
+        """Marks those that are neither sea nor lake. None if the model has no heights."""
 
         def take(file: OmFile) -> np.ndarray:
-            file.require_shape(grid.shape)
-            return file.field(cells)
+            file.require_shape(MODELS[model].grid.shape)
+            return file.field(cells) > _SEA
 
         tag = self._listing(model, "static").get(_HEIGHTS)
-        heights = None if tag is None else self._remote.read(f"data/{model}/static/{_HEIGHTS}", tag, take)[0]
-        if heights is None:
-            return near[:, 0] if model == LAND else np.full(len(near), -1)
-        land = np.isin(near, cells[heights > _SEA])
-        return np.where(land.any(axis=1), near[np.arange(len(near)), land.argmax(axis=1)], -1)
+        return None if tag is None else self._remote.read(f"data/{model}/static/{_HEIGHTS}", tag, take)[0]
 
     def _series(self, model: str, names: Sequence[str], cells: np.ndarray, steps: range) -> np.ndarray:
         """(name, cell, step). The year files come first, and chunks fill what those lack."""

@@ -30,10 +30,9 @@ def _parsed(key: str, body: bytes) -> dict[str, Any]:
 
 def read_state(model: str, key: str, body: bytes) -> State:
     meta, known = _parsed(key, body), MODELS[model]
-    run, end = meta.get("last_run_initialisation_time"), meta.get("data_end_time")
-    if not (
-        isinstance(run, int | float) and isinstance(end, int | float) and _YEARS[0] < run <= end < _YEARS[1]
-    ):
+    run, end = meta.get("last_run_initialisation_time", ""), meta.get("data_end_time", "")
+    numbers = isinstance(run, int | float) and isinstance(end, int | float)
+    if not (numbers and _YEARS[0] < run <= end < _YEARS[1]):
         raise unsound(f"file {key}", "gives no sound times")
     # The numbers of the chunks rest on these two.
     steps = {"temporal_resolution_seconds": 3600 * known.step_hours, "chunk_time_length": known.chunk_steps}
@@ -50,11 +49,7 @@ def read_run(start: np.datetime64, key: str, body: bytes) -> RunMeta:
         stamps, variables = (hours - start).astype(np.int64), set(meta["variables"])
     except (KeyError, TypeError, ValueError):
         raise unsound(f"file {key}", "is damaged") from None
-    if (
-        len(stamps) < 3
-        or stamps[0] != 0
-        or stamps[1] < 0
-        or not np.isin(np.diff(stamps[1:]), range(1, 25)).all()
-    ):
+    rising = np.isin(np.diff(stamps[1:]), range(1, 25)).all()
+    if len(stamps) < 3 or stamps[0] != 0 or stamps[1] < 0 or not rising:
         raise unsound(f"file {key}", "gives no sound times")
     return RunMeta(stamps[1:], variables)

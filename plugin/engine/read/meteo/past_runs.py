@@ -30,9 +30,8 @@ class PastRuns:
             paths = [path + name for path, names in inside for name in names if re.fullmatch(form, name)]
             paths = [path for path in paths if low[: len(path)] <= path <= high]
         months = np.array([f"{path[:4]}-{path[5:7]}" for path in paths], "datetime64[h]")
-        return np.unique(
-            months + np.array([24 * int(path[8:10]) - 24 + int(path[11:13]) for path in paths], int)
-        )
+        hours = np.array([24 * (int(path[8:10]) - 1) + int(path[11:13]) for path in paths], int)
+        return np.unique(months + hours)
 
     def read(self, model: str, names: Sequence[str], cells: np.ndarray, start: np.datetime64) -> np.ndarray:
         """(name, cell, hour)."""
