@@ -1,12 +1,17 @@
 import itertools
 
+import geopandas
+import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
 from hypothesis import settings
+from loopback_meteo import Meteo
 from real_data import real
 from soilcast.plugin.common.manifest import read_run
 from soilcast.plugin.engine.cli import execute
+from soilcast.plugin.engine.core.guidance import rehearsed_from
+from soilcast.plugin.engine.read.meteo import forecasters, series
 from soilcast.plugin.engine.read.sample import synthetic_cube
 from soilcast.plugin.jobs import JOBS
 
@@ -104,3 +109,58 @@ def uscrn():
     daily = daily[daily.date.between("2016-01-01", "2018-12-31")].astype({"date": "datetime64[s]"})
     columns = ["station_id", "date", "lon", "lat", "tmean", "ts_5cm", "ts_10cm", "ts_20cm", "ts_50cm"]
     return daily.merge(places)[columns]
+
+
+@pytest.fixture(autouse=True)
+def no_live_service(tmp_path, monkeypatch):
+    """Nothing listens on port 1."""
+    for name in ("SOILCAST_BUCKET", "SOILCAST_API"):
+        monkeypatch.setenv(name, "http://127.0.0.1:1")
+    monkeypatch.delenv("OPEN_METEO_API_KEY", raising=False)
+    monkeypatch.setenv("SOILCAST_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def morning(monkeypatch):
+    """The mock services on 20 April 2026. The clock shows 11 UTC, and advances with the runs.
+
+    Histories start in November, which spares four requests in five, unless a test asks for `years`.
+    """
+    monkeypatch.setattr(series, "rehearsed_from", lambda issue: np.datetime64("2025-11-01"))
+    with Meteo(run="2026-04-20") as server:
+        for name, address in server.env.items():
+            monkeypatch.setenv(name, address)
+        monkeypatch.setattr(forecasters, "now", lambda: server.run.astype("datetime64[h]") + 11)
+        yield server
+
+
+@pytest.fixture
+def years(morning, monkeypatch):
+    monkeypatch.setattr(series, "rehearsed_from", rehearsed_from)
+
+
+@pytest.fixture
+def today(run, morning):
+    """Forecasts from that morning for a box, a point or a file."""
+
+    def call(area, *options):
+        return run(
+            "today", f"--area={','.join(map(str, area)) if isinstance(area, tuple) else area}", *options
+        )
+
+    return call
+
+
+@pytest.fixture
+def layer(tmp_path):
+    """Saves named shapes."""
+    numbers = itertools.count()
+
+    def write(crs=4326, **shapes):
+        path = tmp_path / f"fields{next(numbers)}.gpkg"
+        geopandas.GeoDataFrame({"name": list(shapes)}, geometry=list(shapes.values()), crs=4326).to_crs(
+            crs
+        ).to_file(path)
+        return path
+
+    return write

@@ -109,7 +109,7 @@ def _for_stations(
         run, step, site = np.nonzero(np.isfinite(said["tmean"]))
         columns = {"station_id": names[at][site], "issue_date": run_days[run], "date": run_days[run] + step}
         frames.append(pd.DataFrame(columns | {_COLUMNS[name]: said[name][run, step, site] for name in said}))
-    table = pd.concat(frames, ignore_index=True).round(2)
+    table = pd.concat(frames, ignore_index=True).round(dict.fromkeys(_COLUMNS.values(), 2))
     _require_some(service, table[_COLUMNS["tmean"]][table.date > table.issue_date].to_numpy())
     if len(lacking := np.setdiff1d(ids[wanted], table.station_id)):
         log.note(
