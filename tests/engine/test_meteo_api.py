@@ -172,7 +172,9 @@ def test_it_waits_for_the_minute_also_across_runs(server, connect, waits):
 
 
 def test_what_cannot_fit_is_refused_before_any_request(server, connect):
-    with pytest.raises(ChoiceError, match=r"121 cell.* about 6,655 calls.* enough for 90 cell") as refusal:
+    with pytest.raises(
+        ChoiceError, match=r"121 cell.* about 6,655 calls.* enough for about 81 cell"
+    ) as refusal:
         connect().allow(121, 1100, 7)
     assert refusal.value.found["answers"][0].value == "bucket"
     with pytest.raises(ChoiceError, match="625 new cells"):

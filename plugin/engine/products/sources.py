@@ -30,7 +30,7 @@ from .result import Result
 
 _ROUNDING = {SNOW: 0.011, RAIN: 0.11, SUN: 1.1}  # of the API; temperatures have 0.1 too
 _FILLED_SUN = 40  # W/m²: the API spreads a step's sun by its height, which keeps the mean only roughly
-_STALE_HOURS = {IFS: 24, IFS025: 24}
+_STALE_HOURS = {IFS: 36, IFS025: 36}
 _LATE_HOURS = 10 * 24  # of a reanalysis
 _APART_CELSIUS, _NIGHT_SUN = 5, 20
 _COLUMNS = ["model", "period", "bucket_values", "api_values", "differing", "result"]

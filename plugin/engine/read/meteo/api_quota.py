@@ -10,6 +10,7 @@ from .store import Store
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 LIMITS = {MINUTE: 600, HOUR: 5_000, DAY: 10_000}  # calls, by weight
+_SHARE = 0.9  # of an hour's calls, that is advised: looking for land takes some too
 _OTHERS = f"use the bucket{hint('source', BUCKET)} or a key{hint('source', API)}"
 
 
@@ -39,8 +40,8 @@ class Quota:
         job = f"For {cells:,} cell(s) this takes about {calls:,.0f} calls of the free API"
         if calls > LIMITS[HOUR]:
             raise refusal(
-                f"{job}, which allows {LIMITS[HOUR]:,} an hour. That is enough for "
-                f"{int(cells * LIMITS[HOUR] / calls):,} cell(s). Choose a smaller area{hint('area')}"
+                f"{job}, which allows {LIMITS[HOUR]:,} an hour. That is enough for about "
+                f"{int(_SHARE * cells * LIMITS[HOUR] / calls):,} cell(s). Choose a smaller area{hint('area')}"
             )
         for window, its in ((DAY, "today's"), (HOUR, "this hour's")):
             if calls > (left := self._left(window)):
