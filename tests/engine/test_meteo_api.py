@@ -296,6 +296,23 @@ def test_the_key_reaches_the_service_and_not_the_cache(server, connect, store, t
     assert b"s3cret" not in api.address.encode() + b"".join(file.read_bytes() for file in tmp_path.iterdir())
 
 
+def test_each_span_goes_to_the_host_that_has_it(server, connect, monkeypatch):
+    today, asked, url = np.datetime64("now").astype("datetime64[D]"), [], Calls.url
+    server.advance(int((today - server.run).astype(int)))
+
+    def spy(self, host, query):
+        asked.append((host, query.get("start_date")))
+        return url(self, host, query)
+
+    monkeypatch.setattr(Calls, "url", spy)
+    api, hours = connect(), server.run + np.arange(-200 * 24, 400)
+    for model in (LAND, IFS):
+        api.hourly(model, [AIR], IOWA, hours)
+    api.run(IFS, [AIR], IOWA, server.run)
+    first, recent = str(today - 200), str(today - 45)
+    assert {(ARCHIVE, first), (PAST, first), (FORECAST, recent), (RUNS, None)} <= set(asked)
+
+
 def test_addresses(store, monkeypatch):
     """They are only made, and none is asked."""
     monkeypatch.delenv("SOILCAST_API", raising=False)

@@ -61,7 +61,7 @@ class Api:
             self._calls.quota.require(calls, points)
 
     def state(self, model: str) -> State | None:
-        """Its meta.json is no help: servers of one's own lack it, and the free ones are said to by now."""
+        """From the data, since not every host serves meta.json."""
         ahead = 1 if model in _REANALYSES else RUN_HOURS // 24 + 1
         query = _query(model, [AIR], _INLAND) | {"past_days": _RECENT_DAYS, "forecast_days": ahead}
         places = self._calls.get(_host(model), query, 1, 1) or []
@@ -71,7 +71,7 @@ class Api:
 
     def land(self, points: Points) -> np.ndarray:
         own = np.unique(MODELS[LAND].grid.own(points))
-        # Only then can `allow` be asked, and the look alone must not take minutes of the limits.
+        # `allow` may come only after this, so a hopeless area must not spend the limits here.
         if self._calls.quota and (new := len(own) - len(self._known_land(LAND, own))) > LIMITS[MINUTE]:
             raise refusal(
                 f"The area has {new:,} new cells, and the free API has enough calls for the history of "
