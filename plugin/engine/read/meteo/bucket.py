@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from urllib.parse import urlsplit
 
 import numpy as np
 
-from ....common.errors import InputError
 from ....common.services import BUCKET_VARIABLE, bucket_address
+from .connect import plain_address
 from .folders import Once, Period, periods
 from .grids import MODELS
 from .meta import read_state
@@ -26,7 +25,7 @@ class Bucket:
     title = "the Open-Meteo bucket"
 
     def __init__(self, store: Store) -> None:
-        self.address = _address()
+        self.address = plain_address(bucket_address(), BUCKET_VARIABLE)
         self._remote = Remote(self.address, Web(self.title), store)
         self._past = PastRuns(self._remote)
         self._listings, self._cells_found = Once(), Once()
@@ -159,14 +158,3 @@ class Bucket:
             for (at, _, part), values in zip(jobs, self._remote.map(read, jobs), strict=True):
                 if values is not None:
                     np.copyto(out[at, :, part], values, where=np.isnan(out[at, :, part]))
-
-
-def _address() -> str:
-    """Without a user's name and password, which the bucket does not take."""
-    try:
-        parts = urlsplit(bucket_address())
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-    except ValueError:
-        pass
-    raise InputError(f"{BUCKET_VARIABLE} is no web address. Let it start with https://, or unset it.")

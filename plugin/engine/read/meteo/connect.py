@@ -1,13 +1,26 @@
-"""Connections by the proxy and the certificates that the environment names."""
+"""Connections by the address, the proxy and the certificates that the environment names."""
 
 import ssl
 from functools import cache
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import requests
 from urllib3 import PoolManager
 
+from ....common.errors import InputError
 from .service import OfflineError, ServiceError
+
+
+def plain_address(named: str, variable: str) -> str:
+    """What `variable` names, without a user's name and password, which no service here takes."""
+    try:
+        parts = urlsplit(named)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
+    except ValueError:
+        pass
+    raise InputError(f"{variable} is no web address. Let it start with https://, or unset it.")
 
 
 def connect(url: str, connections: int) -> PoolManager:
