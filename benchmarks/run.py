@@ -10,8 +10,8 @@ from soilcast.plugin.engine.core.parallel import available_threads
 
 # Size comes first, while this process is still small: a child's peak memory starts from its parent's.
 BENCHMARKS = (
-    *("size", "kernel", "grids", "paper", "calibrated", "stations", "guidance", "chances"),
-    *("column", "checks", "estimates", "estimators", "carbon"),
+    *("size", "today", "kernel", "grids", "paper", "calibrated", "stations", "guidance", "chances"),
+    *("mornings", "column", "checks", "estimates", "estimators", "carbon"),
 )
 
 if __name__ == "__main__":
