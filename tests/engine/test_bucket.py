@@ -12,8 +12,9 @@ from loopback_meteo import models as mock
 from loopback_meteo.world import Series, land
 from soilcast.plugin.common.errors import InputError
 from soilcast.plugin.engine.core.sphere import on_sphere
-from soilcast.plugin.engine.read.meteo import remote, store, web
-from soilcast.plugin.engine.read.meteo.bucket import Bucket
+from soilcast.plugin.engine.read.meteo import store, web
+from soilcast.plugin.engine.read.meteo.bucket import remote
+from soilcast.plugin.engine.read.meteo.bucket.client import Bucket
 from soilcast.plugin.engine.read.meteo.service import (
     AIR,
     ERA5,

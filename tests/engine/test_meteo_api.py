@@ -11,9 +11,9 @@ import pytest
 from loopback_meteo import LAKE, PLACES, SEA, Meteo, Reply, api_error
 from soilcast.plugin.common.errors import ChoiceError, InputError
 from soilcast.plugin.engine.read.meteo import web
-from soilcast.plugin.engine.read.meteo.api import Api
-from soilcast.plugin.engine.read.meteo.api_calls import ARCHIVE, FORECAST, PAST, RUNS, Calls
-from soilcast.plugin.engine.read.meteo.bucket import Bucket
+from soilcast.plugin.engine.read.meteo.api.calls import ARCHIVE, FORECAST, PAST, RUNS, Calls
+from soilcast.plugin.engine.read.meteo.api.client import Api
+from soilcast.plugin.engine.read.meteo.bucket.client import Bucket
 from soilcast.plugin.engine.read.meteo.service import (
     AIR,
     ERA5,

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from omfiles import OmFileReader, OmFileWriter  # noqa: TID251
-from soilcast.plugin.engine.read.meteo import unpack
-from soilcast.plugin.engine.read.meteo.omfile import DamagedError, OmFile
+from soilcast.plugin.engine.read.meteo.bucket import unpack
+from soilcast.plugin.engine.read.meteo.bucket.omfile import OmFile
+from soilcast.plugin.engine.read.meteo.service import DamagedError
 
 
 class Bytes:

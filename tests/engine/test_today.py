@@ -18,7 +18,7 @@ IOWA = PLACES["iowa"]
 
 
 def test_the_history_is_bogors_real_local_days_and_goes_on_without_a_step(today, years):
-    table = pd.read_csv(real(BOGOR_FILE), index_col="date")
+    table = pd.read_csv(real(BOGOR_FILE), index_col="date").rename(columns={"tmean": "t2m"})
     out = today(PLACES["bogor"])
     found = history(out).squeeze()
     days = found.time.to_numpy().astype("datetime64[D]")
@@ -27,10 +27,8 @@ def test_the_history_is_bogors_real_local_days_and_goes_on_without_a_step(today,
         table.loc[bogor_day(days).astype(str)],
         days <= np.datetime64(read_run(out)["reanalysis_until"]),
     )
-    for name, column in dict(
-        stl1="stl1", t2m="tmean", tmax="tmax", tmin="tmin", rs="rs", precip="precip"
-    ).items():
-        np.testing.assert_allclose(found[name][settled], truth[column][settled], atol=0.06, err_msg=name)
+    for name in ("stl1", "t2m", "tmax", "tmin", "rs", "precip"):
+        np.testing.assert_allclose(found[name][settled], truth[name][settled], atol=0.06, err_msg=name)
     # The mock's ECMWF model is 1 to 3 °C off.
     miss, doubt = abs(found.stl1.to_numpy() - truth.stl1)[~settled], found.doubt_1[~settled]
     assert 5 <= len(miss) <= 7

@@ -42,7 +42,8 @@ def assert_near_the_truth(out, server, tolerance=1.0):
 def test_a_missing_day_is_filled_from_the_next_model(today, morning, lost, day, words):
     for model in lost:
         morning.lose_day(model, day)
-    assert words in notes(out := today(IOWA))
+    out = today(IOWA)
+    assert words in notes(out)
     assert_near_the_truth(out, morning)
     assert history(out).doubt_1.sel(time=day) > 0
     assert history(out).notnull().all().to_array().all()

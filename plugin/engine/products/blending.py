@@ -19,7 +19,7 @@ def made_for(rollout: Rollout, issue: np.datetime64, job: Issuing) -> str:
 
 
 def _apart(forecast: np.ndarray, peer: np.ndarray) -> np.ndarray:
-    apart, before = peer - forecast, 0
+    apart, before = peer - forecast, np.zeros(1)
     for lead in range(apart.shape[-1]):
         before = apart[..., lead] = np.where(np.isnan(apart[..., lead]), _FADING * before, apart[..., lead])
     return apart

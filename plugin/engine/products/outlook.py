@@ -92,7 +92,7 @@ def _place(
     )
     if peer is not None:
         outlook.peer = np.full_like(outlook.forecast, np.nan) if outlook.peer is None else outlook.peer
-        outlook.peer[(slice(None), *at)] = peer[:, 0].T
+        outlook.peer[:, at[0], at[1]] = peer[:, 0].T
     (lower, upper), record, (rows, columns) = mixture.interval(), Record(*prediction.record.T), at
     maps = [outlook.forecast, outlook.error, outlook.lower, outlook.upper, *outlook.ties]
     found = [forecast, mixture.error, forecast + lower, forecast + upper, record.memory, record.rebound]

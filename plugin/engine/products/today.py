@@ -151,7 +151,8 @@ def run(job: Today, inputs: Inputs, log: Log) -> Result:
         DAYS_AHEAD + 1 + max(fetched.age, 0) * (not fetched.offline), MAX_LEADS, card.leads
     )
     shared = {name: value for name, value in job.values().items() if name in Decide.options()}
-    own = Decide(**shared | {"inputs": history, "guidance": guidance, "area": shapes, "leads": leads})
+    shared.update(inputs=history, guidance=guidance, area=shapes, leads=leads)
+    own = Decide(**shared)
     if track := _track(own, fetched, inputs, log.part(0.7, 0.85)):
         guidance.attrs[BLEND] = json.dumps(track.blend._asdict())
     elif job.record:

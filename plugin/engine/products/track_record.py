@@ -21,6 +21,7 @@ from .scores import Sums, scores
 from .soil import open_soil
 
 REANALYSIS, PROBES = "reanalysis", "probes"
+_LEADS = np.arange(1, MAX_LEADS + 1)
 _COLUMNS = ("n", "rmse", "persistence_rmse", "skill", "mae", "bias", "coverage")
 
 
@@ -90,15 +91,16 @@ def _at_probes(rollout: Rollout, inputs: Inputs, replay: _Replay) -> tuple[_Repl
 def _table(replay: _Replay, blend: Prediction, observed: np.ndarray, name: str) -> pd.DataFrame:
     """All on the same pairs."""
     observed, frames = np.where(np.isfinite(replay.peer + replay.own.forecast), observed, np.nan), []
-    others = {"ecmwf": replay.peer, "persistence": replay.latest, "climatology": replay.climatology}
-    for model, found in ({"blended": blend, name: replay.own} | others).items():
-        ours = isinstance(found, Prediction)
-        forecast, interval = (found.forecast, found.mixture.interval()) if ours else (found, (0, 0))
+    ours = {"blended": blend, name: replay.own}
+    forecasts = {model: found.forecast for model, found in ours.items()}
+    forecasts |= {"ecmwf": replay.peer, "persistence": replay.latest, "climatology": replay.climatology}
+    for model, forecast in forecasts.items():
+        interval = ours[model].mixture.interval() if model in ours else (forecast, forecast)
         every = scores(Sums.of(forecast, observed, replay.latest, interval).over((0, 1)))
         frame = pd.DataFrame(
-            {"model": model, "lead": np.arange(1, MAX_LEADS + 1)} | {c: every[c] for c in _COLUMNS}
+            {"model": model, "lead": _LEADS} | {column: every[column] for column in _COLUMNS}
         )
-        frames.append(frame if ours else frame.assign(coverage=np.nan))
+        frames.append(frame if model in ours else frame.assign(coverage=np.nan))
     return pd.concat(frames).astype({"n": int}).query("n > 0").reset_index(drop=True)
 
 
@@ -119,7 +121,7 @@ def track_record(
         replay, truth = _at_probes(rollout, then, replay)
     else:
         truth = _reanalysis(open_soil(now.job, now, None), replay, issues[0], settled)
-    valid = issues[:, None] + np.arange(1, MAX_LEADS + 1)
+    valid = issues[:, None] + _LEADS
     at = (valid - issues[0]).astype(int).clip(max=truth.values.shape[1] - 1)
     observed = np.where(valid <= truth.last, truth.values[:, at], np.nan)
     lessons = Lessons.of(replay.own, replay.peer, observed, truth.unseen)

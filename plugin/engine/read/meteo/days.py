@@ -1,7 +1,7 @@
 """Local days, from a service's hours."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,9 @@ from ...core.progress import Log
 from .service import AIR, RAIN, SNOW, SOILS, SUN, TITLES, Points, Service, ServiceError
 
 # By our name: the service's, how a day is made of its hours, and the factor to our unit.
-_MADE = {layer: (name, np.mean, 1.0) for layer, name in zip(ERA5_LEVELS, SOILS, strict=True)}
+_MADE: dict[str, tuple[str, Any, float]] = {
+    layer: (name, np.mean, 1.0) for layer, name in zip(ERA5_LEVELS, SOILS, strict=True)
+}
 _MADE |= {"tmean": (AIR, np.mean, 1), "tmax": (AIR, np.max, 1), "tmin": (AIR, np.min, 1)}
 _MADE |= {"rs": (SUN, np.sum, 0.0036), "precip": (RAIN, np.sum, 1), "snow": (SNOW, np.mean, 100)}
 _LEAP = dict.fromkeys(SOILS, 10) | {AIR: 25}  # °C in an hour; more than where one run meets another

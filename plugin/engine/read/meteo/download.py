@@ -36,9 +36,9 @@ def fetch_reanalysis(job: Download, workspace: Workspace, log: Log) -> tuple[xr.
         if (state := service.state(model)) is None:
             raise ServiceError(f"{TITLES[model]} is not in {service.title}. Try again later.")
         days = days_of(job, local_day(state.end, cells.zone) - 1)
-        service.allow(len(cells.at), len(days), len(names))
         if not (land := service.land(cells.points)).any():
             raise InputError(f"The area is all sea or lake. Choose one on land{hint('area')}.")
+        service.allow(int(land.sum()), len(days), len(names))
         sites, whole = Sites(cells.points.some(land), np.full(land.sum(), cells.zone)), []
         pieces = np.array_split(days, min(1 + len(days) * len(land) // _PIECE_CELL_DAYS, len(days)))
         for number, some in enumerate(pieces):

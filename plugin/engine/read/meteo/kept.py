@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class Kept:
         if not (found := self._store.get(self._name(layers[-1]), _FORM, [0])):
             return None
         arrays = np.load(io.BytesIO(found[0]))
-        groups = {
+        groups: dict[str, Any] = {
             group: {key.split("/")[1]: arrays[key] for key in arrays if key.startswith(f"{group}/")}
             for group in _GROUPS
         }

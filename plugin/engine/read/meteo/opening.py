@@ -7,7 +7,8 @@ from contextlib import closing, contextmanager
 from ....common.errors import Answer, ChoiceError, hint
 from ....common.services import API, BUCKET, FREE_API, KEY_VARIABLE, cache_folder
 from ...core.progress import Log
-from .bucket import Bucket
+from .api.client import Api
+from .bucket.client import Bucket
 from .service import Service, ServiceError
 from .store import Store
 
@@ -25,8 +26,6 @@ def _service(source: str, store: Store, key: str) -> Service:
             {},
             [_FREE],
         )
-    from .api import Api
-
     return Api(store, key if source == API else None)
 
 
@@ -35,6 +34,8 @@ def connected(source: str, cache: str | None, log: Log) -> Iterator[tuple[Servic
     key = os.environ.get(KEY_VARIABLE, "").strip()
     with closing(Store(cache_folder(cache))) as store, closing(_service(source, store, key)) as service:
         log.info(f"Contacting {service.title} at {service.address}.")
+        if source == FREE_API:
+            log.info("Its limit of 600 calls a minute may make this wait.")
         try:
             yield service, store
         except ServiceError as error:

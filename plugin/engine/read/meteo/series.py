@@ -68,7 +68,9 @@ class _Fetching:
     def series(self, *, record: bool) -> Series:
         last = local_day(max(each.run for each in self._forecasters), self._zone) + STEPS - 1
         days, recent = day_range(rehearsed_from(self._issue), last), RECORD_DAYS if record else RECENT_DAYS
-        self._service.allow(len(self._sites.zone), len(days), len(variables_of(self._names)))
+        self._service.allow(
+            len(self._sites.zone), len(days) + record * recent * STEPS, len(variables_of(self._names))
+        )
         since = self._issue - SHARED_DAYS - _USUALLY_LATE_DAYS - record * recent
         tail = Ask(self._forecasters[0].model, self._names, days[days >= since])
         filling, ahead = self._reanalyses(days, tail, self._log.part(0, 0.4 if record else 1))
@@ -102,7 +104,7 @@ class _Fetching:
         for name, found in (item for daily in past for item in daily.items()):
             values[name][: len(found)] = found
         land = np.isfinite(values[self._names[0]]).any(axis=0)
-        filling = Filling(days, values, land | ~land.any())
+        filling = Filling(days, values, np.logical_or(land, not land.any()))
         if ERA5 in self._states:
             names = [name for name in self._names if name in TEMPERATURES]
             self._fill_from(filling, ERA5, names, self._issue - _USUALLY_LATE_DAYS)

@@ -24,6 +24,10 @@ class OfflineError(ServiceError):
     """Nothing that came was from the service: there is no network, or a login page stands in the way."""
 
 
+class DamagedError(Exception):
+    """Says what is wrong with a file or a reply, to follow "it"."""
+
+
 class Points(NamedTuple):
     """In degrees. A longitude may be in any turn."""
 

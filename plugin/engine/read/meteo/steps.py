@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from .omfile import DamagedError
-from .service import RAIN, RANGES, SUN
+from .service import RAIN, RANGES, SUN, DamagedError
 
 _SLACK = 0.01  # of the range: packing and de-accumulation leave rain and sun a little below zero
 _STRAYS, _STRAY_SHARE = 3, 0.001  # allowed in one file, whichever is more

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from urllib3 import PoolManager, Timeout
 from urllib3 import exceptions as faults
 
-from .connect import connect
+from .connections import connect
 from .service import OfflineError, ServiceError
 
 CONNECTIONS = 64

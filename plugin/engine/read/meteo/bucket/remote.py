@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from urllib.parse import urlencode
 from xml.etree import ElementTree
 
-from .omfile import TAIL, DamagedError, OmFile, Spans
-from .service import ServiceError
-from .store import Store
-from .web import CONNECTIONS, Reply, Web
+from ..service import DamagedError, ServiceError
+from ..store import Store
+from ..web import CONNECTIONS, Reply, Web
+from .omfile import TAIL, OmFile, Spans
 
 T = TypeVar("T")
 GAP_BYTES, RANGE_BYTES, TAIL_BYTES = 2**14, 2**21, 4096

@@ -8,12 +8,13 @@ from urllib.parse import quote_plus, urlencode, urlsplit
 
 import requests
 
-from ....common.errors import InputError, hint
-from ....common.services import API_VARIABLE, BUCKET, KEY_VARIABLE
-from .api_quota import DAY, HOUR, MINUTE, Quota
-from .service import ServiceError
-from .store import Store
-from .web import FIRST_PAUSE, Reply, Web
+from .....common.errors import InputError, hint
+from .....common.services import API_VARIABLE, BUCKET, KEY_VARIABLE
+from ..connections import plain_address
+from ..service import ServiceError
+from ..store import Store
+from ..web import FIRST_PAUSE, Reply, Web
+from .quota import DAY, HOUR, MINUTE, Quota
 
 TITLE = "the Open-Meteo API"
 ARCHIVE, FORECAST, PAST, RUNS = "archive-api", "api", "historical-forecast-api", "single-runs-api"
@@ -27,19 +28,6 @@ _LATER = f"Try again later, or {_BUCKET}."
 
 def unsound(fault: object) -> ServiceError:
     return ServiceError(f"A reply of {TITLE} cannot be used: it {fault}. {_LATER}")
-
-
-def _own_root() -> str:
-    """Without a user's name and password, which the API does not take."""
-    if not (named := os.environ.get(API_VARIABLE)):
-        return ""
-    try:
-        parts = urlsplit(named)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
-    except ValueError:
-        pass
-    raise InputError(f"{API_VARIABLE} is no web address. Let it start with https://, or unset it.")
 
 
 def _is_private(address: str) -> bool:
@@ -60,7 +48,8 @@ def _parsed(reply: Reply) -> Any:
 
 class Calls:
     def __init__(self, store: Store, key: str | None) -> None:
-        self._key, self._root = key, _own_root()
+        named = os.environ.get(API_VARIABLE)
+        self._key, self._root = key, plain_address(named, API_VARIABLE) if named else ""
         self.address = self._root or self._at("*api")
         self.quota = None if key else Quota(store, self.address)
         self._web, self._turns = Web(TITLE, _AT_ONCE, _PATIENCE), threading.Semaphore(_AT_ONCE)

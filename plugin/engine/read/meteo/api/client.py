@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....common.errors import hint
-from .api_cache import UNKNOWN, Hours, pack, unpack
-from .api_calls import ARCHIVE, FORECAST, PAST, RUNS, TITLE, Calls
-from .api_quota import LIMITS, MINUTE, refusal, weight
-from .api_replies import Edition, read_edition, read_places
-from .grids import MODELS, Grid
-from .service import AIR, ERA5, LAND, RANGES, RUN_HOURS, TITLES, Points, ServiceError, State
-from .store import Store
+from .....common.errors import hint
+from ..grids import MODELS, Grid
+from ..service import AIR, ERA5, LAND, RANGES, RUN_HOURS, TITLES, Points, ServiceError, State
+from ..store import Store
+from .cache import UNKNOWN, Hours, pack, unpack
+from .calls import ARCHIVE, FORECAST, PAST, RUNS, TITLE, Calls
+from .quota import LIMITS, MINUTE, refusal, weight
+from .replies import Edition, read_edition, read_places
 
 _REANALYSES = {LAND: "era5_land", ERA5: "era5"}  # as the API calls them
 _FIRST_DAYS = {ARCHIVE: np.datetime64("1940-01-01"), PAST: np.datetime64("2016-01-01")}

@@ -3,6 +3,7 @@
 import ssl
 from functools import cache
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import requests
@@ -26,7 +27,9 @@ def plain_address(named: str, variable: str) -> str:
 def connect(url: str, connections: int) -> PoolManager:
     """requests finds the proxy, once. Its urllib3 then sends, with less work and without ~/.netrc."""
     found = requests.Session().merge_environment_settings(url, {}, None, None, None)
-    secure = {"ssl_context": _trust(found["verify"])} if url.lower().startswith("https:") else {}
+    secure: dict[str, Any] = (
+        {"ssl_context": _trust(found["verify"])} if url.lower().startswith("https:") else {}
+    )
     if not (proxy := requests.utils.select_proxy(url, found["proxies"])):
         return PoolManager(maxsize=connections, **secure)
     try:

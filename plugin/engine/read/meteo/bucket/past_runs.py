@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from .grids import MODELS
+from ..grids import MODELS
+from ..service import RUN_HOURS
+from ..steps import checked, to_hours
 from .meta import RunMeta, read_run
 from .omfile import OmFile
 from .remote import Remote
-from .service import RUN_HOURS
-from .steps import checked, to_hours
 
 _FOLDERS = (r"\d{4}/", r"(0[1-9]|1[0-2])/", r"([0-2]\d|3[01])/", r"(00|12)00Z/")
 

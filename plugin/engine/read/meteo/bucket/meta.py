@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .grids import MODELS
+from ..grids import MODELS
+from ..service import State
 from .remote import unsound
-from .service import State
 
 _YEARS = (-(10**9), 10**10)  # 1938 to 2286, in Unix seconds
 

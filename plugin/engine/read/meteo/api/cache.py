@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .service import RANGES
-from .store import Store
+from ..service import RANGES
+from ..store import Store
 
 UNKNOWN = np.float32(np.inf)  # never asked for; NaN is what the service lacks
 _HOURS = 32 * 24  # in a part

@@ -3,9 +3,12 @@
 Each function checks the end of `data` before it reads, and gives the position after what it read, or -1.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
+_wide: Any = np.int64  # numba would keep a byte unsigned
 _FRAME = 128
 _OFFSET_BITS = 48  # no file is larger, and so nothing overflows
 
@@ -23,7 +26,7 @@ def _bits(data: np.ndarray, at: int, first: int, width: int, stride: int) -> int
 def _little(data: np.ndarray, at: int, count: int) -> int:
     value = 0
     for byte in range(count):
-        value |= np.int64(data[at + byte]) << 8 * byte
+        value |= _wide(data[at + byte]) << 8 * byte
     return value
 
 
@@ -46,7 +49,7 @@ def _extras(data: np.ndarray, at: int, raw_bytes: int, out: np.ndarray) -> int:
     for each in range(len(out)):
         if at >= len(data):
             return -1
-        code = np.int64(data[at])
+        code = _wide(data[at])
         if raw:
             base, count = 0, raw_bytes
         elif code < 177:
@@ -68,7 +71,7 @@ def _extras(data: np.ndarray, at: int, raw_bytes: int, out: np.ndarray) -> int:
 def _frame(data: np.ndarray, at: int, bits: int, extras: np.ndarray, out: np.ndarray) -> int:
     if at >= len(data):
         return -1
-    mode, width, size = data[at] >> 6, np.int64(data[at] & 63), len(out)
+    mode, width, size = data[at] >> 6, _wide(data[at] & 63), len(out)
     lanes = 8 if bits == 16 and size == _FRAME else 1
     at += 1
     if width > bits or at + (mode == 1 or mode == 2) > len(data):
@@ -84,14 +87,14 @@ def _frame(data: np.ndarray, at: int, bits: int, extras: np.ndarray, out: np.nda
             out[each] = value
         return at + count
     if mode == 2:
-        more, bitmap = np.int64(data[at]), at + 1
+        more, bitmap = _wide(data[at]), at + 1
         at = bitmap + (size + 7) // 8
         if at > len(data) or width + more > bits:
             return -1
         count = 0
         for each in range(size):
             count += data[bitmap + each // 8] >> each % 8 & 1
-        at = _packed(data, at, more, np.int64(1), extras[:count])
+        at = _packed(data, at, more, _wide(1), extras[:count])
         if at < 0:
             return -1
         count, at = 0, _packed(data, at, width, lanes, out)
@@ -100,7 +103,7 @@ def _frame(data: np.ndarray, at: int, bits: int, extras: np.ndarray, out: np.nda
                 out[each] |= extras[count] << width
                 count += 1
         return at
-    count = np.int64(data[at])
+    count = _wide(data[at])
     at = _packed(data, at + 1, width, lanes, out)
     if at < 0 or count > size:
         return -1

@@ -8,6 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
+from ..service import DamagedError
 from .unpack import unpack_block, unpack_offsets
 
 Spans = dict[int, tuple[int, int]]  # from a part's number to its first byte and its end
@@ -16,10 +17,6 @@ TAIL, _HEADER, _GROUPS = -1, -2, -3
 _GROUP, _OLD_HEADER, _NAN = 64, 40, 32767
 # Far above what Open-Meteo writes. They bound what a file can make us fetch, allocate and unpack.
 _MOST_IN_BLOCK, _MOST_BLOCKS, _MOST_BYTES, _MOST_VALUES = 2**16, 2**18, 2**28, 2**30
-
-
-class DamagedError(Exception):
-    """Says what is wrong, to follow "it"."""
 
 
 class Source(Protocol):
@@ -38,6 +35,9 @@ def _require(sound: object, otherwise: str) -> None:
 
 
 class OmFile:
+    _scale: float
+    _offset: float
+
     def __init__(self, source: Source) -> None:
         self._source = source
         self._old = source.tail[-24:-21] != b"OM\x03" or source.size < 24

@@ -4,9 +4,9 @@ import json
 import threading
 import time
 
-from ....common.errors import Answer, ChoiceError, hint
-from ....common.services import API, BUCKET
-from .store import Store
+from .....common.errors import Answer, ChoiceError, hint
+from .....common.services import API, BUCKET
+from ..store import Store
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 LIMITS = {MINUTE: 600, HOUR: 5_000, DAY: 10_000}  # calls, by weight

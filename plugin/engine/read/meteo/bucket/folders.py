@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from .grids import MODELS
+from ..grids import MODELS
 
 T = TypeVar("T")
 
@@ -29,7 +29,8 @@ def periods(model: str, folder: str, listing: dict[str, str]) -> list[Period]:
     for name, tag in listing.items():
         if match := re.fullmatch(r"year_(\d{4})\.om", name):
             edges = (np.datetime64(match[1], "Y") + np.arange(2)).astype("datetime64[h]").astype(np.int64)
-            found.append(Period(folder + name, tag, *(edges // known.step_hours).tolist(), year=True))
+            first, end = (edges // known.step_hours).tolist()
+            found.append(Period(folder + name, tag, first, end, year=True))
         elif match := re.fullmatch(r"chunk_(-?\d{1,6})\.om", name):
             first = int(match[1]) * known.chunk_steps
             found.append(Period(folder + name, tag, first, first + known.chunk_steps, year=False))

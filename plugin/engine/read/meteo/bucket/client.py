@@ -5,18 +5,18 @@ from functools import partial
 
 import numpy as np
 
-from ....common.services import BUCKET_VARIABLE, bucket_address
-from .connect import plain_address
+from .....common.services import BUCKET_VARIABLE, bucket_address
+from ..connections import plain_address
+from ..grids import MODELS
+from ..service import ERA5, IFS, LAND, RANGES, SOILS, TITLES, Points, ServiceError, State
+from ..steps import checked, to_hours
+from ..store import Store
+from ..web import Web
 from .folders import Once, Period, periods
-from .grids import MODELS
 from .meta import read_state
 from .omfile import OmFile
 from .past_runs import PastRuns
 from .remote import Remote
-from .service import ERA5, IFS, LAND, RANGES, SOILS, TITLES, Points, ServiceError, State
-from .steps import checked, to_hours
-from .store import Store
-from .web import Web
 
 _HEIGHTS, _SEA = "HSURF.om", -999
 

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .api_calls import unsound
-from .omfile import DamagedError
-from .service import AIR, RAIN, RUN_HOURS, SNOW, SOILS, SUN, Points, State
-from .steps import checked
+from ..service import AIR, RAIN, RUN_HOURS, SNOW, SOILS, SUN, DamagedError, Points, State
+from ..steps import checked
+from .calls import unsound
 
 _UNITS = dict.fromkeys((*SOILS, AIR), "°C") | {SNOW: "m", RAIN: "mm", SUN: "W/m²"}
 _NEAR_DEGREES = 0.25

@@ -1,0 +1,1 @@
+"""Open-Meteo's bucket and its files."""
