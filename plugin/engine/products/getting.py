@@ -1,5 +1,6 @@
 """Data for those who bring none."""
 
+from ...common.errors import ChoiceError
 from ...common.services import CDS
 from ...jobs.data import Download, Sample
 from ..core.progress import Log
@@ -14,7 +15,14 @@ def download(job: Download, inputs: Inputs, log: Log) -> Result:
     from ..read.meteo.download import fetch_reanalysis
 
     fetch = fetch_era5 if (job.source == CDS if job.source else has_token()) else fetch_reanalysis
-    data, finding = fetch(job, inputs.workspace, log)
+    try:
+        data, finding = fetch(job, inputs.workspace, log)
+    except ChoiceError as error:
+        if job.source is None:
+            error.args = (
+                f"{error.args[0]} There is no Climate Data Store token, or that would have been asked.",
+            )
+        raise
     return Result("ERA5", [finding], data, record={"data_file": job.files()[0]})
 
 

@@ -1,5 +1,6 @@
 """The cache: numbered parts of named things, in one SQLite file."""
 
+import json
 import sqlite3
 import threading
 import time
@@ -37,10 +38,11 @@ class Store:
         """Those of `parts` that were put under this name and tag."""
         query = (
             "SELECT part, crc, data FROM things JOIN parts ON thing = id "
-            f"WHERE name = ? AND tag = ? AND part IN ({','.join(str(int(part)) for part in parts)})"
+            "WHERE name = ? AND tag = ? AND part IN (SELECT value FROM json_each(?))"
         )
+        wanted = json.dumps([int(part) for part in parts])
         with self._lock:
-            rows = self._do(lambda db: db.execute(query, (name, tag)).fetchall()) or []
+            rows = self._do(lambda db: db.execute(query, (name, tag, wanted)).fetchall()) or []
             self._used[name] = time.time()
         return {
             part: data

@@ -124,7 +124,7 @@ class Web:
                 return self._try(request)
             except _AgainError as again:
                 error, asked = again.args
-            seconds = max(asked, FIRST_PAUSE * 2**tries * random.uniform(0.7, 1.3))
+            seconds = max(asked, FIRST_PAUSE * 2**tries * random.uniform(0.7, 1.3))  # nosec B311
             tries += 1
             if (
                 tries >= (TRIES if self._heard.is_set() else TRIES_UNHEARD)

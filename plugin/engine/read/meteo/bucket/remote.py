@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 from urllib.parse import urlencode
-from xml.etree import ElementTree
+
+from defusedxml import ElementTree
 
 from ..service import DamagedError, ServiceError
 from ..store import Store
