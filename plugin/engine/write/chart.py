@@ -50,7 +50,7 @@ def _forecast(table: pd.DataFrame, title: str, unit: str, threshold: float | Non
         _mark_faults(axes, before)
     axes.set(title=f"{title}\nForecast from {today.index[0]:%Y-%m-%d}", ylabel=unit)
     axes.grid(alpha=0.25)
-    figure.legend(loc="outside lower center", ncols=3 if "fault" in before else 5)
+    figure.legend(loc="outside lower center", ncols=3 if "fault" in before else 5, borderaxespad=1.3)
     return figure
 
 
