@@ -4,7 +4,7 @@ from bisect import bisect_right
 from typing import Any
 
 from qgis.core import Qgis, QgsDateTimeRange, QgsInterval, QgsMapLayer, QgsProject
-from qgis.PyQt.QtCore import QSignalBlocker, Qt, pyqtSignal
+from qgis.PyQt.QtCore import QSignalBlocker, Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QLabel, QSlider, QWidget
 
 from ..plugin.layers.groups import group_mates
@@ -29,6 +29,9 @@ class Stepper(QWidget):
         self.hide()
         self.slider.valueChanged.connect(self._slid)
         iface.currentLayerChanged.connect(self.follow)
+        # Processing styles a layer only after it has made it the current one.
+        self._later = QTimer(self, singleShot=True, timeout=lambda: self.follow(iface.activeLayer()))
+        QgsProject.instance().layersAdded.connect(self._follow_later)
         self._canvas.temporalRangeChanged.connect(self._time_changed)
         QgsProject.instance().layersRemoved.connect(self._refresh)
 
@@ -39,6 +42,9 @@ class Stepper(QWidget):
         if layer and spec_of(layer):
             self._layer_id = layer.id()
             self._refresh()
+
+    def _follow_later(self) -> None:
+        self._later.start(0)
 
     def prepare_time(self, dates: list[str], step: int = 0) -> None:
         """Have the Temporal Controller step through these days, once the user turns it on."""

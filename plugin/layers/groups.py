@@ -20,7 +20,7 @@ from qgis.PyQt.QtCore import Qt
 
 from ..common.manifest import Layer, read_run
 from .origin import run_of, set_origin
-from .print_layout import printed_layers
+from .print_layout import keep_prints
 from .steps import RUN_PROPERTY, current_step, layer_name, spec_of
 from .styles import open_layer, style
 
@@ -42,23 +42,20 @@ def add_results(
     subject = "" if area is None else f"{area} {layers[0].extent().toString(3)} {run['variable']['depth']}"
     group = _group_for(project, subject, layers[0], run["title"])
     earlier = {_role(spec): node for node in group.findLayers() if (spec := spec_of(node.layer()))}
-    is_new_kind, printed = _role(specs[0]) not in earlier, printed_layers(project)
+    keep_prints(project, [node.layer() for node in earlier.values()])
+    is_new_kind = _role(specs[0]) not in earlier
     nodes: list[QgsLayerTreeLayer] = []
     for spec, layer in zip(specs, layers, strict=True):
-        node = earlier.get(_role(spec))
-        if node and node.layer() not in printed:
-            _renew(earlier.pop(_role(spec)).layer(), layer.source(), spec)
+        if (node := earlier.pop(_role(spec), None)) is not None:
+            _renew(node.layer(), layer.source(), spec)
         else:
-            is_ticked = bool(node and node.itemVisibilityChecked())
             style(layer, spec)
-            project.addMapLayer(layer, False)
-            node = group.insertLayer(min(len(nodes), len(group.children())), layer)
-            node.setItemVisibilityChecked(is_ticked)
-            node.setExpanded(is_ticked)
+            node = group.insertLayer(len(nodes), project.addMapLayer(layer, False))
+            node.setItemVisibilityChecked(False)
+            node.setExpanded(False)
         set_origin(node.layer(), run, charting)
         nodes.append(node)
-    for node in earlier.values():
-        _drop(project, node, keep=node.layer() in printed)
+    project.removeMapLayers([node.layerId() for node in earlier.values()])
     if is_new_kind or not any(node.itemVisibilityChecked() for node in nodes):
         for node in nodes:
             node.setItemVisibilityChecked(node is nodes[0])
@@ -131,16 +128,6 @@ def _renew(layer: QgsMapLayer, source: str, spec: Layer) -> None:
     if is_named:
         layer.setName(name)
     layer.triggerRepaint()
-
-
-def _drop(project: QgsProject, node: QgsLayerTreeLayer, *, keep: bool) -> None:
-    """A layer that is kept leaves only the Layers panel."""
-    if keep:
-        project.layerTreeRegistryBridge().setEnabled(False)
-        node.parent().removeChildNode(node)
-        project.layerTreeRegistryBridge().setEnabled(True)
-    else:
-        project.removeMapLayer(node.layerId())
 
 
 def group_mates(layer: QgsMapLayer, project: QgsProject) -> list[QgsMapLayer]:

@@ -72,6 +72,19 @@ def _facts(layer: QgsMapLayer) -> list[str]:
     return ["   ·   ".join(lines), *(skill or [tr("The history is too short to measure skill here.")])]
 
 
+def _explain(legend: QgsLayoutItemLegend, layer: QgsMapLayer) -> None:
+    spec = spec_of(layer)
+    legend.model().rootGroup().removeAllChildren()
+    node = legend.model().rootGroup().addLayer(layer)
+    QgsLegendRenderer.setNodeLegendStyle(node, _HIDDEN)  # the title says it
+    rows = legend.model().layerLegendNodes(node)
+    if isinstance(layer, QgsRasterLayer) and len(rows) > 1:  # the first row names the band
+        QgsMapLayerLegendUtils.setLegendNodeOrder(node, list(range(1, len(rows))))
+        if spec and not spec.classes:  # or its colour bar is only two lines tall
+            QgsMapLayerLegendUtils.setLegendNodeSymbolSize(node, 1, QSizeF(7, 70))
+        legend.model().refreshLayerLegend(node)
+
+
 def make_layout(project: QgsProject, layer: QgsMapLayer, view: QgsMapSettings) -> QgsPrintLayout:
     """Of the map as it is shown. It keeps this day when the slider moves on."""
     run, spec = run_of(layer), spec_of(layer)
@@ -94,15 +107,7 @@ def make_layout(project: QgsProject, layer: QgsMapLayer, view: QgsMapSettings) -
     legend = QgsLayoutItemLegend(layout)
     legend.setLinkedMap(picture)
     legend.setAutoUpdateModel(False)
-    legend.model().rootGroup().removeAllChildren()
-    node = legend.model().rootGroup().addLayer(layer)
-    QgsLegendRenderer.setNodeLegendStyle(node, _HIDDEN)  # the title says it
-    rows = legend.model().layerLegendNodes(node)
-    if isinstance(layer, QgsRasterLayer) and len(rows) > 1:  # the first row names the band
-        QgsMapLayerLegendUtils.setLegendNodeOrder(node, list(range(1, len(rows))))
-        if spec and not spec.classes:  # or its colour bar is only two lines tall
-            QgsMapLayerLegendUtils.setLegendNodeSymbolSize(node, 1, QSizeF(7, 70))
-        legend.model().refreshLayerLegend(node)
+    _explain(legend, layer)
     _place(legend, "legend")
 
     bar = QgsLayoutItemScaleBar(layout)
@@ -123,8 +128,16 @@ def make_layout(project: QgsProject, layer: QgsMapLayer, view: QgsMapSettings) -
     return layout
 
 
-def printed_layers(project: QgsProject) -> list[QgsMapLayer]:
-    """Those that a layout shows as of one day. With newer data, its dates and legend would be wrong."""
-    items = [item for layout in project.layoutManager().printLayouts() for item in layout.items()]
-    maps = [item for item in items if isinstance(item, QgsLayoutItemMap) and item.keepLayerStyles()]
-    return [layer for item in maps for layer in item.layers()]
+def keep_prints(project: QgsProject, changing: list[QgsMapLayer]) -> None:
+    """Layouts of one day get copies of layers that are about to show another, or their dates would lie."""
+    for layout in project.layoutManager().printLayouts():
+        picture, legend = layout.itemById("map"), layout.itemById("legend")
+        if not (isinstance(picture, QgsLayoutItemMap) and picture.keepLayerStyles()):
+            continue
+        layers, styles = picture.layers(), picture.layerStyleOverrides()
+        copies = {each.id(): project.addMapLayer(each.clone(), False) for each in layers if each in changing}
+        picture.setLayers([copies.get(each.id(), each) for each in layers])
+        picture.setLayerStyleOverrides({copies[i].id() if i in copies else i: styles[i] for i in styles})
+        if isinstance(legend, QgsLayoutItemLegend) and not legend.autoUpdateModel():
+            for identifier in copies.keys() & set(legend.model().rootGroup().findLayerIds()):
+                _explain(legend, copies[identifier])

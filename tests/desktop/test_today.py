@@ -105,7 +105,7 @@ def test_from_a_polygon_to_layers_a_chart_and_a_sowing_map_and_the_next_day(pane
     assert project.layerTreeRoot().children() == [mine, group]
     assert by_file(node.layer() for node in group.findLayers()) == layers
     assert all(layer.source().startswith(str(panel.results.folder)) for layer in layers.values())
-    assert days_of(forecast)[-1] == days[-1] + timedelta(1)
+    assert days_of(forecast)[0] == days[0] + timedelta(1)
     assert (group.name() != title, forecast.opacity(), sowing.name()) == (True, 0.5, "Maize")
     assert (first / "forecast.tif").exists()
 
@@ -141,11 +141,11 @@ def test_a_click_then_a_print_and_another_depth(panel, project, meteo):
     (layout,) = project.layoutManager().printLayouts()
     assert "Open-Meteo.com" in layout.itemById("credit").text()
     printed = layers[0].source()
-    (new,) = press_run(panel)  # in place of the printed layer, which keeps its day
-    (group,) = project.layerTreeRoot().findGroups()
-    assert [node.layer() for node in group.findLayers()] == [new, *layers[1:]]
-    assert [layer.source() for layer in layout.itemById("map").layers()] == [printed]
-    assert group.checkedLayers() == [new]
+    assert press_run(panel) == []
+    (kept,) = layout.itemById("map").layers()
+    assert kept.source() == printed != layers[0].source()
+    assert layout.itemById("legend").model().rootGroup().findLayerIds() == [kept.id()]
+    assert list(layout.itemById("map").layerStyleOverrides()) == [kept.id()]
 
     assert len(press_run(panel, DEPTH=50)) == len(layers)
     assert [group.isVisible() for group in project.layerTreeRoot().findGroups()] == [True, False]
@@ -181,6 +181,7 @@ def test_when_the_bucket_fails_one_click_asks_the_api(panel, meteo):
     free.click()
     assert "non-commercial" in panel.page().fetching.notice.text()
     finish(panel)
+    assert panel.results.folder, panel.status.text()
     assert json.loads((panel.results.folder / "run.json").read_text())["settings"]["source"] == "free-api"
     assert panel.page().fields["SOURCE"].get() == "bucket"  # it was said for one run
 
@@ -241,7 +242,7 @@ def test_the_toolbox_charts_and_the_tick_fetches_for_ones_own_input(panel, proje
     (forecast,) = project.mapLayers().values()
     assert "Open-Meteo.com" in forecast.metadata().rights()[0]
     project.setCrs(forecast.crs())
-    iface.setActiveLayer(forecast)
+    wait_until(panel.results.chart_button.isVisible, 5)
     assert_charts(panel, forecast, AMES, tmp_path)
 
     panel.choose("forecast")
