@@ -47,13 +47,12 @@ def main(arguments: list[str]) -> int:
     with tempfile.TemporaryDirectory(dir=Path.home()) as folder, open_meteo(days_back=1):
         project.setFileName(f"{folder}/farm.qgz")
         _add_island(Path(folder))
-        panel.page().fields["DEPTH"].set(10)
         panel.run_button.click()
         finish(panel)
         panel.results.stepper.slider.setValue(2)
         _save_window("forecast.png")
 
-        panel.page().fields["THRESHOLD"].set(15)
+        panel.page().fields["THRESHOLD"].set(18)
         panel.run_button.click()
         finish(panel)
         _save_window("sowing.png")

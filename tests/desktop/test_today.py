@@ -53,22 +53,19 @@ def days_of(layer):
     return [date.fromisoformat(day) for day in module("plugin.layers.steps").spec_of(layer).dates]
 
 
-def last_charted(panel, place, folder):
+def assert_charts(panel, forecast, place, folder):
+    """That the chart ends as the map does. Gives its rows."""
     chart = panel.results.chart
     chart.draw(panel.results.stepper.layer(), QgsPointXY(*place))
     wait_until(lambda: chart.work is None)
     assert not chart.status.text()
     chart.save(folder / "chart.csv", "csv")
     chart.close()
-    *_, last = csv.DictReader((folder / "chart.csv").read_text("utf-8-sig").splitlines())
-    return last
-
-
-def assert_charts(panel, forecast, place, folder):
-    last, mapped = last_charted(panel, place, folder), value_at(forecast, *place, band=forecast.bandCount())
+    rows = list(csv.DictReader((folder / "chart.csv").read_text("utf-8-sig").splitlines()))
+    last, mapped = rows[-1], value_at(forecast, *place, band=forecast.bandCount())
     assert last["date"] == str(days_of(forecast)[-1])
     assert float(last["forecast"]) == pytest.approx(mapped, abs=0.01)
-    return last
+    return rows
 
 
 def test_from_a_polygon_to_layers_a_chart_and_a_sowing_map_and_the_next_day(panel, project, meteo, tmp_path):
@@ -119,7 +116,7 @@ def test_from_a_polygon_to_layers_a_chart_and_a_sowing_map_and_the_next_day(pane
     iface.setActiveLayer(forecast)
     project.setCrs(forecast.crs())
     meteo("clear")
-    assert 15 < float(assert_charts(panel, forecast, HILO, moved)["ecmwf"]) < 25
+    assert 15 < float(assert_charts(panel, forecast, HILO, moved)[-10]["ecmwf"]) < 25
     assert meteo("count")["requests"] == 0
     assert panel.place.picker.layer().name() == "fields"
 
