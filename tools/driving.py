@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from qgis.core import QgsPointXY
-from qgis.PyQt.QtCore import QEventLoop, QPoint, Qt, QTimer
+from qgis.PyQt.QtCore import QCoreApplication, QEvent, QEventLoop, QPoint, Qt, QTimer
 from qgis.PyQt.QtTest import QTest
 from qgis.utils import iface, plugins
 
@@ -38,6 +38,14 @@ def click_map(x: float, y: float) -> None:
     spot = iface.mapCanvas().getCoordinateTransform().transform(QgsPointXY(x, y))
     place = QPoint(round(spot.x()), round(spot.y()))
     QTest.mouseClick(iface.mapCanvas().viewport(), Qt.MouseButton.LeftButton, pos=place)
+
+
+def close_designers() -> None:
+    """And delete them: a script never returns to the loop that would, and a leftover crashes QGIS."""
+    for designer in iface.openLayoutDesigners():
+        window = designer.window()
+        designer.close()
+        QCoreApplication.sendPostedEvents(window, QEvent.Type.DeferredDelete)
 
 
 def finish(panel: Any, seconds: float = 300) -> None:

@@ -106,7 +106,10 @@ class Place(QWidget):
         return self._canvas.mapSettings().destinationCrs()
 
     def _use_tool(self, on: bool) -> None:
-        (self._canvas.setMapTool if on else self._canvas.unsetMapTool)(self.tool)
+        if on:
+            self._canvas.setMapTool(self.tool)
+        elif self._canvas.mapTool() is self.tool:  # it came unasked, so it must not leave the map with none
+            self._iface.actionPan().trigger()
 
     def _clicked(self, point: QgsPointXY) -> None:
         try:

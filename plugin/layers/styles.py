@@ -21,6 +21,7 @@ from qgis.core import (
     QgsSymbol,
     QgsVectorLayer,
 )
+from qgis.PyQt.QtCore import QObject
 from qgis.PyQt.QtGui import QColor
 
 from ..common.manifest import Layer, ramp_at, ramp_colours, read_run
@@ -67,6 +68,10 @@ def save_style(path: Path, spec: Layer) -> None:
             layer.saveStyleToDatabase(spec.table or "", spec.title, True, "")
         else:
             layer.saveNamedStyle(str(path.with_suffix(".qml")))
+    # From a task's thread PyQt hears late that these are gone, and then takes whatever the next layer has
+    # put at their addresses for deleted.
+    for part in layer.findChildren(QObject):
+        part.destroyed.disconnect()
 
 
 def _raster_renderer(layer: QgsRasterLayer, spec: Layer) -> QgsSingleBandPseudoColorRenderer:

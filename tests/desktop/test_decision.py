@@ -6,7 +6,7 @@ from pathlib import Path
 
 import processing
 import pytest
-from driving import click_map, let_map_draw, wait_until
+from driving import click_map, close_designers, let_map_draw, wait_until
 from looking import polygon_layer, press_run, stored_login, value_at
 from qgis.core import QgsApplication, QgsLayoutExporter, QgsVectorLayer
 from qgis.utils import iface
@@ -52,8 +52,7 @@ def test_polygon_download_sowing_map_chart_and_pdf(panel, project, login, tmp_pa
 
     panel.results.layout_button.click()
     (layout,) = project.layoutManager().printLayouts()
-    for designer in iface.openLayoutDesigners():
-        designer.close()
+    close_designers()
     assert all(
         fact in layout.itemById("facts").text() for fact in ("2024-04-10", "Model: SoilCast", "persistence")
     )

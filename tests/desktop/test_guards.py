@@ -1,8 +1,15 @@
 """Small rules that keep a user from a quietly wrong result."""
 
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
 import processing
+from driving import pause
 from looking import module, polygon_layer
-from qgis.core import QgsSettings, QgsVectorLayer
+from qgis.core import QgsRasterLayer, QgsSettings, QgsVectorLayer
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QObject
+from released import HERE
 
 
 def test_a_text_table_goes_by_its_file_only_while_it_is_unfiltered(commands, project, readings):
@@ -38,6 +45,21 @@ def test_a_name_that_the_user_gave_outlasts_a_step():
     layer.setName("Mine")
     module("plugin.layers.steps").show_step(layer, 1)
     assert layer.name() == "Mine"
+
+
+def test_a_layer_that_a_task_styled_takes_no_later_layer_with_it(tmp_path):
+    folder = shutil.copytree(HERE / "project/results/grid", tmp_path / "run")
+
+    def style_and_open():
+        for _ in range(10):
+            module("plugin.layers.styles").save_styles(folder)
+        layers = [QgsRasterLayer(str(folder / "forecast.tif")) for _ in range(20)]
+        return layers, [part for layer in layers for part in layer.findChildren(QObject)]
+
+    with ThreadPoolExecutor(1) as thread:
+        _layers, parts = thread.submit(style_and_open).result()
+    pause(0.05)  # only now does the window's thread hear of the layers that are gone
+    assert not any(map(sip.isdeleted, parts))
 
 
 def test_hosts_that_qgis_reaches_directly_pass_the_proxy_by():

@@ -9,7 +9,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from driving import click_map, let_map_draw, wait_until
+from driving import click_map, close_designers, let_map_draw, wait_until
 from looking import map_picture, value_at
 from qgis.core import (
     QgsApplication,
@@ -117,8 +117,7 @@ def test_the_saved_layout_prints_and_a_new_one_has_the_runs_facts(panel, project
 
     show(project, groups["grid"][0])
     panel.results.layout_button.click()
-    for designer in iface.openLayoutDesigners():
-        designer.close()
+    close_designers()
     (new,) = (layout for layout in project.layoutManager().printLayouts() if layout.name() != old.name())
     for fact in ("2024-04-13", "2024-04-10", "Conv2D", "persistence"):
         assert fact in new.itemById("facts").text()

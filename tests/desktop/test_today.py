@@ -9,7 +9,7 @@ from datetime import date, timedelta
 
 import processing
 import pytest
-from driving import click_map, finish, let_map_draw, wait_until
+from driving import click_map, close_designers, finish, let_map_draw, wait_until
 from looking import map_picture, module, polygon_layer, press, press_run, value_at
 from mocking import open_meteo
 from qgis.core import (
@@ -133,8 +133,7 @@ def test_a_click_then_a_print_and_another_depth(panel, project, meteo):
     assert map_picture() != empty
 
     panel.results.layout_button.click()
-    for designer in iface.openLayoutDesigners():
-        designer.close()
+    close_designers()
     (layout,) = project.layoutManager().printLayouts()
     assert "Open-Meteo.com" in layout.itemById("credit").text()
     printed = layers[0].source()
@@ -148,7 +147,7 @@ def test_a_click_then_a_print_and_another_depth(panel, project, meteo):
     assert [group.isVisible() for group in project.layerTreeRoot().findGroups()] == [True, False]
     panel.choose("forecast")
     assert not panel.place.marker.isVisible()
-    assert iface.mapCanvas().mapTool() is not panel.place.tool
+    assert iface.actionPan().isChecked()
     assert panel.inputs.picker.value() is None  # a result is never picked unasked
 
 
