@@ -3,14 +3,33 @@
 from bisect import bisect_right
 from typing import Any
 
-from qgis.core import Qgis, QgsDateTimeRange, QgsInterval, QgsMapLayer, QgsProject
+from qgis.core import Qgis, QgsDateTimeRange, QgsInterval, QgsMapLayer, QgsProject, QgsRasterLayer
 from qgis.PyQt.QtCore import QSignalBlocker, Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QLabel, QSlider, QWidget
 
+from ..plugin.common.manifest import Layer
 from ..plugin.layers.groups import group_mates
 from ..plugin.layers.steps import current_step, day_span, show_step, spec_of
 from ..plugin.text import tr
-from .widgets import Form, row
+from .widgets import Form, Note, row
+
+_FEW_CELLS = 25
+
+
+def _in_numbers(layer: QgsMapLayer, spec: Layer) -> str:
+    """A field lies in a cell or two, and a map of one colour tells nobody its value."""
+    if (
+        not isinstance(layer, QgsRasterLayer)
+        or spec.classes
+        or not 0 < layer.width() * layer.height() <= _FEW_CELLS
+    ):
+        return ""
+    block = layer.dataProvider().block(current_step(layer) + 1, layer.extent(), layer.width(), layer.height())
+    values = [block.value(cell) for cell in range(layer.width() * layer.height()) if not block.isNoData(cell)]
+    if not values:
+        return ""
+    low, high = f"{min(values):.1f}", f"{max(values):.1f}"
+    return tr("Shown: {} {}").format(low if low == high else tr("{} to {}").format(low, high), spec.units)
 
 
 class Stepper(QWidget):
@@ -25,7 +44,8 @@ class Stepper(QWidget):
         self.slider = QSlider(Qt.Orientation.Horizontal, pageStep=1, accessibleName=tr("Day shown"))
         self.slider.setTickPosition(QSlider.TickPosition.TicksBelow)
         self.label = QLabel(textFormat=Qt.TextFormat.PlainText)
-        Form(self).addWidget(row(self.slider, self.label))
+        self.value = Note()
+        Form(self).stack(row(self.slider, self.label), self.value)
         self.hide()
         self.slider.valueChanged.connect(self._slid)
         iface.currentLayerChanged.connect(self.follow)
@@ -67,6 +87,7 @@ class Stepper(QWidget):
                 self.slider.setRange(0, len(spec.steps) - 1)
                 self.slider.setValue(current_step(self.layer()))
             self.label.setText(spec.steps[self.slider.value()])
+            self.value.say(_in_numbers(self.layer(), spec))
 
     def _slid(self, step: int) -> None:
         if not (spec := spec_of(self.layer())):

@@ -131,6 +131,8 @@ def test_a_click_then_a_print_and_another_depth(panel, project, meteo):
     empty, layers = map_picture(), press_run(panel)
     assert (layers[0].width(), layers[0].height()) == (1, 1)
     assert map_picture() != empty
+    panel.results.stepper.slider.setValue(4)
+    assert panel.results.stepper.value.text() == f"Shown: {value_at(layers[0], *AMES, band=5):.1f} °C"
 
     panel.results.layout_button.click()
     close_designers()
