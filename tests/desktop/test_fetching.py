@@ -2,7 +2,7 @@
 
 import processing
 import pytest
-from driving import open_panel
+from driving import open_panel, pause
 from looking import module, polygon_layer, press, stored_login
 from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsSettings, QgsVectorLayer
 from qgis.utils import iface, reloadPlugin
@@ -41,6 +41,7 @@ def test_the_first_page_is_today_once_for_all_and_then_the_remembered_one(new_pa
 
 def test_the_first_page_fits_and_starts_from_what_there_is(new_panel, project, commands):
     panel = new_panel
+    pause(0.2)  # for the dock to take its size
     assert not panel.scroller.verticalScrollBar().isVisible()
     in_sight = {name for name, field in panel.page().fields.items() if field.widget.isVisible()}
     assert (in_sight, panel.sample_button.isVisible()) == ({"DEPTH", "CROP", "RECORD"}, True)
