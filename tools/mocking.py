@@ -21,12 +21,13 @@ def open_meteo(days_back: int) -> Iterator[Callable[[str], Any]]:
     command = [os.environ["SOILCAST_PYTHON"], str(_MOCK), f"{run}T00"]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=variables) as mock:
+        answers = map(json.loads, mock.stdout or ())
 
         def tell(line: str) -> Any:
             print(line, file=mock.stdin, flush=True)
-            return json.loads(mock.stdout.readline())
+            return next(answers)
 
-        with patch.dict(os.environ, json.loads(mock.stdout.readline())):
+        with patch.dict(os.environ, next(answers)):
             try:
                 yield tell
             finally:
