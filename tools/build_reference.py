@@ -11,7 +11,9 @@ _HEAD = """# Options
 Made from `plugin/jobs` by `make reference`. In [Python](python.md), `--issue-date` is `issue_date=`.
 
 Every command takes `--out DIR` for its results, and `--json` to report progress as lines of JSON.
-Every algorithm takes `FOLDER`. `AREA` has a twin `EXTENT`, and a backtest's `MODEL` a twin `OTHERS`.
+Every algorithm takes `FOLDER`. `AREA` has a twin `EXTENT`, and in `today` also `POINT`.
+A backtest's `MODEL` has a twin `OTHERS`. Those with a `SOURCE` take `LOGIN`,
+an authentication entry with the service's key or token.
 """
 
 

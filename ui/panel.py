@@ -260,7 +260,8 @@ class Panel(QgsDockWidget):
         if "TRAINED" in results:
             QgsApplication.processingRegistry().providerById("soilcast").refreshAlgorithms()
             lines.append(tr("The model is now in the model list."))
-        paragraphs = [" ".join(lines), "\n".join(run.get("findings", [])), *run["notes"]]
+        findings = run.get("findings", [])
+        paragraphs = [" ".join(lines), "\n".join(findings), *(n for n in run["notes"] if n not in findings)]
         self._say("\n\n".join(filter(None, paragraphs)))
 
     def shut_down(self) -> None:

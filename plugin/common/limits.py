@@ -14,6 +14,7 @@ MAX_CLIP_CELL_DAYS = 200_000_000
 MAX_DOWNLOAD_CELL_DAYS = 2 * 10**9
 MAX_FETCHED_CELLS = 5_000  # of 0.1°, for a forecast from today; Iowa has 1,600
 MAX_FETCHED_SPAN = 50_000  # the cells of their bounding box
+MAX_FETCHED_DEGREES = 45  # from west to east, as all its days are of one time zone
 MAX_RECORD_CELLS = 1_000
 MAX_TABLE_BYTES = 4 * 10**9
 MAX_STATION_DAYS = 300_000_000

@@ -5,6 +5,7 @@ import gc
 import io
 import json
 import os
+import re
 import signal
 import sys
 import warnings
@@ -55,7 +56,11 @@ def _parse(argv: Sequence[str]) -> dict[str, Any]:
             "--out", type=Path, required=not job.prints, metavar="DIR", help="Folder for the results."
         )
         command.add_argument("--json", action="store_true", help="Report progress as lines of JSON.")
-    return vars(parser.parse_args(argv))
+    words = list(argv)
+    for at in reversed(range(1, len(words))):  # or a western longitude would pass for a flag
+        if words[at - 1] == "--area" and re.match(r"-[\d.]", words[at]):
+            words[at - 1 : at + 1] = [f"--area={words[at]}"]
+    return vars(parser.parse_args(words))
 
 
 def _naming(argv: Sequence[str]) -> Naming:

@@ -187,8 +187,9 @@ def test_land_with_heights_and_without(server, opened, right):
     assert bucket.land(where).tolist() == expected
     assert bucket.state(LAND)
     right(bucket)
-    assert bucket.state(IFS) is None
-    assert np.isnan(bucket.hourly(IFS, [SOIL], FIELD, RECENT)).all()
+    found = bucket.hourly(IFS, [SOIL], where.some([0, 1, 2]), RECENT)[0, :, 0]
+    assert (found[:2] < 40).all()  # the sea and the lake are at 45 °C
+    assert np.isnan(found[2])
     server.hide(LAND)
     with pytest.raises(ServiceError, match="lacks ERA5-Land"):
         opened().land(where)

@@ -60,10 +60,13 @@ def test_a_raster_is_bridged_from_its_last_day_to_the_end_of_the_run(download, r
     data, area = download() / "era5.nc", "--area=-93.6,42.1,-93.4,42.2"
     out, alone = run("forecast", data, area, "--fetch-guidance"), run("forecast", data, area)
     record = read_run(out)
-    assert (record["issue_date"], record["as_of"], len(bands(out))) == ("2026-04-13", "2026-04-20", 21)
+    assert (record["issue_date"], record["as_of"], len(bands(out))) == ("2026-04-13", "2026-04-19", 20)
     came = true_days(morning, (-93.6, 42.2), "2026-04-14", 10)
     ours, unguided = (np.sqrt(np.mean((bands(each)[:10, 0, 0] - came) ** 2)) for each in (out, alone))
     assert ours < 0.6 * unguided
+    air = xr.load_dataset(out / "guidance.nc").t2m[-10:, 0].sel(longitude=-93.6, latitude=42.2)
+    usual = true_days(morning, (-93.6, 42.2), "2026-04-10", 10, model=IFS, variable=AIR)
+    np.testing.assert_allclose(air, usual, atol=0.01)  # in the download's local days
     morning.requests.clear()
     assert_same_forecast(out, run("forecast", data, area, "--guidance", out / "guidance.nc"))
     assert not morning.requests
@@ -93,9 +96,11 @@ def test_stations_each_get_their_own_local_days(run, csv, loggers, morning):
 
 
 def test_an_issue_date_gets_the_run_of_that_day_and_nothing_later(run, csv, loggers, morning, tmp_path):
-    asked = (csv(loggers[loggers.station == "iowa"]), "--fetch-guidance", "--issue-date", "2026-03-20")
+    loggers.loc[loggers.station == "southern", "lon"] = -30  # at sea, in a zone of its own
+    asked = (csv(loggers), "--fetch-guidance", "--issue-date", "2026-03-20")
     out, end = run("forecast", *asked), np.datetime64("2026-03-21T06")
     assert "as_of" not in read_run(out)
+    assert "No weather was fetched for southern" in notes(out)
     morning.alter("^data/", lambda values, at: values + 3 * (at > end))
     morning.alter("^data_run/", lambda values, at: values + 3 * (at[0] > end))
     assert_same_points(out, run("forecast", *asked, "--cache", tmp_path / "other"))

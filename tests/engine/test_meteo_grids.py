@@ -4,10 +4,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from loopback_meteo import models as mock
 from soilcast.plugin.engine.core.sphere import on_sphere
-from soilcast.plugin.engine.read.meteo.folders import periods
+from soilcast.plugin.engine.read.meteo.bucket.folders import periods
 from soilcast.plugin.engine.read.meteo.grids import MODELS
-from soilcast.plugin.engine.read.meteo.omfile import DamagedError
-from soilcast.plugin.engine.read.meteo.service import AIR, ERA5, IFS, IFS025, LAND, RAIN, SUN, Points
+from soilcast.plugin.engine.read.meteo.service import (
+    AIR,
+    ERA5,
+    IFS,
+    IFS025,
+    LAND,
+    RAIN,
+    SUN,
+    DamagedError,
+    Points,
+)
 from soilcast.plugin.engine.read.meteo.steps import checked, to_hours
 
 NAN = np.nan

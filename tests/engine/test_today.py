@@ -7,12 +7,17 @@ import pytest
 import rasterio
 import soilcast
 import xarray as xr
+from hypothesis import given
+from hypothesis import strategies as st
 from loopback_meteo import BOGOR_FILE, HAWAII_FILE, LAKE, PLACES, SEA, bogor_day
 from real_data import real
 from results import RASTERS, assert_same_forecast, bands, bounds, history, notes, true_days
 from shapely import MultiPolygon, Point, box
 from soilcast.plugin.common.errors import InputError
 from soilcast.plugin.common.manifest import read_run
+from soilcast.plugin.engine.read.meteo.cells import cells_of
+from soilcast.plugin.engine.read.rasters.order import cell_order
+from soilcast.plugin.engine.read.shapes import in_degrees, read_shapes
 
 IOWA = PLACES["iowa"]
 
@@ -108,14 +113,16 @@ def test_hawaiis_sea_is_empty_and_a_coastal_field_takes_the_nearest_land(today, 
         .stl1[0]
         .sel(latitude=slice(19.85, 19.55), longitude=slice(-155.25, -154.85))
     )
-    out = today((-155.2, 19.6, -154.9, 19.8))
+    beach = layer(beach=Point(-155.14, 19.8).buffer(0.002))
+    out = today(area := (-155.2, 19.6, -154.9, 19.8))
     np.testing.assert_array_equal(np.isfinite(bands(out)[0]), np.isfinite(real_soil))
     assert not real_soil.sel(latitude=19.8, longitude=-155.1, method="nearest").notnull()
-    coastal = today(layer(beach=Point(-155.14, 19.8).buffer(0.002)), "--crop", "maize")
+    coastal = today(beach, "--crop", "maize")
     nearest = history(out).stl1.sel(latitude=19.8, longitude=-155.2)
     np.testing.assert_allclose(history(coastal).stl1.squeeze(), nearest, atol=1e-4)
     assert "take the nearest land" in notes(coastal)
-    assert geopandas.read_file(coastal / "fields.gpkg").sowing.item() == "Already warm enough"
+    for each in (coastal, today(area, "--fields", beach, "--crop", "maize")):
+        assert geopandas.read_file(each / "fields.gpkg").sowing.item() == "Already warm enough"
 
 
 def test_a_lake_is_empty_and_the_open_sea_is_refused(today):
@@ -144,6 +151,8 @@ def test_across_0_and_180_degrees(today, morning, layer):
         ((-125, 25, -65, 50), (), r"spans 60\.1° × 25\.1°, which is 150,851 cells"),
         ((-100, 35, -90, 45), (), "has 10,201 cells"),
         ((-95, 40, -91, 44), ("--record",), "a track record takes 1,000"),
+        ((-93.4, 41.9, -93.6, 41.91), (), "Check that west comes before east"),
+        ((-93, 42, 10, 42.01), (), "at most 45° wide"),
         ((42, -93.5), (), "not on the globe"),
         ((500000, 4600000, 501000, 4601000), (), "not in degrees"),
         ((1, 2, 3), (), "nor longitude and latitude"),
@@ -156,6 +165,46 @@ def test_refusals_come_before_any_request(today, morning, area, options, words):
     with pytest.raises(InputError, match=words):
         today(area, *options)
     assert not morning.requests
+
+
+@given(
+    st.integers(-1799, 1799), st.integers(-600, 700), st.sampled_from([0, 0.05]), st.sampled_from([0, 0.05])
+)
+def test_a_point_on_an_edge_has_one_cell_which_its_grid_finds_again(lon, lat, east, north):
+    point = in_degrees(read_shapes((round(lon / 10 + east, 2), round(lat / 10 + north, 2))))
+    grid = cells_of(point).grid
+    assert grid.shape == (1, 1)
+    again = cell_order(grid.x, grid.y, grid.crs, None, "").grid
+    assert again.touched(point).all()
+    assert again.at(*point.total_bounds[:2]).all()
+
+
+def test_a_shape_is_turned_about_the_globe_only_whole():
+    def edges(*shapes):
+        return in_degrees(geopandas.GeoSeries(shapes, crs=4326)).total_bounds[::2].round(3).tolist()
+
+    assert edges(box(-180, -90, 180, 90)) == [-180, 180]
+    assert edges(box(-170, 0, 170, 1)) == [-170, 170]
+    assert edges(box(266, 0, 267, 1)) == [-94, -93]
+    assert edges(box(-179.9, 0, 179.9, 1)) == edges(Point(179.9, 0), Point(-179.9, 0)) == [179.9, 180.1]
+
+
+def test_areas_as_people_give_them(today, run, tmp_path, layer):
+    (sheet := tmp_path / "fields.csv").write_text("My fields\nName;Latitude;Longitude\n007;42,0;-93,5\n;;\n")
+    typed = run("today", "--area", "-93.5,42")
+    assert_same_forecast(typed, listed := today(sheet, "--crop", "maize"))
+    assert geopandas.read_file(listed / "fields.gpkg").Name.tolist() == ["007"]
+    with pytest.raises(InputError, match="holds no shapes"):
+        soilcast.today({"type": "Point", "coordinates": IOWA})
+    with pytest.raises(InputError, match="no place on the globe"):
+        soilcast.today(geopandas.GeoDataFrame(geometry=[Point(1, 1)], crs='LOCAL_CS["site",UNIT["metre",1]]'))
+
+
+def test_its_guidance_never_passes_for_observations(today, run):
+    out = today(IOWA)
+    assert_same_forecast(run("forecast", out), run("forecast", out / "history.nc"))
+    with pytest.raises(InputError, match="not observations"):
+        run("forecast", out / "guidance.nc")
 
 
 def test_the_next_morning_fetches_only_what_changed(today, morning, years):

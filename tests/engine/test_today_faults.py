@@ -92,8 +92,43 @@ def test_an_old_forecast_never_passes_for_the_past(today, morning):
         morning.freeze(model, 72)
     out = today(IOWA)
     assert read_run(out)["issue_date"] == "2026-04-16"
-    assert "4 days ago, and its first dates are past" in notes(out)
+    assert "from 2026-04-16. Its first 3 date(s) are past" in read_run(out)["findings"][0]
     assert len(bands(out)) == 19
+
+
+def test_a_day_that_every_model_lacks_moves_the_issue_date_back(today, morning):
+    for model in (IFS, IFS025):
+        morning.lose_day(model, "2026-04-19", SOILS[1])
+    assert read_run(today(IOWA))["issue_date"] == "2026-04-19"
+    out = today(IOWA, "--depth", 20)
+    assert (read_run(out)["issue_date"], len(bands(out))) == ("2026-04-17", 18)
+    assert np.isfinite(bands(out)).all()
+
+
+def test_with_no_reanalysis_the_doubt_is_large(today, morning):
+    for model in (LAND, ERA5):
+        morning.hide(model)
+    out = today(IOWA)
+    assert bands(out, "latest_error").item() == 2
+    assert "share no days" in notes(out)
+    assert "reanalysis_until" not in read_run(out)
+
+
+def test_ecmwfs_soil_after_the_issue_date_reaches_only_its_own_line(today, morning, tmp_path):
+    plain = today(IOWA)
+    morning.alter(f"{IFS}/soil", lambda values, at: values - 15 * (at > np.datetime64("2026-04-21")))
+    assert_same_forecast(plain, out := today(IOWA, "--cache", tmp_path / "other"))
+    assert (bands(plain, "ecmwf") - bands(out, "ecmwf"))[2].item() == pytest.approx(15, abs=0.01)
+
+
+def test_without_any_heights_the_coast_is_still_kept_from_the_sea(today, morning):
+    morning.fail(404, match="HSURF")
+    out = today((-92.4, 42.5, -92.2, 42.51))
+    assert np.isfinite(bands(out)[0, 0]).tolist() == [True, True, False]
+    for column, lon in enumerate((-92.4, -92.3)):
+        np.testing.assert_allclose(
+            bands(out, "ecmwf")[:2, 0, column], true_days(morning, (lon, 42.5), "2026-04-20", 2), atol=2
+        )
 
 
 def test_a_run_that_comes_during_the_read_is_taken_whole(today, morning, tmp_path):
@@ -163,10 +198,14 @@ def test_offline_it_gives_the_last_forecast_and_its_age(today, morning, monkeypa
     morning.fail("portal") if portal else monkeypatch.setenv("SOILCAST_BUCKET", "http://127.0.0.1:1")
     out = today(IOWA, "--crop", "maize")
     assert "last forecast, from 2026-04-19. Its weather is 3 days old" in notes(out)
-    assert "offline" in read_run(out)["title"]
+    assert "Offline" in read_run(out)["title"]
     np.testing.assert_array_equal(bands(out), bands(last))
     with pytest.raises(ChoiceError):
         today(IOWA, "--depth", 100)
+    monkeypatch.setattr(forecasters, "now", lambda: np.datetime64("2026-05-23T11"))
+    edges = today((-93.55, 41.95, -93.45, 42.05))  # the same cell
+    assert "do not sow by it" in read_run(edges)["findings"][0]
+    np.testing.assert_array_equal(bands(edges), bands(last))
 
 
 def test_cancel_ends_a_stalled_read_and_leaves_nothing(tmp_path):

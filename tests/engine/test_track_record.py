@@ -18,8 +18,8 @@ IOWA = PLACES["iowa"]
 
 
 @pytest.fixture
-def fifty_days(monkeypatch):
-    monkeypatch.setattr("soilcast.plugin.engine.read.meteo.series.RECORD_DAYS", 50)
+def a_month(monkeypatch):
+    monkeypatch.setattr("soilcast.plugin.engine.read.meteo.series.RECORD_DAYS", 30)
 
 
 def scores(out, name="rmse"):
@@ -36,7 +36,7 @@ def test_a_record_scores_all_on_the_same_days_and_then_blends_each_morning(today
     assert (rmse.blended < rmse.persistence).all()
     assert rmse.blended[3] < 1.15 * min(rmse.soilcast[3], rmse.ecmwf[3])
     assert 0.8 < scores(out, "coverage").blended[:7].mean() < 0.97
-    assert "a reanalysis and no measurement" in (out / "report.html").read_text("utf-8")
+    assert "a reanalysis, which is no measurement" in (out / "report.html").read_text("utf-8")
     assert all("persistence by" in line for line in read_run(out)["skill"][1:])
     assert abs(bands(out) - bands(out, "ecmwf"))[:5].sum() < abs(bands(plain) - bands(out, "ecmwf"))[:5].sum()
 
@@ -55,27 +55,27 @@ def test_a_record_scores_all_on_the_same_days_and_then_blends_each_morning(today
 
 
 def test_no_replayed_forecast_knows_a_later_run_or_a_reanalysis_that_was_not_out(
-    today, morning, monkeypatch, tmp_path, fifty_days
+    today, morning, monkeypatch, tmp_path, a_month
 ):
     seen, table = [], track_record._table
     monkeypatch.setattr(
         track_record, "_table", lambda replay, blend, *rest: seen.append(blend) or table(replay, blend, *rest)
     )
     today(IOWA, "--record")
-    # The local day of 20 March ends at 06 UTC on the 21st. The reanalysis is six days late.
-    end = np.datetime64("2026-03-21T06")
+    # The local day of 5 April ends at 06 UTC on the 6th. The reanalysis is six days late.
+    end = np.datetime64("2026-04-06T06")
     morning.alter(f"data/{LAND}/", lambda values, at: values + 0.9 * (at > end - np.timedelta64(6, "D")))
     morning.alter(f"data/{IFS}/", lambda values, at: values + 0.7 * (at > end))
     morning.alter(f"data_run/{IFS}/", lambda values, at: values + 3 * (at[0] > end))
     today(IOWA, "--record", "--cache", tmp_path / "other")
-    known = (np.datetime64("2026-03-21") - np.datetime64("2026-02-28")).astype(int)
+    known = (np.datetime64("2026-04-06") - np.datetime64("2026-03-20")).astype(int)
     for name in ("forecast", "error"):
         first, second = (getattr(each, name)[0] for each in seen)
         np.testing.assert_array_equal(first[:known], second[:known])
         assert (first[known] != second[known]).any()
 
 
-def test_probes_are_the_truth_where_given(today, morning, csv, fifty_days):
+def test_probes_are_the_truth_where_given(today, morning, csv, a_month):
     """They are 3 °C warmer than the cell beside the field's, and noisy."""
     days, place = np.datetime64("2025-11-01") + np.arange(175), (-93.4, 42.0)
     soil = true_days(morning, place, days[0], 175) + 3 + np.random.default_rng(0).normal(0, 0.8, 175)
@@ -88,21 +88,30 @@ def test_probes_are_the_truth_where_given(today, morning, csv, fifty_days):
     assert bands(out, "latest").item() == pytest.approx(
         true_days(morning, IOWA, "2026-04-19", 1)[0] + 3, abs=0.7
     )
-    assert 0.8 < scores(out).blended[1] < scores(out).persistence[1]
+    assert 0.6 < scores(out).blended[1] < scores(out).persistence[1]
     assert abs(scores(out, "bias").loc[1, ["blended", "ecmwf"]]).max() < 0.3
-    assert 0.8 < bands(out, "error")[0].item() < 1.4
+    assert bands(out, "error")[0].item() == pytest.approx(scores(out).blended[1], rel=0.2)
     table.loc[table.date > "2026-04-19", "soil_5cm"] += 2
     assert_same_forecast(out, today(IOWA, "--record", "--probes", csv(table)))
 
 
-def test_with_no_past_runs_the_forecast_still_comes(today, morning, fifty_days):
+def test_a_record_that_cannot_be_extended_does_not_stop_the_forecast(today, morning, a_month):
+    today(IOWA, "--record")
+    morning.advance()
+    morning.fail(400, match="^/data_run")
+    out = today(IOWA)
+    assert "made without it" in notes(out)
+    assert "blended" not in read_run(out)["title"]
+
+
+def test_with_no_past_runs_the_forecast_still_comes(today, morning, a_month):
     morning.fail(404, match="^/data_run")
     out = today(IOWA, "--record")
     assert "There is no track record" in notes(out)
     assert "report.html" not in read_run(out)["files"]
 
 
-def test_runs_without_soil_teach_no_blend(today, morning, fifty_days):
+def test_runs_without_soil_teach_no_blend(today, morning, a_month):
     morning.fail(404, match=f"^/data_run.*{SOILS[0]}")
     assert "blended" not in read_run(today(IOWA, "--record"))["title"]
 

@@ -14,6 +14,7 @@ from .window import Window
 
 WGS84 = CRS.from_epsg(4326)
 METRES_PER_DEGREE = 111_000
+_PLACES = 8  # decimals of a cell, so that a point on an edge falls the same way whatever the corner
 _NO_VALUE = np.int32(1 - 2**31)  # as NetCDF marks it; of a CRS only the attributes count
 _AXES = {
     "latitude": {"units": "degrees_north", "standard_name": "latitude"},
@@ -92,13 +93,13 @@ class Grid:
     def position(self, lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Rows and columns of points, as fractions counted from the north-west corner."""
         if self.crs.is_geographic:
-            return (self.north - lat) / self.dy, (lon - self.west) % 360 / self.dx
+            return (self.north - lat) / self.dy, np.round(lon - self.west, 12) % 360 / self.dx
         x, y = (np.reshape(v, lon.shape) for v in warp.transform(WGS84, self.crs, lon.ravel(), lat.ravel()))
         return (self.north - y) / self.dy, (x - self.west) / self.dx
 
     def cells_at(self, lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Which points lie on the grid, and the rows and columns of those."""
-        rows, columns = np.floor(self.position(lon, lat))
+        rows, columns = np.floor(np.round(self.position(lon, lat), _PLACES))
         on_grid = (rows >= 0) & (rows < self.shape[0]) & (columns >= 0) & (columns < self.shape[1])
         return on_grid, rows[on_grid].astype(int), columns[on_grid].astype(int)
 
@@ -127,7 +128,9 @@ class Grid:
         import shapely
 
         corner, size = (self.west - turn, self.north), (self.dx, -self.dy)
-        in_cells = shapely.make_valid(shapely.transform(shape, lambda xy: (xy - corner) / size))
+        in_cells = shapely.make_valid(
+            shapely.transform(shape, lambda xy: ((xy - corner) / size).round(_PLACES))
+        )
         left, top, right, bottom = np.floor(np.nan_to_num(in_cells.bounds, nan=-1).clip(-1, 1e9)).astype(int)
         down = np.arange(max(top, 0), min(bottom + 1, self.shape[0]))
         across = np.arange(max(left, 0), min(right + 1, self.shape[1]))

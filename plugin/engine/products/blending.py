@@ -44,7 +44,7 @@ class Lessons(NamedTuple):
     def of(cls, own: Prediction, peer: np.ndarray, truth: np.ndarray, unseen: np.ndarray) -> "Lessons":
         """`unseen` is the error that the truth shares with the forecast, by site."""
         miss = (truth - own.forecast) / own.error
-        apart = _apart(own.forecast, peer) / own.error + 0 * miss
+        apart = np.where(np.isnan(miss), np.nan, _apart(own.forecast, peer) / own.error)
         terms = (apart**2, apart * miss, miss**2 + (unseen[:, None, None] / own.error) ** 2)
         return cls(*(np.nanmean(values, axis=0) for values in terms))
 

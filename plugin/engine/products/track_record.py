@@ -21,6 +21,7 @@ from .scores import Sums, scores
 from .soil import open_soil
 
 REANALYSIS, PROBES = "reanalysis", "probes"
+TRUTHS = {REANALYSIS: "a reanalysis, which is no measurement", PROBES: "your probes"}
 _LEADS = np.arange(1, MAX_LEADS + 1)
 _COLUMNS = ("n", "rmse", "persistence_rmse", "skill", "mae", "bias", "coverage")
 
@@ -31,6 +32,19 @@ class TrackRecord:
     blend: Blend
     truth: str
     issues: np.ndarray
+
+    @property
+    def findings(self) -> list[str]:
+        rmse, lines = self.scores.pivot(index="lead", columns="model", values="rmse"), []
+        own = self.scores.model.unique()[1]
+        for lead, row in rmse[rmse.index.isin([1, 3, 5, 10])].iterrows():
+            usual = f"; climatology by {row.climatology:.2f}" if "climatology" in row.dropna() else ""
+            lines.append(
+                f"Day {lead}: the blend missed by {row.blended:.2f} °C (RMSE); ours alone by {row[own]:.2f}; "
+                f"ECMWF's by {row.ecmwf:.2f}; persistence by {row.persistence:.2f}{usual}."
+            )
+        since = f"{len(self.issues)} forecasts since {self.issues[0]}"
+        return [f"Track record of {since}, against {TRUTHS[self.truth]}:", *lines]
 
 
 class _Replay(NamedTuple):

@@ -10,7 +10,7 @@ from ...common.limits import MAX_DOWNLOAD_CELL_DAYS
 from ...jobs.data import Download
 from ..core.calendar import day_or, day_range
 from ..core.workspace import Workspace, require_space
-from .shapes import read_shapes
+from .shapes import in_degrees, read_shapes
 
 FIRST_DAYS = {"era5": "1940-01-01", "era5-land": "1950-01-02"}
 CELLS_A_DEGREE = {"era5": 4, "era5-land": 10}
@@ -18,9 +18,7 @@ CELLS_A_DEGREE = {"era5": 4, "era5-land": 10}
 
 def box_of(area: Any, margin: float) -> list[int]:
     """North, west, south, east in whole degrees, so that a field's neighbours share its cache."""
-    west, south, east, north = read_shapes(area).to_crs(4326).total_bounds
-    if not (np.isfinite([west, east]).all() and -90 <= south <= north <= 90):
-        raise InputError("The area is not on the globe. Check its CRS, and the order west,south,east,north.")
+    west, south, east, north = in_degrees(read_shapes(area)).total_bounds
     west, east = math.floor(west - margin), math.floor(east + margin) + 1
     west, east = (-180, 180) if east - west >= 360 else (west, east)
     return [min(math.floor(north + margin) + 1, 90), west, max(math.floor(south - margin), -90), east]

@@ -35,7 +35,6 @@ from .tables.stations import StationTables
 _APART, _FAR_APART = 12, 18  # °C from the last week to the coming days: °F may explain, and only it does
 _SAME = 0.05  # °C
 _SHARED_DAYS = 30  # before an issue date, on which guidance is compared with the input's own air
-_PAST_A_RUN = 3  # days by which a forecast from today may pass the last whole one of ECMWF's run
 
 Reader = Callable[..., Found]  # takes the unit to try where the guidance gives none, and `log`
 
@@ -153,15 +152,6 @@ def _note_cover(guidance: Guidance, issues: np.ndarray, leads: int, log: Log) ->
     starts, stops = (np.bincount(ends[used], minlength=len(issues) + 1) for ends in (first, stop))
     if (guided := int((np.cumsum(starts - stops) > 0).sum())) < len(issues):
         log.note(f"The guidance serves {guided:,} of {len(issues):,} issue dates. The others have none.")
-    if (
-        guidance.credit
-        and len(issues) == 1
-        and runs is not None
-        and 0 <= (runs[-1] - issues[0]).astype(int) <= 1
-    ):
-        leads -= _PAST_A_RUN
-        if len(np.unique(dates[used])) >= leads:
-            return  # as on every morning
     if len(issues) == 1 and len(covered := np.unique(dates[used])) < leads:
         log.note(
             f"The guidance covers {len(covered)} day(s), from {covered[0]} to {covered[-1]}. After them "

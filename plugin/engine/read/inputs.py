@@ -23,7 +23,7 @@ from ..core.workspace import Workspace
 from .estimates import estimates_for_folders, grid_errors, recorded_depth, station_errors
 from .guidance import read_guidance
 from .memory import are_grids, source_name, station_data
-from .rasters.files import Variables, named_variable, open_variables
+from .rasters.files import Variables, named_variable, open_variables, without_fetched_runs
 from .rasters.source import GridSource, forecastable
 from .rasters.weather import RasterWeather
 from .shapes import read_features, read_shapes
@@ -66,7 +66,7 @@ class Inputs:
 
     @cached_property
     def _variables(self) -> Variables:
-        return open_variables(self._sources, self.workspace)
+        return without_fetched_runs(open_variables(self._sources, self.workspace))
 
     @cached_property
     def _tables(self) -> StationTables:
@@ -199,7 +199,8 @@ class Inputs:
         if getattr(job, "fetch_guidance", False):
             from .meteo.ahead import fetch_guidance
 
-            self.fetched = fetch_guidance(job, opened, issues[-1], self.log.part(0, 0.03))
+            zone = next(iter(self._variables.values()))[0].zone if self._gridded else None
+            self.fetched = fetch_guidance(job, opened, issues[-1], zone, self.log.part(0, 0.03))
             job = replace(job, guidance=(self.fetched,))
         return read_guidance(job, opened, issues, self.workspace, self.log)
 

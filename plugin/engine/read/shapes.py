@@ -1,13 +1,19 @@
 """Vector layers and areas."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError, hint
+from ..core.progress import Log
 from ..core.workspace import openable, readable
 from .memory import source_name
+
+_SHEETS = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
+_WIDEST_FIELD = 5  # degrees
 
 
 def read_vector(path: str) -> Any:
@@ -31,14 +37,50 @@ def read_features(source: Any) -> Any:
     """A GeoDataFrame that has a CRS, from a file, a GeoDataFrame, a GeoSeries or a shape in degrees."""
     import geopandas
 
-    features = read_vector(source) if isinstance(source, str) else source
+    if isinstance(source, str) and Path(source).suffix.lower() in _SHEETS:
+        features = _in_a_sheet(source)
+    else:
+        features = read_vector(source) if isinstance(source, str) else source
     if not isinstance(features, pd.DataFrame):
-        features = geopandas.GeoDataFrame(geometry=geopandas.GeoSeries(features))
-    if not isinstance(features, geopandas.GeoDataFrame) or features.geometry.isna().all():
+        try:
+            features = geopandas.GeoDataFrame(geometry=geopandas.GeoSeries(features))
+        except TypeError:
+            raise InputError(
+                f"A {type(source).__name__} holds no shapes. Give a layer, or shapely's."
+            ) from None
+    if (
+        not isinstance(features, geopandas.GeoDataFrame)
+        or (features.geometry.isna() | features.is_empty).all()
+    ):
         raise InputError(
             f"{source_name(source)} has no shapes. Pick a layer that has some, or clear the selection."
         )
+    if features.crs and features.crs.is_engineering:
+        raise InputError(f"The CRS of {source_name(source)} has no place on the globe. Assign its true CRS.")
     return features if features.crs else features.set_crs(4326)
+
+
+def _in_a_sheet(path: str) -> Any:
+    """Shapes that GDAL finds there, or else a point for each row's longitude and latitude."""
+    import geopandas
+
+    from .tables.corrections import Corrections  # late, as the tables read layers through this module
+    from .tables.gathering import read_columns
+    from .tables.places import coordinates
+
+    with suppress(InputError):
+        if isinstance(found := read_vector(path), geopandas.GeoDataFrame):
+            return found
+    for columns, _ in read_columns([path], Corrections.parse((), None, None), Log()):
+        if {"lon", "lat"} <= columns.roles.keys():
+            lon, lat = coordinates(columns)
+            points = geopandas.GeoDataFrame(
+                columns.table.frame, geometry=geopandas.points_from_xy(lon, lat), crs=4326
+            )
+            return points[np.isfinite(lon + lat)].reset_index(drop=True)
+    raise InputError(
+        f"{source_name(path)} has no shapes, and no columns of longitude and latitude. Add them."
+    )
 
 
 def numbers_of(area: Any) -> list[float] | None:
@@ -47,7 +89,10 @@ def numbers_of(area: Any) -> list[float] | None:
         numbers = list(map(float, area.split(",") if isinstance(area, str) else area))
     except (ValueError, TypeError):
         numbers = []
-    if len(numbers) not in (2, 4) and (isinstance(area, list | tuple) or (numbers and isinstance(area, str))):
+    listed = isinstance(area, list | tuple) and not (
+        area and all(hasattr(each, "geom_type") for each in area)
+    )
+    if len(numbers) not in (2, 4) and (listed or (numbers and isinstance(area, str))):
         raise InputError(
             f"{area} is not west, south, east and north, nor longitude and latitude{hint('area')}."
         )
@@ -68,3 +113,31 @@ def read_shapes(area: Any) -> Any:
         )
     box = shapely.box(west, south, east + (360 if east < west else 0), north)
     return geopandas.GeoSeries([shapely.segmentize(box, 0.5) if box.area else box.convex_hull], crs=4326)
+
+
+def in_degrees(shapes: Any) -> Any:
+    """A GeoSeries whose longitudes go on past 180° where it lies across it."""
+    import shapely
+
+    shapes = shapes[~(shapes.isna() | shapes.is_empty)].to_crs(4326)
+    lon, lat = shapely.get_coordinates(shapes.array).T
+    if not ((np.abs(lon) <= 540).all() and (np.abs(lat) <= 90).all()):
+        raise InputError(
+            "The area is not on the globe. Check its CRS, and that longitudes come first, as in "
+            "west,south,east,north."
+        )
+
+    def turned(start: int) -> np.ndarray:
+        return shapely.transform(shapes.array, lambda xy: xy - np.outer((xy[:, 0] - start) // 360, (360, 0)))
+
+    def widths(some: Any) -> np.ndarray:
+        return np.diff(shapely.bounds(shapely.get_parts(some))[:, ::2])[:, 0]
+
+    # A turn must tear no part, though it may mend a field whose corners lie on both sides of 180°.
+    before, best = widths(shapes.array), shapes.array
+    for each in map(turned, (0, -180)):
+        mended = (before < 360) & (before > 360 - _WIDEST_FIELD) & (widths(each) < _WIDEST_FIELD)
+        span, least = (np.ptp(shapely.get_coordinates(some)[:, 0]) for some in (each, best))
+        if (np.isclose(widths(each), before, equal_nan=True) | mended).all() and span <= least + 1e-6:
+            best = each
+    return type(shapes)(best, index=shapes.index, crs=4326)

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from ..products.today import TRUTHS, TodayResult
-from ..products.track_record import PROBES, TrackRecord
+from ..products.today import TodayResult
+from ..products.track_record import PROBES, TRUTHS, TrackRecord
 from .output import Output
 from .report import Report
 

@@ -1,11 +1,11 @@
 """All that a forecast from today reads for an area: fetched, or with no network, as it was last."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from ....common.errors import InputError, hint
+from ....common.errors import ChoiceError, InputError, hint
 from ....common.limits import MAX_RECORD_CELLS
 from ....common.quantities import ERA5_LEVELS
 from ....jobs.today import Today
@@ -31,6 +31,17 @@ class Fetched(NamedTuple):
         """Days by which its issue date is before yesterday."""
         return int((self.today - 1 - self.series.days[-1]).astype(int))
 
+    @property
+    def warning(self) -> str:
+        """Where it is not this morning's."""
+        issue, past = self.series.days[-1], f" Its first {self.age} date(s) are past." if self.age > 0 else ""
+        if self.series.forecaster.reach(self.cells.zone) < self.today:
+            past = " Its dates are past: do not sow by it."
+        if self.offline:
+            age = self.series.forecaster.age
+            return f"Offline: this is the last forecast, from {issue}. Its weather is {age} old.{past}"
+        return past and f"ECMWF's newest data is late, so this forecast is from {issue}.{past}"
+
 
 def layers_for(depth: float | None) -> Sequence[str]:
     """From the top, to the first whose middle is below it."""
@@ -40,40 +51,38 @@ def layers_for(depth: float | None) -> Sequence[str]:
 
 def fetch_area(job: Today, shapes: Any, log: Log) -> Fetched:
     """`shapes` are `in_degrees`."""
-    cells, layers = cells_of(shapes), layers_for(job.depth)
+    cells = cells_of(shapes)
     if job.record and len(cells.at) > MAX_RECORD_CELLS:
         raise InputError(
             f"The area has {len(cells.at):,} cells of 0.1°, and a track record takes {MAX_RECORD_CELLS:,}. "
             f"Choose a smaller area, or leave the record out{hint('record')}."
         )
-    today = today_in(cells.zone)
+    if found := _fetched(job, cells, shapes, log, extend=True):
+        return found
+    log.note("The track record could not be brought up to date, so this forecast is made without it.")
+    return cast("Fetched", _fetched(job, cells, shapes, log, extend=False))
+
+
+def _fetched(job: Today, cells: Cells, shapes: Any, log: Log, *, extend: bool) -> Fetched | None:
+    """None if it failed while it was to `extend` a record that this run did not ask for."""
+    layers, today = layers_for(job.depth), today_in(cells.zone)
     with connected(job.source, job.cache, log) as (service, store):
         kept = Kept(store, cells)
+        unasked = extend and not job.record and kept.has_record(job.source)
         try:
             land, sites = on_land(service, cells, shapes, log)
-            series = fetch_series(
-                service, sites, layers, log, record=job.record or kept.has_record(job.source)
-            )
+            series = fetch_series(service, sites, layers, log, record=job.record or unasked)
         except OfflineError as error:
             if not (last := kept.last(layers)):
                 raise
-            found = Fetched(*last, today, offline=True)
-            log.note(
-                f"Offline: this is the last forecast, from {found.series.days[-1]}. Its weather is "
-                f"{found.series.forecaster.age} old. {error.args[0]}"
-            )
-            return found
-        if series.forecaster.reach(cells.zone) < today:
-            raise ServiceError(
-                f"The newest forecast in {service.title} is stale ({series.forecaster.text}), and all its "
-                "days are past. Try again later."
-            )
+            log.note(error.args[0])
+            return Fetched(*last, today, offline=True)
+        except (ServiceError, ChoiceError):  # the second is the free API's limit
+            if unasked:
+                return None
+            raise
+        series.forecaster.require_current(service, cells.zone)
         kept.keep(layers, land, series)
         if job.record:
             kept.keep_record(job.source)
-    if (found := Fetched(land, series, today)).age > 0:
-        log.note(
-            f"ECMWF's newest run in {service.title} is late, so this forecast is from {series.days[-1]}, "
-            f"{found.age + 1} days ago, and its first dates are past."
-        )
-    return found
+    return Fetched(land, series, today)

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....common.errors import InputError, hint
-from ....common.limits import MAX_FETCHED_CELLS, MAX_FETCHED_SPAN
+from ....common.limits import MAX_FETCHED_CELLS, MAX_FETCHED_DEGREES, MAX_FETCHED_SPAN
 from ...core.grid import WGS84, Grid
 from ...core.progress import Log
 from ...core.sphere import on_sphere
+from ...core.window import Area
 from .days import Sites, zone_of
 from .service import Points, Service
 
@@ -36,24 +37,6 @@ class Cells(NamedTuple):
         return hashlib.sha256(np.round(np.array(self.points) / DEGREES).astype(np.int32).data).hexdigest()
 
 
-def in_degrees(shapes: Any) -> Any:
-    """A GeoSeries whose longitudes go on past 180° where it lies across it."""
-    import shapely
-
-    shapes = shapes[~shapes.is_empty].to_crs(4326)
-    lon, lat = shapely.get_coordinates(shapes.to_numpy()).T
-    if not (len(lon) and (np.abs(lon) <= 540).all() and (np.abs(lat) <= 90).all()):
-        raise InputError(
-            "The area is not on the globe. Check its CRS, and that longitudes come first, as in "
-            "west,south,east,north."
-        )
-    start = min((-180, 0), key=lambda start: np.ptp((lon - start) % 360).round(6))
-    turned = shapely.transform(
-        shapes.to_numpy(), lambda xy: xy - np.outer((xy[:, 0] - start) // 360, (360, 0))
-    )
-    return type(shapes)(turned, index=shapes.index, crs=4326)
-
-
 def lattice(bounds: Any, degrees: float) -> Grid:
     """The cells, centred on multiples of their size, that hold west, south, east and north."""
     west, south, east, north = np.floor(np.array(bounds) / degrees + 0.5).astype(int).tolist()
@@ -62,21 +45,27 @@ def lattice(bounds: Any, degrees: float) -> Grid:
 
 
 def cells_of(shapes: Any) -> Cells:
-    """`shapes` are `in_degrees`."""
-    grid = lattice(shapes.total_bounds, DEGREES)
-    span, size = "{1:.3g}° × {0:.3g}°".format(*np.multiply(grid.shape, DEGREES)), int(np.prod(grid.shape))
-    if size > MAX_FETCHED_SPAN:
+    """`shapes` are `in_degrees`. The grid is the smallest that holds the cells, so that they name it."""
+    rows, columns = lattice(shapes.total_bounds, DEGREES).shape
+    span, advice = (
+        f"{columns * DEGREES:.4g}° × {rows * DEGREES:.4g}°",
+        f"Zoom in, or take it in parts{hint('area')}.",
+    )
+    if rows * columns > MAX_FETCHED_SPAN or columns * DEGREES > MAX_FETCHED_DEGREES:
+        order = "Check that west comes before east. " if columns * DEGREES > 180 else ""
         raise InputError(
-            f"The area spans {span}, which is {size:,} cells of 0.1°. The limit is {MAX_FETCHED_CELLS:,} "
-            f"cells, within a span of {MAX_FETCHED_SPAN:,}. Zoom in, or take it in parts{hint('area')}."
+            f"The area spans {span}, which is {rows * columns:,} cells of 0.1°. The limit is "
+            f"{MAX_FETCHED_CELLS:,} cells, in a box of {MAX_FETCHED_SPAN:,} that is at most "
+            f"{MAX_FETCHED_DEGREES}° wide. {order}{advice}"
         )
-    at = np.flatnonzero(grid.touched(shapes))
-    if len(at) > MAX_FETCHED_CELLS:
+    # A point on a cell's edge may belong to the next one.
+    around = lattice(shapes.total_bounds + DEGREES * np.array([-1, -1, 1, 1]), DEGREES)
+    area = Area.of(around.touched(shapes), f"The area has no size. Check its shapes{hint('area')}.")
+    if (count := area.inside.sum()) > MAX_FETCHED_CELLS:
         raise InputError(
-            f"The area has {len(at):,} cells of 0.1° in {span}; the limit is {MAX_FETCHED_CELLS:,}. Zoom in, "
-            f"or take it in parts{hint('area')}."
+            f"The area has {count:,} cells of 0.1° in {span}; the limit is {MAX_FETCHED_CELLS:,}. {advice}"
         )
-    return Cells(grid, at)
+    return Cells(around.part(area.window), np.flatnonzero(area.inside))
 
 
 def _nearest_land(service: Service, fields: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -105,8 +94,9 @@ def on_land(service: Service, cells: Cells, shapes: Any, log: Log) -> tuple[Cell
         nearest, away = _nearest_land(
             service, shapely.get_coordinates(shapely.centroid(shapes.iloc[wet].array))
         )
-        for n in np.argsort(-away)[np.isinf(away).sum() :]:  # the field nearest to land has the last word
-            taken[touched[wet[n]]], land[touched[wet[n]]] = nearest[n], True
+        for n in np.argsort(-away):  # the field nearest to land has the last word
+            if np.isfinite(away[n]):
+                taken[touched[wet[n]]], land[touched[wet[n]]] = nearest[n], True
         if len(found := away[np.isfinite(away)]):
             log.note(
                 f"{len(found):,} field(s) or point(s) lie in a cell that is mostly water, and take the "

@@ -8,7 +8,7 @@ import xarray as xr
 from ....common.quantities import AIR, ERA5_LEVELS, LAND_MASK, describe
 from ....common.services import CREDIT
 from ...core.weather import WEATHER
-from ..rasters.cf import CREDITED, DOUBTS, PEERS
+from ..rasters.cf import CREDITED, DOUBTS, PEERS, ZONE
 from .cells import Cells
 from .days import Daily
 
@@ -49,7 +49,7 @@ def _dataset(
     grid = cells.grid
     data = {name: ((*axes, *grid.axes), _on_grid(cells, v), facts) for name, (v, facts) in variables.items()}
     coords = {name: grid.coords[name] for name in grid.axes}
-    return xr.Dataset(data, axes | coords, {CREDITED: CREDIT, "comment": f"Days are of UTC{zone:+d}."})
+    return xr.Dataset(data, axes | coords, {CREDITED: CREDIT, ZONE: zone})
 
 
 def history_data(cells: Cells, days: np.ndarray, values: Daily, doubts: Daily) -> xr.Dataset:

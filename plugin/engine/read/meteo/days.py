@@ -17,7 +17,7 @@ _MADE: dict[str, tuple[str, Any, float]] = {
 }
 _MADE |= {"tmean": (AIR, np.mean, 1), "tmax": (AIR, np.max, 1), "tmin": (AIR, np.min, 1)}
 _MADE |= {"rs": (SUN, np.sum, 0.0036), "precip": (RAIN, np.sum, 1), "snow": (SNOW, np.mean, 100)}
-_LEAP = dict.fromkeys(SOILS, 10) | {AIR: 25}  # °C in an hour; more than where one run meets another
+_LEAP = dict.fromkeys(SOILS, 10) | {AIR: 25}  # °C in an hour
 _STRIP_VALUES, _AT_ONCE = 25_000_000, 4
 _AT_ONCE_RUNS = 16
 
@@ -46,6 +46,7 @@ class Ask(NamedTuple):
     names: Sequence[str]
     days: np.ndarray
     run: np.datetime64 | None = None  # a past one, in place of the stitched series
+    forecast_from: np.datetime64 | None = None  # where the stitched series stops being the past
 
 
 def variables_of(names: Sequence[str]) -> list[str]:
@@ -89,7 +90,10 @@ def _read(service: Service, ask: Ask, sites: Sites) -> Daily:
         first, hourly = ask.run, service.run(ask.model, variables, sites.points, ask.run)
     found = dict(zip(variables, hourly, strict=True))
     for variable, values in found.items():
-        _check_continuity(ask.model, variable, values, first)
+        # Two runs meet in a forecast, and their soil may be far apart.
+        end = (ask.run or ask.forecast_from) if variable in SOILS else None
+        past = values if end is None else values[:, : max(int((end - first).astype(int)), 0)]
+        _check_continuity(ask.model, variable, past, first)
     return {name: local_days(name, found[_MADE[name][0]], first, sites.zone, ask.days) for name in ask.names}
 
 

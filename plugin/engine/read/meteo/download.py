@@ -12,7 +12,7 @@ from ...core.scratch import Cube
 from ...core.window import Window
 from ...core.workspace import Workspace
 from ..extent import CELLS_A_DEGREE, box_of, checked_size, days_of
-from ..rasters.cf import CREDITED
+from ..rasters.cf import CREDITED, ZONE
 from .cells import Cells, lattice
 from .days import Ask, Sites, local_day, read_days
 from .opening import connected
@@ -57,7 +57,7 @@ def fetch_reanalysis(job: Download, workspace: Workspace, log: Log) -> tuple[xr.
     data = xr.Dataset(
         {LAND_MASK: (tuple(grid.axes), land.reshape(grid.shape).astype(np.float32), {"units": "1"})},
         {"valid_time": days.astype("datetime64[ns]")} | {name: grid.coords[name] for name in grid.axes},
-        {CREDITED: CREDIT, "comment": f"Days are of UTC{cells.zone:+d}."},
+        {CREDITED: CREDIT, ZONE: cells.zone},
     )
     for name, key in names.items():
         facts = {"units": "K", "long_name": describe(key).title, "cell_methods": "valid_time: mean"}

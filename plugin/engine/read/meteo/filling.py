@@ -7,7 +7,7 @@ import numpy as np
 from ....common.quantities import ERA5_LEVELS
 from .days import Ask, Daily
 from .joining import Join
-from .service import TITLES, ServiceError
+from .service import ERA5, TITLES, ServiceError
 
 SHARED_DAYS = 45  # before a gap, that show the offset
 # Rain, sun and snow have no steady offset: one would leave snow lying after the thaw.
@@ -31,8 +31,8 @@ class Filling:
         return ~known.all(axis=1) & np.maximum.accumulate(known.any(axis=1) | ~known.any())
 
     def last_day(self, name: str) -> np.datetime64:
-        """The first, if there are no values."""
-        return self.days[np.flatnonzero(np.isfinite(self.values[name]).any(axis=1)).max(initial=0)]
+        """The day before the first, if there are no values."""
+        return self.days[0] + np.flatnonzero(np.isfinite(self.values[name]).any(axis=1)).max(initial=-1)
 
     def ask_for(self, model: str, names: list[str], until: np.datetime64) -> Ask | None:
         """What another model would have to give for the gaps up to a day."""
@@ -47,7 +47,9 @@ class Filling:
         span, at = np.searchsorted(self.days, ask.days), np.arange(len(ask.days))
         filled = np.zeros(len(span), bool)
         for name, values in other.items():
-            own, alone = self.values[name][span], ~np.isfinite(self.values[name]).any(axis=0)
+            own = self.values[name][span]
+            # One reanalysis is as good a history as another.
+            alone = ~np.isfinite(self.values[name]).any(axis=0) & (ask.model == ERA5)
             taken = np.isnan(own) & np.isfinite(values) & self.gaps(name)[span, None] & self.land
             if name in TEMPERATURES:
                 _check_agreement(ask.model, values - own)
@@ -58,6 +60,20 @@ class Filling:
                     self._doubt(name, span, np.where(alone, 0, doubt), taken)
             self.values[name][span] = np.where(taken, values, own)
         return ask.days[filled]
+
+    def join_runs(self, model: str, said: Daily, at: np.ndarray, late: int) -> Daily:
+        """Takes from a model's runs, over (run, step, site), the offset that was known on each one's day.
+
+        Those days are `at` in the model's last ask, and the series was `late` by so many. Gives the
+        doubts of the soil's step 0.
+        """
+        for name, values in said.items():
+            values[..., ~self.land] = np.nan
+            for step in range(values.shape[1]) if name in TEMPERATURES else ():
+                values[:, step] -= self.joins[model, name].offset(at - late, at + step)[0]
+        return {
+            name: self.joins[model, name].offset(at - late, at)[1] for name in said if name in ERA5_LEVELS
+        }
 
     def _doubt(self, name: str, span: np.ndarray, doubt: np.ndarray, taken: np.ndarray) -> None:
         """That of the day which it goes on from stays."""

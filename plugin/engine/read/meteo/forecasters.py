@@ -40,6 +40,13 @@ class Forecaster(NamedTuple):
         """The last whole day that it should have. A 06 or 18 UTC run goes on with the one before."""
         return local_day(self.run + RUN_HOURS - 6, zone) - 1
 
+    def require_current(self, service: Service, zone: int) -> None:
+        if self.reach(zone) < today_in(zone):
+            raise ServiceError(
+                f"The newest forecast in {service.title} is stale ({self.text}), and all its days are past. "
+                "Try again later."
+            )
+
     @property
     def age(self) -> str:
         hours = int((now() - self.run).astype(int))
@@ -68,13 +75,18 @@ def forecasters(service: Service, states: dict[str, State], log: Log) -> list[Fo
     return fresh
 
 
+def no_words(names: Sequence[str], runs: int, sites: Sites, steps: int = STEPS) -> Daily:
+    """NaN over (run, step, site)."""
+    return {name: np.full((runs, steps, len(sites.zone)), np.nan, np.float32) for name in names}
+
+
 def past_runs(
     service: Service, model: str, names: Sequence[str], sites: Sites, days: np.ndarray, *, log: Log
 ) -> Daily:
     """Over (day, step from 1, site): the last run that began on each of `days`. The sites share a zone."""
     zone, first = int(sites.zone[0]), days[0].astype("datetime64[h]")
     starts = service.runs(model, first - zone, first - zone + 24 * len(days) - 1)
-    found = {name: np.full((len(days), STEPS - 1, len(sites.zone)), np.nan, np.float32) for name in names}
+    found = no_words(names, len(days), sites, STEPS - 1)
     while len(starts):  # a run may be listed and not be there
         newest = {local_day(start, zone): start for start in starts}
         asks = [Ask(model, names, day_range(day + 1, day + STEPS - 1), run) for day, run in newest.items()]

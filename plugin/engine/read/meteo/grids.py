@@ -28,6 +28,11 @@ class Grid(NamedTuple):
         rows = self._row(points.lat)
         return self._starts()[rows] + self._column(points.lon, rows) % self.counts[rows]
 
+    def centres(self, cells: np.ndarray) -> Points:
+        rows = np.searchsorted(self._starts(), cells, "right") - 1
+        lon = self.first_lon + 360 * (cells - self._starts()[rows]) / self.counts[rows]
+        return Points((lon + 180) % 360 - 180, self.first_lat + rows * self.row_degrees)
+
     def around(self, points: Points, km: float) -> np.ndarray:
         """(point, cell) within `km`, the nearest first, and then -1."""
         reach = np.degrees(km / EARTH_KM)

@@ -9,8 +9,9 @@ import xarray as xr
 ORIGIN, HOUR = "soilcast_origin", "soilcast_hour"
 MARK = "soilcast_result"  # on what SoilCast writes: the kind of result
 FILE = "soilcast_file"  # on a Dataset that stands for a file: the name to show
-# On what was fetched: the credit that its terms ask for, and what a track record has taught.
-CREDITED, BLEND = "soilcast_credit", "soilcast_blend"
+# On what was fetched: the credit that its terms ask for, the hours by which its days are ahead of UTC's,
+# and what a track record has taught.
+CREDITED, ZONE, BLEND = "soilcast_credit", "soilcast_utc_offset", "soilcast_blend"
 # By soil layer, the variables of a history's own error, and of a weather model's own forecast.
 DOUBTS, PEERS = ({f"stl{n}": f"{word}_{n}" for n in range(1, 5)} for word in ("doubt", "ecmwf"))
 NAMES = {

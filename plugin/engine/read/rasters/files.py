@@ -49,6 +49,16 @@ def open_variables(sources: Sequence[Any], workspace: Workspace) -> Variables:
     return dict(variables)
 
 
+def without_fetched_runs(variables: Variables) -> Variables:
+    """A forecast from today leaves its guidance beside its history, and only that is observations."""
+    kept = {
+        key: [p for p in parts if not (p.credit and p.issued is not None)] for key, parts in variables.items()
+    }
+    if not any(kept.values()):
+        raise OwnResultError(next(iter(variables.values()))[0].path)
+    return {key: parts for key, parts in kept.items() if parts}
+
+
 def _errors_beside(estimate: Path, opened: set[str], rasters: OpenRasters) -> list[Part]:
     """In error.tif, or under the estimate's own name with that word for its."""
     for name in (estimate.name.replace(ESTIMATE, ERROR), f"{ERROR}.tif"):

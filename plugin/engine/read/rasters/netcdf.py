@@ -14,7 +14,7 @@ import xarray as xr
 from ....common.errors import InputError
 from ....common.quantities import ERA5_LEVELS, LAND_MASK
 from ...core.workspace import Workspace
-from .cf import BLEND, CREDITED, HOUR, MARK, ORIGIN, attribute, bounds_of
+from .cf import BLEND, CREDITED, HOUR, MARK, ORIGIN, ZONE, attribute, bounds_of
 from .depths import layers_of
 from .formats import signature
 from .names import depth_in, depth_of, known_name
@@ -127,6 +127,7 @@ def _parts(data: xr.Dataset, names: list[Hashable], kind: str | None, shown: str
             issued=None if issued is None else np.atleast_1d(issued[run]),
             synthetic=synthetic,
             credit=str(data.attrs.get(CREDITED, "")),
+            zone=int(data.attrs.get(ZONE, 0)),
             blend=str(data.attrs.get(BLEND, "")),
             result=ERROR if kind and name == ERROR else variable.attrs.get(MARK, kind),
         )

@@ -32,6 +32,7 @@ class Part:
     issued: np.ndarray | None = None  # when each reading was forecast, where the file says
     synthetic: bool = False
     credit: str = ""
+    zone: int = 0
     blend: str = ""  # as `Blend` has it in JSON
     result: str | None = None  # which of our own results it is
     notes: tuple[str, ...] = ()  # for a run that uses it

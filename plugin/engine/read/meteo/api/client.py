@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .....common.errors import hint
-from ..grids import MODELS, Grid
+from ..grids import MODELS
 from ..service import AIR, ERA5, LAND, RANGES, RUN_HOURS, TITLES, Points, ServiceError, State
 from ..store import Store
 from .cache import UNKNOWN, Hours, pack, unpack
@@ -180,7 +180,7 @@ class Api:
         for ask, each in asks.items():
             step = int(np.clip(_MOST_CALLS / ask.weight, 1, _MOST_CELLS))
             for some in (each[at : at + step] for at in range(0, len(each), step)):
-                points = _centres(MODELS[ask.model].grid, np.array(some))
+                points = MODELS[ask.model].grid.centres(np.array(some))
                 query = _query(ask.model, ask.names, points) | ask.when
                 places = self._calls.get(ask.host, query, ask.weight * len(some), len(some))
                 if places is None:
@@ -214,13 +214,6 @@ def _lacking(model: str, names: Sequence[str], span: range, known: np.ndarray) -
             tuple(name for name, lacks in zip(names, unknown, strict=True) if lacks[some].any()),
             span[24 * some[0] : 24 * some[-1] + 24],
         )
-
-
-def _centres(grid: Grid, cells: np.ndarray) -> Points:
-    ends = grid.counts.cumsum()
-    rows = np.searchsorted(ends, cells, "right")
-    lon = grid.first_lon + 360 * (cells - ends[rows]) / grid.counts[rows]
-    return Points((lon + 180) % 360 - 180, grid.first_lat + rows * grid.row_degrees)
 
 
 def _query(model: str, names: Sequence[str], points: Points) -> dict[str, object]:

@@ -43,8 +43,7 @@ class Bucket:
             for name in (*RANGES, "static"):
                 self._listings.forget((model, name))
         self._states[model] = state
-        # Only ERA5-Land leaves the sea empty. In another model, nothing but its heights tells it from land.
-        return state if model == LAND or _HEIGHTS in self._listing(model, "static") else None
+        return state
 
     def land(self, points: Points) -> np.ndarray:
         """Without ERA5-Land's heights, by its newest data. Without that too, by another model's heights."""
@@ -109,10 +108,13 @@ class Bucket:
         grid, km, *_ = MODELS[model]
         near = grid.around(points, km) if km else grid.own(points)[:, None]
         cells = np.unique(near[near >= 0])
-        if (dry := self._dry(model, cells)) is None:
-            return near[:, 0] if model == LAND else np.full(len(near), -1)
+        dry, otherwise = self._dry(model, cells), np.full(len(near), -1)
+        if dry is None and model == LAND:  # which is empty over the sea anyway
+            return near[:, 0]
+        if dry is None:  # ERA5-Land stands in for its heights
+            dry, otherwise = self.land(grid.centres(cells)), np.where(self.land(points), near[:, 0], -1)
         land = np.isin(near, cells[dry])
-        return np.where(land.any(axis=1), near[np.arange(len(near)), land.argmax(axis=1)], -1)
+        return np.where(land.any(axis=1), near[np.arange(len(near)), land.argmax(axis=1)], otherwise)
 
     def _dry(self, model: str, cells: np.ndarray) -> np.ndarray | None:
         """Marks those that are neither sea nor lake. None if the model has no heights."""

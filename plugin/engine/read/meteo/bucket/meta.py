@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..grids import MODELS
-from ..service import State
+from ..service import RANGES, State
 from .remote import unsound
 
 _YEARS = (-(10**9), 10**10)  # 1938 to 2286, in Unix seconds
@@ -46,7 +46,7 @@ def read_run(start: np.datetime64, key: str, body: bytes) -> RunMeta:
     try:
         times = [meta["reference_time"], *meta["valid_times"]]
         hours = np.array([re.sub(r"(:00)+Z$", "", time) for time in times], "datetime64[h]")
-        stamps, variables = (hours - start).astype(np.int64), set(meta["variables"])
+        stamps, variables = (hours - start).astype(np.int64), set(meta.get("variables", RANGES))
     except (KeyError, TypeError, ValueError):
         raise unsound(f"file {key}", "is damaged") from None
     rising = np.isin(np.diff(stamps[1:]), range(1, 25)).all()

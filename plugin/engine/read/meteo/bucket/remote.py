@@ -72,7 +72,8 @@ class Remote:
         raise unsound(f"list of {folder}", "is no whole list of files")
 
     def small(self, key: str) -> bytes | None:
-        reply = self.web.ask(f"{self.address}/{key}", _PAGE_BYTES, accept=(200, 404)).result()
+        """None if it is not there, for which some mirrors say 403."""
+        reply = self.web.ask(f"{self.address}/{key}", _PAGE_BYTES, accept=(200, 403, 404)).result()
         return reply.body if reply.status == 200 else None
 
     def read(self, key: str, tag: str, take: Callable[[OmFile], T]) -> tuple[T | None, str]:
