@@ -43,7 +43,8 @@ SEA = Points(np.array([-30.0]), np.array([30.0]))
 RECENT, AHEAD = "last 30 days", "forecast"
 _LACKS = {LAND: (RAIN, SUN), ERA5: (SNOW,)}
 _HEIGHTS = f"data/{IFS025}/static/HSURF.om"
-_HEIGHTS_SHA = "935d56ba000b438b61504fbc271bfaa8f70db2acb541d58d5b466a24d294a9fb"  # as reported in 2026
+# As reported in 2026.
+_HEIGHTS_SHA = "935d56ba000b438b61504fbc271bfaa8f70db2acb541d58d5b466a24d294a9fb"  # pragma: allowlist secret
 
 
 class Sample(NamedTuple):
