@@ -9,7 +9,7 @@ override HOME := $(shell mkdir -p .cache/home && cd .cache/home && pwd)
 export HOME
 endif
 
-.PHONY: setup qgis demo test test-engine test-desktop test-weka lint bench zip models pictures processing-models reference
+.PHONY: setup qgis demo test test-leading test-following test-engine test-desktop test-weka lint bench zip models pictures processing-models reference
 
 setup: qgis .venv/ready
 
@@ -33,9 +33,16 @@ qgis:
 demo: setup
 	$(PYTHON) tools/desktop.py --no-window tools/demo.py demo "$$INPUT"
 
-# Side by side, as each mostly keeps one core busy.
+# Side by side, as each mostly keeps one core busy. The desktop's end first, and some of the engine's follow them.
+FOLLOWING := tests/engine/test_packaging.py tests/engine/test_released_docs.py
 test: .venv/developer
-	$(MAKE) -j2 $(if $(filter output-sync,$(.FEATURES)),-O) test-engine test-desktop
+	$(MAKE) -j2 $(if $(filter output-sync,$(.FEATURES)),-O) test-leading test-desktop test-following
+
+test-leading:
+	.venv/bin/pytest tests/engine $(addprefix --ignore=,$(FOLLOWING)) $(ARGS)
+
+test-following:
+	.venv/bin/pytest $(FOLLOWING) $(ARGS)
 
 test-engine: .venv/developer
 	.venv/bin/pytest tests/engine $(ARGS)

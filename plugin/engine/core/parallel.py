@@ -3,12 +3,13 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from itertools import islice
 from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+_WAKE_SECONDS = 0.2
 _thread = threading.local()
 
 
@@ -22,6 +23,13 @@ def checkpoint() -> None:
         raise CancelledError
 
 
+def first_done(*futures: Future[R]) -> Future[R]:
+    """It wakes now and then: a plain wait sleeps through a Ctrl-C that reaches another thread."""
+    while not (done := wait(futures, _WAKE_SECONDS, FIRST_COMPLETED).done):
+        pass
+    return next(future for future in futures if future in done)
+
+
 def on_threads(
     work: Callable[[T], R], items: Iterable[T], threads: int | None, *, in_order: bool = False
 ) -> Iterator[tuple[T, R]]:
@@ -32,7 +40,7 @@ def on_threads(
     begun: dict[Future[R], T] = {}
     try:
         while begun := begun | {pool.submit(work, item): item for item in islice(waiting, room - len(begun))}:
-            future = next(iter(begun) if in_order else as_completed(begun))
+            future = first_done(*(islice(begun, 1) if in_order else begun))
             yield begun.pop(future), future.result()
     finally:
         unwanted.set()

@@ -111,7 +111,7 @@ def surveyed(sources: Sequence[str], log: Log) -> Iterator[list[Survey]]:
 
 def heights_text(bucket: Service) -> str:
     with closing(Web(bucket.title)) as web:
-        reply = web.ask(f"{bucket.address}/{_HEIGHTS}", 2**24).result()
+        reply = web.get(f"{bucket.address}/{_HEIGHTS}", 2**24)
     digest = hashlib.sha256(reply.body).hexdigest()
     said = (
         "as reported in 2026"

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from urllib3 import PoolManager, Timeout
 from urllib3 import exceptions as faults
 
+from ...core.parallel import first_done
 from .connections import connect
 from .service import OfflineError, ServiceError
 
@@ -75,6 +76,11 @@ class Web:
                 self._threads += 1
                 threading.Thread(target=self._work, daemon=True).start()
         return future
+
+    def get(
+        self, url: str, most: int, headers: Mapping[str, str] | None = None, accept: Container[int] = (200,)
+    ) -> Reply:
+        return first_done(self.ask(url, most, headers, accept)).result()
 
     def pause(self, seconds: float) -> None:
         """Sleeps, but raises as soon as the client is closed or has failed."""

@@ -70,9 +70,9 @@ class Calls:
                 while self.quota and (seconds := self.quota.book(calls, cells)):
                     self._web.pause(seconds)
                 statuses = (200, 400, 401, 403, 404, 429)
-                reply = self._web.ask(
+                reply = self._web.get(
                     self.url(host, query), _MOST_BYTES, {"Accept-Encoding": "gzip"}, statuses
-                ).result()
+                )
                 said = _parsed(reply)
                 reason = self._reason(said)
                 if reply.status == 200 and isinstance(said, dict | list) and not reason:

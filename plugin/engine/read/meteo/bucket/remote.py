@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 
 from defusedxml import ElementTree
 
+from ....core.parallel import first_done
 from ..service import DamagedError, ServiceError
 from ..store import Store
 from ..web import CONNECTIONS, Reply, Web
@@ -44,7 +45,8 @@ class Remote:
         """Starts them all at once. `work` must not call this in turn."""
         with self._lock:
             self.web.pause(0)
-            return self._threads.map(work, items)
+            begun = [self._threads.submit(work, item) for item in items]
+        return (first_done(future).result() for future in begun)
 
     def close(self) -> None:
         self.web.close()
@@ -55,7 +57,7 @@ class Remote:
         """From each name in it to its ETag, or "". The name of a folder ends with a slash."""
         found, query = {}, {"list-type": "2", "delimiter": "/", "prefix": folder}
         for _ in range(_PAGES):
-            body = self.web.ask(f"{self.address}/?{urlencode(query)}", _PAGE_BYTES).result().body
+            body = self.web.get(f"{self.address}/?{urlencode(query)}", _PAGE_BYTES).body
             try:
                 page = ElementTree.fromstring(body)
             except (ElementTree.ParseError, ValueError, LookupError):
@@ -73,7 +75,7 @@ class Remote:
 
     def small(self, key: str) -> bytes | None:
         """None if it is not there, for which some mirrors say 403."""
-        reply = self.web.ask(f"{self.address}/{key}", _PAGE_BYTES, accept=(200, 403, 404)).result()
+        reply = self.web.get(f"{self.address}/{key}", _PAGE_BYTES, accept=(200, 403, 404))
         return reply.body if reply.status == 200 else None
 
     def read(self, key: str, tag: str, take: Callable[[OmFile], T]) -> tuple[T | None, str]:
@@ -158,7 +160,8 @@ class _Version:
 
     def _ask(self, span: str) -> Callable[[], Reply]:
         headers = {"Range": f"bytes={span}"} | ({"If-Match": f'"{self.tag}"'} if self.tag else {})
-        return self._remote.web.ask(self._url, WHOLE_BYTES, headers, (200, 206, 404, 412, 416)).result
+        asked = self._remote.web.ask(self._url, WHOLE_BYTES, headers, (200, 206, 404, 412, 416))
+        return lambda: first_done(asked).result()
 
     def _place(self, reply: Reply) -> int:
         """Where its bytes start in the file. Checks the version too: not every server heeds If-Match."""
