@@ -119,10 +119,10 @@ def test_runs_without_soil_teach_no_blend(today, morning, a_month):
 @given(st.integers(0, 2**32 - 1), st.sampled_from([0.3, 1, 3]), st.sampled_from([0, 2]))
 def test_the_weight_and_the_error_are_those_of_theory(seed, peers_error, unseen):
     """Ours misses by 2 °C, and states 1 beside an error that the truth shares."""
-    rng, shape = np.random.default_rng(seed), (20, 400, 5)
+    rng, shape = np.random.default_rng(seed), (4, 4000, 5)
     stated = np.hypot(1, unseen)
     own = Prediction(rng.normal(0, 2, shape), Mixture.normal(np.full(shape, stated)), None, None)
-    lessons = Lessons.of(own, rng.normal(0, peers_error, shape), np.zeros(shape), np.full(20, unseen))
+    lessons = Lessons.of(own, rng.normal(0, peers_error, shape), np.zeros(shape), np.full(4, unseen))
     weight, scale = lessons.taught(np.ones(shape[1:], bool))
     np.testing.assert_allclose(weight, 4 / (4 + peers_error**2), atol=0.05)
     least = 2 * peers_error / np.hypot(2, peers_error)

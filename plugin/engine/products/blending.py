@@ -55,8 +55,8 @@ class Lessons(NamedTuple):
             np.convolve(np.where(known, values, 0).sum(axis=0), (0.25, 0.5, 0.25), "same")
             for values in (1, *self)
         )
-        cases = count / (1 + leads / 3)  # a day's forecast shares its weather with the next day's
-        trust = cases / (cases + _PRIOR_CASES)
-        weight = trust * np.clip(towards / (apart + 1e-9), 0, 1)
+        cases = count / (1 + leads)  # a day's forecast shares its weather with the next day's
+        weight = cases / (cases + _PRIOR_CASES) * np.clip(towards / (apart + 1e-9), 0, 1)
         left = (missed - 2 * weight * towards + weight**2 * apart + 1e-9) / (count + 1e-9)
-        return weight, np.clip(left ** (trust / 2), *_SCALES)
+        left *= cases + np.minimum(cases, 1)  # one case more, as the weight was fitted to these very misses
+        return weight, np.sqrt((left + _PRIOR_CASES) / (cases + _PRIOR_CASES)).clip(*_SCALES)
