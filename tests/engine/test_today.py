@@ -53,6 +53,7 @@ def test_its_two_inputs_give_its_forecast_again_and_the_doubt_is_in_the_error(to
     again = ("--guidance", out / "guidance.nc", "--leads", 16)
     assert_same_forecast(out, same := run("forecast", out / "history.nc", *again))
     assert read_run(same)["credit"] == read_run(out)["credit"]
+    assert (bands(out, "latest_error") > 0.1).all()
     sure = run("forecast", save(history(out).drop_vars(["doubt_1", "doubt_2"])), *again)
     np.testing.assert_allclose(
         bands(out, "error"), np.hypot(bands(sure, "error"), bands(out, "latest_error")), 1e-4
@@ -194,6 +195,9 @@ def test_areas_as_people_give_them(today, run, tmp_path, layer):
     typed = run("today", "--area", "-93.5,42")
     assert_same_forecast(typed, listed := today(sheet, "--crop", "maize"))
     assert geopandas.read_file(listed / "fields.gpkg").Name.tolist() == ["007"]
+    sheet.write_text("name,lon,lat\nhome,-93.5,42\nfar,,42.1\n")
+    with pytest.raises(InputError, match="no longitude and latitude in line 3"):
+        today(sheet)
     with pytest.raises(InputError, match="holds no shapes"):
         soilcast.today({"type": "Point", "coordinates": IOWA})
     with pytest.raises(InputError, match="no place on the globe"):

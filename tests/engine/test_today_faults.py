@@ -92,7 +92,7 @@ def test_an_old_forecast_never_passes_for_the_past(today, morning):
         morning.freeze(model, 72)
     out = today(IOWA)
     assert read_run(out)["issue_date"] == "2026-04-16"
-    assert "from 2026-04-16. Its first 3 date(s) are past" in read_run(out)["findings"][0]
+    assert "from 2026-04-16. Its dates before 2026-04-20 are past" in read_run(out)["findings"][0]
     assert len(bands(out)) == 19
 
 

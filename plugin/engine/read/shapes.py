@@ -74,10 +74,15 @@ def _in_a_sheet(path: str) -> Any:
     for columns, _ in read_columns([path], Corrections.parse((), None, None), Log()):
         if {"lon", "lat"} <= columns.roles.keys():
             lon, lat = coordinates(columns)
-            points = geopandas.GeoDataFrame(
-                columns.table.frame, geometry=geopandas.points_from_xy(lon, lat), crs=4326
-            )
-            return points[np.isfinite(lon + lat)].reset_index(drop=True)
+            placed, rows = np.isfinite(lon), columns.table.frame
+            for line, row in rows[~placed].iterrows():
+                if any(map(str.isalnum, "".join(map(str, row.dropna())))):  # or it is a blank or a rule
+                    where = columns.table.where(line)
+                    raise InputError(
+                        f"There is no longitude and latitude in {where}. Add them, or delete it."
+                    )
+            points = geopandas.points_from_xy(lon[placed], lat[placed])
+            return geopandas.GeoDataFrame(rows[placed].reset_index(drop=True), geometry=points, crs=4326)
     raise InputError(
         f"{source_name(path)} has no shapes, and no columns of longitude and latitude. Add them."
     )

@@ -34,7 +34,10 @@ class Fetched(NamedTuple):
     @property
     def warning(self) -> str:
         """Where it is not this morning's."""
-        issue, past = self.series.days[-1], f" Its first {self.age} date(s) are past." if self.age > 0 else ""
+        issue, past = (
+            self.series.days[-1],
+            f" Its dates before {self.today} are past." if self.age > 0 else "",
+        )
         if self.series.forecaster.reach(self.cells.zone) < self.today:
             past = " Its dates are past: do not sow by it."
         if self.offline:
