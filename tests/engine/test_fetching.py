@@ -78,10 +78,20 @@ def test_a_fine_projected_raster_gets_the_weather_of_its_place(today, run, save)
     data = soil.expand_dims(axes).transpose("time", ...).assign_attrs(grid_mapping="crs").to_dataset()
     data["crs"] = (), 0, {"spatial_ref": "EPSG:32615"}
     out = run("decide", save(data), "--fetch-guidance")
-    fetched = xr.load_dataset(out / "guidance.nc")
+    fetched = (
+        xr.load_dataset(out / "guidance.nc").dropna("longitude", how="all").dropna("latitude", how="all")
+    )
     assert (fetched.longitude.item(), fetched.latitude.item()) == IOWA
     assert "Open-Meteo.com" in read_run(out)["credit"]
     assert np.isfinite(bands(out)).all()
+
+
+def test_a_fine_raster_on_the_edge_of_the_models_cells_is_guided_whole(today, run, save):
+    soil = history(today(IOWA)).stl1.squeeze(drop=True)
+    data = save(soil.expand_dims(latitude=[42.1, 42.05], longitude=[-93.55, -93.5]).transpose("time", ...))
+    guided, alone = bands(run("forecast", data, "--fetch-guidance")), bands(run("forecast", data))
+    assert (abs(guided[:10] - alone).max(axis=0) > 0.5).all()
+    assert xr.load_dataset(data.with_name("out1") / "guidance.nc").t2m[-1, 1].count() == 2
 
 
 def test_stations_each_get_their_own_local_days(run, csv, loggers, morning):

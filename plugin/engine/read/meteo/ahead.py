@@ -16,7 +16,7 @@ from ...core.grid import Grid
 from ...core.guidance import DRIVERS, LONGEST_BRIDGE_DAYS
 from ...core.history import Opened
 from ...core.progress import Log
-from .cells import DEGREES, Cells, lattice
+from .cells import DEGREES, Cells, lattice_around
 from .datasets import guidance_data
 from .days import Ask, Daily, Sites, local_day, read_days, variables_of, zone_of
 from .forecasters import STEPS, forecasters, no_words, past_runs, states_of
@@ -79,7 +79,7 @@ def _cells_under(grid: Grid, inside: np.ndarray) -> Cells:
     lon, lat = grid.centres(*np.nonzero(inside))
     lon = min((lon, lon % 360), key=np.ptp)
     for spacing in _SPACINGS:
-        around = lattice((lon.min(), lat.min(), lon.max(), lat.max()), spacing)
+        around = lattice_around((lon.min(), lat.min(), lon.max(), lat.max()), spacing)
         _, down, across = around.cells_at(lon, lat)
         cells = Cells(around, np.unique(down * around.shape[1] + across))
         if len(cells.at) <= MAX_FETCHED_CELLS:

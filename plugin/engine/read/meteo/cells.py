@@ -44,6 +44,11 @@ def lattice(bounds: Any, degrees: float) -> Grid:
     return Grid((west - 0.5) * degrees, (north + 0.5) * degrees, degrees, degrees, shape, WGS84)
 
 
+def lattice_around(bounds: Any, degrees: float) -> Grid:
+    """With a cell to spare, as a point on a cell's edge may belong to the next."""
+    return lattice(np.add(bounds, (-degrees, -degrees, degrees, degrees)), degrees)
+
+
 def cells_of(shapes: Any) -> Cells:
     """`shapes` are `in_degrees`. The grid is the smallest that holds the cells, so that they name it."""
     rows, columns = lattice(shapes.total_bounds, DEGREES).shape
@@ -58,8 +63,7 @@ def cells_of(shapes: Any) -> Cells:
             f"{MAX_FETCHED_CELLS:,} cells, in a box of {MAX_FETCHED_SPAN:,} that is at most "
             f"{MAX_FETCHED_DEGREES}° wide. {order}{advice}"
         )
-    # A point on a cell's edge may belong to the next one.
-    around = lattice(shapes.total_bounds + DEGREES * np.array([-1, -1, 1, 1]), DEGREES)
+    around = lattice_around(shapes.total_bounds, DEGREES)
     area = Area.of(around.touched(shapes), f"The area has no size. Check its shapes{hint('area')}.")
     if (count := area.inside.sum()) > MAX_FETCHED_CELLS:
         raise InputError(
