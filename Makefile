@@ -38,10 +38,10 @@ FOLLOWING := tests/engine/test_packaging.py tests/engine/test_released_docs.py
 test: .venv/developer
 	$(MAKE) -j2 $(if $(filter output-sync,$(.FEATURES)),-O) test-leading test-desktop test-following
 
-test-leading:
+test-leading: .venv/developer
 	.venv/bin/pytest tests/engine $(addprefix --ignore=,$(FOLLOWING)) $(ARGS)
 
-test-following:
+test-following: .venv/developer
 	.venv/bin/pytest $(FOLLOWING) $(ARGS)
 
 test-engine: .venv/developer

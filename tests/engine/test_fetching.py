@@ -88,7 +88,7 @@ def test_a_fine_projected_raster_gets_the_weather_of_its_place(today, run, save)
 
 def test_a_fine_raster_on_the_edge_of_the_models_cells_is_guided_whole(today, run, save):
     soil = history(today(IOWA)).stl1.squeeze(drop=True)
-    data = save(soil.expand_dims(latitude=[42.1, 42.05], longitude=[-93.55, -93.5]).transpose("time", ...))
+    data = save(soil.expand_dims(latitude=[42.3, 42.25], longitude=[-93.55, -93.5]).transpose("time", ...))
     guided, alone = bands(run("forecast", data, "--fetch-guidance")), bands(run("forecast", data))
     assert (abs(guided[:10] - alone).max(axis=0) > 0.5).all()
     assert xr.load_dataset(data.with_name("out1") / "guidance.nc").t2m[-1, 1].count() == 2
