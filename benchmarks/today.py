@@ -1,36 +1,15 @@
 """a forecast from today through the mock bucket, at 150 ms a request"""
 
-import json
-import os
-import subprocess
-import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import geopandas
 import numpy as np
 from common import command, table
-from soilcast.plugin.common.about import ROOT
+from soilcast.tools.mocking import open_meteo
 
 _DELAY, _FIELD = 0.15, (-93.512, 42.011, -93.502, 42.018)
-
-
-@contextmanager
-def _mock() -> Iterator[Callable[[str], dict[str, Any]]]:
-    """On the same cores. Its newest run is of two days ago, so that a next day is left."""
-    start = [sys.executable, str(ROOT / "tests/loopback_meteo"), str(np.datetime64("today") - 2)]
-    with subprocess.Popen(start, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
-        pipes: Any = server
-
-        def tell(line: str) -> dict[str, Any]:
-            print(line, file=pipes.stdin, flush=True)
-            return json.loads(pipes.stdout.readline())
-
-        os.environ.update(json.loads(pipes.stdout.readline()))
-        yield tell
 
 
 def _county(path: Path) -> Path:
@@ -52,7 +31,7 @@ def times(folder: Path) -> None:
         "1° × 1°": ("--area=-94,41.5,-93,42.5",),
     }
     for number, (title, options) in enumerate(jobs.items()):
-        with _mock() as tell:
+        with open_meteo(days_back=2) as tell:  # on the same cores; two days back leaves a next day
             # Compiles the kernels, and lets the mock write its files, which a real bucket has ready.
             command("today", *options, "--cache", folder / f"first{number}", "--out", folder / "out")
             tell(f"set delay {_DELAY}")

@@ -6,7 +6,7 @@ from typing import Any
 from ..common.quantities import ERA5_LEVELS, depth_text
 from ..common.services import BUCKET, CDS
 from .description import Algorithm, Destination, Job, option, tr
-from .shared import AREA_HELP, GRID, SOURCES, Day, Temperatures, cache_option, seed_option
+from .shared import AREA_HELP, GRID, SOURCES, Day, Issuing, Temperatures, seed_option
 
 _PRODUCTS = {"era5-land": "ERA5-Land, 0.1°", "era5": "ERA5, 0.25°"}
 _LEVELS = {int(name[-1]): depth_text(depth) for name, depth in ERA5_LEVELS.items()}
@@ -44,7 +44,7 @@ class Download(Job):
     start: Day | None = option("date", tr("First day"), empty=tr("two to three years back"))
     end: Day | None = option("date", tr("Last day"), empty=tr("the newest"))
     margin: float = option("number", tr("Margin, degrees"), default=2.0, limits=(0, 10), expert=True)
-    cache: str | None = cache_option()
+    cache: str | None = Issuing.borrowed("cache")
 
 
 @dataclass(frozen=True, kw_only=True)

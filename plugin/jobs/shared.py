@@ -27,14 +27,6 @@ SOURCES = {
 FETCHED_FILES = ("guidance.nc", "guidance.csv")  # for a grid, and for stations
 
 
-def source_option() -> Any:
-    return option("choice", tr("Fetch from"), default=BUCKET, choices=SOURCES, expert=True)
-
-
-def cache_option() -> Any:
-    return option("text", tr("Cache folder"), empty="SOILCAST_CACHE, or ~/.cache/soilcast")
-
-
 def seed_option() -> Any:
     return option("whole", tr("Seed"), default=0, limits=(0, 2**32 - 1), expert=True)
 
@@ -127,8 +119,8 @@ class Issuing(Forecasting):
     fetch_guidance: bool = option(
         "switch", tr("Fetch the weather forecast"), tr("ECMWF's, from Open-Meteo, as guidance.")
     )
-    source: str = source_option()
-    cache: str | None = cache_option()
+    source: str = option("choice", tr("Fetch from"), default=BUCKET, choices=SOURCES, expert=True)
+    cache: str | None = option("text", tr("Cache folder"), empty="SOILCAST_CACHE, or ~/.cache/soilcast")
 
     @classmethod
     def files(cls) -> list[str]:

@@ -9,7 +9,7 @@ from ..common.catalogue import DEFAULT_MODEL
 from ..common.limits import MAX_DERIVED_DEPTH, MAX_LEADS
 from .decisions import CROP_LABELS, Decide, Deciding
 from .description import Algorithm, Destination, option, tr
-from .shared import FETCHED_FILES, SOIL_MODEL, TABLE, Reading, cache_option, source_option
+from .shared import FETCHED_FILES, SOIL_MODEL, TABLE, Issuing, Reading
 
 HISTORY_FILE = "history.nc"
 
@@ -70,5 +70,5 @@ class Today(Deciding):
     column: Sequence[str] = Reading.borrowed("column")
     date_order: str | None = Reading.borrowed("date_order")
     threads: int | None = Reading.borrowed("threads")
-    source: str = source_option()
-    cache: str | None = cache_option()
+    source: str = Issuing.borrowed("source")
+    cache: str | None = Issuing.borrowed("cache")

@@ -16,7 +16,7 @@ def test_an_hour_counts_on_its_local_day_and_a_sum_ends_at_its_stamp(zone, hour)
     hourly = np.zeros((1, 24 * 5), np.float32)
     hourly[0, 24 + hour - zone] = 24  # so many hours after local midnight
     found = {
-        name: local_days(name, hourly, np.datetime64("2024-02-27T00"), np.array([zone]), days)[:, 0]
+        name: local_days(name, hourly, np.datetime64("2024-02-27T00"), zone, days)[:, 0]
         for name in ("stl1", "tmax", "precip")
     }
     assert found["stl1"].tolist() == (found["tmax"] / 24).tolist() == [day == hour // 24 for day in range(3)]
@@ -24,8 +24,8 @@ def test_an_hour_counts_on_its_local_day_and_a_sum_ends_at_its_stamp(zone, hour)
 
 
 def test_a_day_that_lacks_an_hour_is_empty_and_zones_follow_the_sun():
-    days, hourly = np.datetime64("2024-01-01") + np.arange(2), np.ones((2, 47), np.float32)
-    found = local_days("tmean", hourly, np.datetime64("2024-01-01T00"), np.array([0, 1]), days)
+    days, hourly = np.datetime64("2024-01-01") + np.arange(2), np.ones((1, 47), np.float32)
+    found = np.hstack([local_days("tmean", hourly, np.datetime64("2024-01-01T00"), z, days) for z in (0, 1)])
     np.testing.assert_array_equal(found, [[1, np.nan], [np.nan, 1]])
     assert zone_of(np.array([106.7, -93.5, 266.5, -155.5, 179, -179])).tolist() == [7, -6, -6, -10, 12, 12]
 

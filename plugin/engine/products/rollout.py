@@ -97,8 +97,10 @@ class Rollout:
 
     def peer(self, tile: TileResult) -> np.ndarray | None:
         """The weather model's own soil forecast, from our last value, over (site, issue date, lead)."""
-        depth, guidance = self.source.quantity(self.issues[-1]).depth, self.guidance
-        if not (guidance and depth and sum(depth) / 2 <= max(guidance.soil, default=-1)):
+        if not ((guidance := self.guidance) and guidance.soil):
+            return None
+        depth = self.source.quantity(self.issues[-1]).depth
+        if not depth or sum(depth) / 2 > max(guidance.soil):
             return None
         change = guidance.soil_change(tile.sites, self.issues[tile.issues], self.leads, sum(depth) / 2)
         return tile.latest[..., None] + change

@@ -20,12 +20,13 @@ class Shapes(NamedTuple):
 
 
 def shapes_of(job: Today, inputs: Inputs) -> Shapes:
-    shapes = in_degrees(read_shapes(job.area))
+    drawn = read_features(job.area) if numbers_of(job.area) is None else None
+    shapes = in_degrees(read_shapes(job.area) if drawn is None else drawn.geometry)
     if (fields := inputs.features("fields")) is not None:  # one on the coast needs its own look for land
         both = in_degrees(pd.concat([shapes, in_degrees(fields.geometry)], ignore_index=True)).make_valid()
         shapes = both[both.intersects(both[: len(shapes)].union_all())]
-    elif numbers_of(job.area) is None:
-        fields = read_features(job.area)
+    else:
+        fields = drawn
     return Shapes(shapes, _with_probes(shapes, inputs) if job.probes else shapes, fields)
 
 

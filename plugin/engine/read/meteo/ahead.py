@@ -45,8 +45,8 @@ def _recent(service: Service, model: str, sites: Sites, run_days: np.ndarray, lo
 def _runs(
     service: Service, sites: Sites, issue: np.datetime64, job: Issuing, log: Log
 ) -> tuple[np.ndarray, Daily]:
-    """The days of runs, and their words. The sites share a zone."""
-    zone, found = int(sites.zone[0]), forecasters(service, states_of(service, (IFS, IFS025)), log)
+    """The days of runs, and their words."""
+    zone, found = sites.zone, forecasters(service, states_of(service, (IFS, IFS025)), log)
     last = local_day(found[0].run, zone)
     if job.issue_date is not None:
         last = min(issue, last)
@@ -90,7 +90,7 @@ def _cells_under(grid: Grid, inside: np.ndarray) -> Cells:
 def _for_grid(runs: Runs, service: Service, opened: Opened, zone: int) -> xr.Dataset | None:
     cells = _cells_under(cast("Grid", opened.places), opened.area.inside)
     service.allow(len(cells.at), RECENT_DAYS + STEPS, len(variables_of(DRIVERS)))
-    run_days, said = runs(Sites(cells.points, np.full(len(cells.at), zone)))
+    run_days, said = runs(Sites(cells.points, zone))
     return guidance_data(cells, run_days, said, zone) if np.isfinite(said["tmean"][-1, 1:]).any() else None
 
 
@@ -108,9 +108,9 @@ def _for_stations(runs: Runs, service: Service, opened: Opened, log: Log) -> pd.
             f"Choose an area{hint('area')}."
         )
     service.allow(int(placed.sum()), RECENT_DAYS + STEPS, len(variables_of(DRIVERS)))
-    sites, names = Sites(Points(lon[placed], lat[placed]), zone_of(lon[placed])), ids[placed]
-    for zone in np.unique(sites.zone):
-        run_days, said = runs(sites.some(at := sites.zone == zone))
+    points, zones, names = Points(lon[placed], lat[placed]), zone_of(lon[placed]), ids[placed]
+    for zone in np.unique(zones).tolist():
+        run_days, said = runs(Sites(points.some(at := zones == zone), zone))
         run, step, site = np.nonzero(np.isfinite(said["tmean"]))
         columns = {"station_id": names[at][site], "issue_date": run_days[run], "date": run_days[run] + step}
         frames.append(pd.DataFrame(columns | {_COLUMNS[name]: said[name][run, step, site] for name in said}))

@@ -108,4 +108,4 @@ def on_land(service: Service, cells: Cells, shapes: Any, log: Log) -> tuple[Cell
             )
     if not land.any():
         raise InputError(f"The area is all sea or lake. Choose one on land{hint('area')}.")
-    return cells._replace(at=cells.at[land]), Sites(Points(*taken[land].T), np.full(land.sum(), cells.zone))
+    return cells._replace(at=cells.at[land]), Sites(Points(*taken[land].T), cells.zone)

@@ -35,10 +35,14 @@ def local_day(moment: np.datetime64, zone: int) -> np.datetime64:
 
 class Sites(NamedTuple):
     points: Points
-    zone: np.ndarray
+    zone: int
+
+    @property
+    def size(self) -> int:
+        return len(self.points.lon)
 
     def some(self, at: slice | np.ndarray) -> "Sites":
-        return Sites(self.points.some(at), self.zone[at])
+        return Sites(self.points.some(at), self.zone)
 
 
 class Ask(NamedTuple):
@@ -54,24 +58,19 @@ def variables_of(names: Sequence[str]) -> list[str]:
 
 
 def local_days(
-    name: str, hourly: np.ndarray, first: np.datetime64, zone: np.ndarray, days: np.ndarray
+    name: str, hourly: np.ndarray, first: np.datetime64, zone: int, days: np.ndarray
 ) -> np.ndarray:
     """From (site, hour) that starts at `first`. A day that lacks an hour is NaN."""
     variable, reduced, factor = _MADE[name]
-    found = np.empty((len(days), len(zone)), np.float32)
-    for ahead in np.unique(zone):
-        hours = (
-            days[0].astype("datetime64[h]") - ahead + (variable in (RAIN, SUN)) + np.arange(24 * len(days))
-        )
-        values = on_days(hourly[zone == ahead].T, first, hours)
-        found[:, zone == ahead] = factor * reduced(values.reshape(len(days), 24, -1), axis=1)
-    return found
+    hours = days[0].astype("datetime64[h]") - zone + (variable in (RAIN, SUN)) + np.arange(24 * len(days))
+    values = on_days(hourly.T, first, hours).reshape(len(days), 24, -1)
+    return (factor * reduced(values, axis=1)).astype(np.float32)
 
 
 def _check_continuity(model: str, variable: str, hourly: np.ndarray, first: np.datetime64) -> None:
     """A file that is misread, or lies in the wrong place, does not meet its neighbours."""
     steps = np.abs(np.diff(hourly))
-    for site in np.flatnonzero((steps > _LEAP.get(variable, np.inf)).any(axis=1)):
+    for site in np.flatnonzero((steps > _LEAP[variable]).any(axis=1)):
         hour = int(np.nanargmax(steps[site]))
         if steps[site, hour] > 3 * np.nanquantile(np.delete(steps[site], hour), 0.99):
             raise ServiceError(
@@ -83,23 +82,23 @@ def _check_continuity(model: str, variable: str, hourly: np.ndarray, first: np.d
 def _read(service: Service, ask: Ask, sites: Sites) -> Daily:
     variables = variables_of(ask.names)
     if ask.run is None:
-        first = ask.days[0].astype("datetime64[h]") - sites.zone.max()
-        hours = first + np.arange(24 * len(ask.days) + np.ptp(sites.zone) + 1)
+        first = ask.days[0].astype("datetime64[h]") - sites.zone
+        hours = first + np.arange(24 * len(ask.days) + 1)
         hourly = service.hourly(ask.model, variables, sites.points, hours)
     else:
         first, hourly = ask.run, service.run(ask.model, variables, sites.points, ask.run)
     found = dict(zip(variables, hourly, strict=True))
-    for variable, values in found.items():
+    for variable in (each for each in found if each in _LEAP):
         # Two runs meet in a forecast, and their soil may be far apart.
         end = (ask.run or ask.forecast_from) if variable in SOILS else None
-        past = values if end is None else values[:, : max(int((end - first).astype(int)), 0)]
-        _check_continuity(ask.model, variable, past, first)
+        past = None if end is None else max(int((end - first).astype(int)), 0)
+        _check_continuity(ask.model, variable, found[variable][:, :past], first)
     return {name: local_days(name, found[_MADE[name][0]], first, sites.zone, ask.days) for name in ask.names}
 
 
 def read_days(service: Service, asks: Sequence[Ask], sites: Sites, log: Log) -> list[Daily]:
     """All at once, in strips of sites, so that few hours are held at a time."""
-    count, strips = len(sites.zone), []
+    count, strips = sites.size, []
     for number, ask in enumerate(asks):
         step = max(1, _STRIP_VALUES // (24 * len(ask.days) * len(variables_of(ask.names))))
         strips += [(number, slice(first, first + step)) for first in range(0, count, step)]

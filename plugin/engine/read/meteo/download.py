@@ -39,7 +39,7 @@ def fetch_reanalysis(job: Download, workspace: Workspace, log: Log) -> tuple[xr.
         if not (land := service.land(cells.points)).any():
             raise InputError(f"The area is all sea or lake. Choose one on land{hint('area')}.")
         service.allow(int(land.sum()), len(days), len(names))
-        sites, whole = Sites(cells.points.some(land), np.full(land.sum(), cells.zone)), []
+        sites, whole = Sites(cells.points.some(land), cells.zone), []
         pieces = np.array_split(days, min(1 + len(days) * len(land) // _PIECE_CELL_DAYS, len(days)))
         for number, some in enumerate(pieces):
             part = log.part(0, 0.95).share(number, len(pieces))

@@ -77,14 +77,14 @@ def forecasters(service: Service, states: dict[str, State], log: Log) -> list[Fo
 
 def no_words(names: Sequence[str], runs: int, sites: Sites, steps: int = STEPS) -> Daily:
     """NaN over (run, step, site)."""
-    return {name: np.full((runs, steps, len(sites.zone)), np.nan, np.float32) for name in names}
+    return {name: np.full((runs, steps, sites.size), np.nan, np.float32) for name in names}
 
 
 def past_runs(
     service: Service, model: str, names: Sequence[str], sites: Sites, days: np.ndarray, *, log: Log
 ) -> Daily:
-    """Over (day, step from 1, site): the last run that began on each of `days`. The sites share a zone."""
-    zone, first = int(sites.zone[0]), days[0].astype("datetime64[h]")
+    """Over (day, step from 1, site): the last run that began on each of `days`."""
+    zone, first = sites.zone, days[0].astype("datetime64[h]")
     starts = service.runs(model, first - zone, first - zone + 24 * len(days) - 1)
     found = no_words(names, len(days), sites, STEPS - 1)
     while len(starts):  # a run may be listed and not be there

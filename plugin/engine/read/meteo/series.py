@@ -60,7 +60,7 @@ class Series:
 
 
 def fetch_series(service: Service, sites: Sites, layers: Sequence[str], log: Log, *, record: bool) -> Series:
-    """The sites share a zone. It starts over if a new run comes meanwhile, so as not to mix the two."""
+    """It starts over if a new run comes meanwhile, so as not to mix the two."""
     states = states_of(service, (LAND, ERA5, IFS, IFS025))
     for _ in range(_TRIES):
         trial = log.muted()
@@ -81,7 +81,7 @@ class _Fetching:
     ) -> None:
         self._service, self._states, self._sites, self._log = service, states, sites, log
         self._layers, self._names = layers, [*layers, *DRIVERS]
-        self._zone, self._forecasters = int(sites.zone[0]), forecasters(service, states, log)
+        self._zone, self._forecasters = sites.zone, forecasters(service, states, log)
 
     def _yesterday(self) -> np.datetime64:
         """Or an earlier day, if the model is late."""
@@ -100,9 +100,7 @@ class _Fetching:
         yesterday, replayed = self._yesterday(), RECORD_DAYS if record else 0
         last = local_day(max(each.run for each in self._forecasters), self._zone) + STEPS - 1
         days = day_range(rehearsed_from(yesterday), last)
-        self._service.allow(
-            len(self._sites.zone), len(days) + replayed * STEPS, len(variables_of(self._names))
-        )
+        self._service.allow(self._sites.size, len(days) + replayed * STEPS, len(variables_of(self._names)))
         since = yesterday - SHARED_DAYS - _USUALLY_LATE_DAYS - replayed
         tail = Ask(self._forecasters[0].model, self._names, days[days >= since])
         filling, ahead = self._reanalyses(days, tail, self._log.part(0, 0.4 if record else 1))
@@ -144,9 +142,7 @@ class _Fetching:
             Ask(model, wanted[model], days[days <= yesterday]) for model in wanted if model in self._states
         ]
         ahead, *past = self._read_all([tail, *asks], log)
-        values = {
-            name: np.full((len(days), len(self._sites.zone)), np.nan, np.float32) for name in self._names
-        }
+        values = {name: np.full((len(days), self._sites.size), np.nan, np.float32) for name in self._names}
         for name, found in (item for daily in past for item in daily.items()):
             values[name][: len(found)] = found
         land = np.isfinite(values[self._layers[0]]).any(axis=0)
