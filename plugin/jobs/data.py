@@ -36,7 +36,8 @@ class Download(Job):
     source: str | None = option(
         "choice",
         tr("Fetch from"),
-        empty=tr("the Climate Data Store with a token, else the bucket"),
+        tr("The Store needs a token."),
+        empty=tr("the Store, or else the bucket"),
         choices=SOURCES | {CDS: tr("Climate Data Store")},
     )
     product: str = option("choice", tr("Data set"), default="era5-land", choices=_PRODUCTS)
