@@ -1,5 +1,7 @@
 """Correcting what was made of a table's columns, with its first rows and a plot of the result."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from copy import deepcopy
 from functools import partial

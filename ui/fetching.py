@@ -1,5 +1,7 @@
 """The part of a page that says which service a run contacts, and keeps its key and its cache."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Sequence
 from typing import Any

@@ -1,5 +1,7 @@
 """A widget for each kind of option."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,5 +1,7 @@
 """The dock panel: fills in a Processing algorithm, runs it in the background and shows what came."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any

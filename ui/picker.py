@@ -1,5 +1,7 @@
 """A layer of the project, or files."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Where to forecast from today: a layer, the map view, or a click."""
 
+from __future__ import annotations
+
 import re
 import zlib
 from typing import Any

@@ -58,7 +58,7 @@ class Preview(QWidget):
         painter.drawText(below, _Align.AlignLeft, first)
         painter.drawText(below, _Align.AlignRight, last.toString(Qt.DateFormat.ISODate))
 
-        keys = list(zip(series, _COLOURS, strict=False))
+        keys = list(zip(series, _COLOURS))
         for name, colour in keys:
             painter.setPen(QPen(QColor(colour), 1.5))
             for missing, run in groupby(enumerate(series[name]), key=lambda pair: pair[1] is None):

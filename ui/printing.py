@@ -1,5 +1,7 @@
 """The Layout button, and the charts that its sheets wait for."""
 
+from __future__ import annotations
+
 import shutil
 import uuid
 from collections.abc import Callable

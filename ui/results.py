@@ -1,5 +1,7 @@
 """What can be done with a result: step through it, update it, chart a place, print it."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import Any
 

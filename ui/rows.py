@@ -1,5 +1,7 @@
 """A small table to type into."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 from qgis.PyQt.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem

@@ -47,7 +47,7 @@ class Source(QWidget):
         self._rows = {"INPUT": form.add(label, picker)}
         form.stack(self.summary, self.answers)
         widgets = (self.variable, self.columns, self.date_order, self.stations)
-        for name, widget in zip(("VARIABLE", *OF_A_TABLE), widgets, strict=True):
+        for name, widget in zip(("VARIABLE", *OF_A_TABLE), widgets):
             self._rows[name] = form.add(self._options[name].label, widget)
             self._rows[name].hide()
         picker.changed.connect(self._picked)

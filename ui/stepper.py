@@ -1,5 +1,7 @@
 """The lead slider, kept in step with the Temporal Controller."""
 
+from __future__ import annotations
+
 from bisect import bisect_right
 from contextlib import nullcontext
 from typing import Any

@@ -1,7 +1,6 @@
 """Small widgets that the panel's parts share."""
 
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
 from typing import Any
 
 from qgis.PyQt.QtCore import Qt
@@ -88,5 +87,6 @@ def follow_the_eye(parent: QWidget) -> None:
             if child := widget.layout().itemAt(index).widget():
                 yield from in_order(child)
 
-    for before, after in pairwise(in_order(parent)):
+    widgets = list(in_order(parent))
+    for before, after in zip(widgets, widgets[1:]):
         QWidget.setTabOrder(before, after)

@@ -1,5 +1,7 @@
 """Turns parameter values into the words of an engine command."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -59,7 +61,7 @@ class Reader:
     def _rows(self, name: str, option: Option) -> list[Word]:
         matrix, width = self.algorithm.parameterAsMatrix(self.values, name, self.context), len(option.takes)
         cells = iter(str(cell or "") for cell in matrix)
-        rows = [row for row in zip(*[cells] * width, strict=False) if row[0]]
+        rows = [row for row in zip(*[cells] * width) if row[0]]
         if option.name != "column":
             return [Word(text) for row in rows for text in (option.flag, *row)]
         texts = [f"{role}={column}" for role, column, _ in rows]
@@ -75,27 +77,26 @@ class Reader:
             value = option.offered
         if value is None or value == [] or (option.kind == "choice" and value == UNSET):
             return []
-        match option.kind:
-            case "data":
-                return [data_of(each, self.context) for each in (value if type(value) is list else [value])]
-            case "polygons":
-                return [features_of(value, self.context)]
-            case "extent" | "box":
-                box, crs = self.algorithm.parameterAsExtent(*at), self.algorithm.parameterAsExtentCrs(*at)
-                if box.isNull():
-                    return []
-                is_shape = option.kind == "extent"
-                return [outline(box, crs, self.context) if is_shape else _numbers(box_in_degrees(box, crs))]
-            case "point":
-                point, crs = self.algorithm.parameterAsPoint(*at), self.algorithm.parameterAsPointCrs(*at)
-                return [_numbers(point_in_degrees(point, crs))]
-            case "date":
-                day = self.algorithm.parameterAsDateTime(*at).date()
-                if not day.isValid():
-                    raise QgsProcessingException(tr("{} is not a date like 2024-03-15.").format(value))
-                return [day.toString(Qt.DateFormat.ISODate)]
-            case "whole" | "number":
-                return [f"{self.algorithm.parameterAsDouble(*at):.12g}"]
+        if option.kind == "data":
+            return [data_of(each, self.context) for each in (value if type(value) is list else [value])]
+        if option.kind == "polygons":
+            return [features_of(value, self.context)]
+        if option.kind in ("extent", "box"):
+            box, crs = self.algorithm.parameterAsExtent(*at), self.algorithm.parameterAsExtentCrs(*at)
+            if box.isNull():
+                return []
+            is_shape = option.kind == "extent"
+            return [outline(box, crs, self.context) if is_shape else _numbers(box_in_degrees(box, crs))]
+        if option.kind == "point":
+            point, crs = self.algorithm.parameterAsPoint(*at), self.algorithm.parameterAsPointCrs(*at)
+            return [_numbers(point_in_degrees(point, crs))]
+        if option.kind == "date":
+            day = self.algorithm.parameterAsDateTime(*at).date()
+            if not day.isValid():
+                raise QgsProcessingException(tr("{} is not a date like 2024-03-15.").format(value))
+            return [day.toString(Qt.DateFormat.ISODate)]
+        if option.kind in ("whole", "number"):
+            return [f"{self.algorithm.parameterAsDouble(*at):.12g}"]
         several = option.kind == "choice" and option.many
         texts = self.algorithm.parameterAsEnumStrings(*at) if several else [str(value)]
         return [model_argument(text) if option.takes else text for text in texts]  # a model takes a task

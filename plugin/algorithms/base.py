@@ -1,5 +1,7 @@
 """The algorithm for a job: it calls the job's command and delivers what came."""
 
+from __future__ import annotations
+
 import tempfile
 from contextlib import nullcontext
 from functools import partial
@@ -72,7 +74,7 @@ class JobAlgorithm(QgsProcessingAlgorithm):
     def icon(self) -> QIcon:
         return icon()
 
-    def createInstance(self) -> "JobAlgorithm":
+    def createInstance(self) -> JobAlgorithm:
         return type(self)(self.job, self.described)
 
     def initAlgorithm(self, configuration: Values | None = None) -> None:

@@ -1,5 +1,7 @@
 """Hands a layer to the engine: by its file where that tells all, and otherwise as a copy of its features."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,6 @@
 """A job's options as QGIS offers them, for the toolbox and the panel alike."""
 
 from dataclasses import replace
-from inspect import get_annotations
 
 from ..common.catalogue import BASELINES
 from ..common.services import CDS
@@ -21,7 +20,7 @@ _FIRST = (
 
 def options_of(job: type[Job], algorithm: Algorithm) -> dict[str, Option]:
     """By parameter, in a form's order, translated, and with `offered` as the value to start from."""
-    order = [*_FIRST, *(name for base in job.__mro__ for name in get_annotations(base))]
+    order = [*_FIRST, *(name for base in job.__mro__ for name in vars(base))]
     options = {}
     for option in sorted(job.options().values(), key=lambda o: (o.kind == "switch", order.index(o.name))):
         if option.name not in (*algorithm.omits, "cache"):  # which lies in the profile

@@ -1,5 +1,7 @@
 """A run's values as a project keeps them, to update it or to chart one of its places."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -55,9 +57,8 @@ def _plain(algorithm: Any, name: str, value: Any) -> Any:
     if isinstance(value, QgsProcessingFeatureSourceDefinition) and (source := project.mapLayer(str(layer))):
         selected = f"$id IN ({', '.join(map(str, sorted(source.selectedFeatureIds()))) or 'NULL'})"
         return {"layer": layer, "filter": selected if value.selectedFeaturesOnly else value.filterExpression}
-    if isinstance(layer, str | int | float | None) or (
-        type(layer) is list and all(isinstance(e, str) for e in layer)
-    ):
+    is_texts = type(layer) is list and all(isinstance(each, str) for each in layer)
+    if layer is None or is_texts or isinstance(layer, (str, int, float)):
         return layer
     return algorithm.parameterDefinition(name).valueAsJsonObject(layer, context)
 

@@ -1,5 +1,7 @@
 """The algorithms that do more in QGIS than call their command."""
 
+from __future__ import annotations
+
 import json
 import shutil
 from pathlib import Path

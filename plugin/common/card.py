@@ -1,5 +1,7 @@
 """The card in a model's ONNX metadata."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field

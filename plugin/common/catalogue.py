@@ -1,5 +1,7 @@
 """Which models there are."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path

@@ -1,5 +1,7 @@
 """The names of a user's columns: which one names a place, and those that a GeoPackage can hold."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Collection
 

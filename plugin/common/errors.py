@@ -1,5 +1,7 @@
 """The one kind of failure that users can mend, and how a message names the option at fault."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple

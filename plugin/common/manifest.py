@@ -1,5 +1,7 @@
 """run.json, which also tells QGIS how to show each result."""
 
+from __future__ import annotations
+
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -71,5 +73,5 @@ def ramp_at(name: str, share: float) -> str:
     """The colour `share` of the way along a ramp."""
     colours = [bytes.fromhex(colour[1:]) for colour in ramp_colours(name)]
     index, rest = divmod(min(share, 1 - 1e-9) * (len(colours) - 1), 1)
-    pairs = zip(colours[int(index)], colours[int(index) + 1], strict=True)
+    pairs = zip(colours[int(index)], colours[int(index) + 1])
     return "#" + bytes(round(a + (b - a) * rest) for a, b in pairs).hex()

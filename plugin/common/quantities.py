@@ -1,5 +1,7 @@
 """What a variable measures, whatever its file calls it."""
 
+from __future__ import annotations
+
 import re
 from dataclasses import dataclass
 from math import inf

@@ -1,5 +1,7 @@
 """The services that data is fetched from, and the cache of it."""
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
 

@@ -1,5 +1,7 @@
 """What a source string points at."""
 
+from __future__ import annotations
+
 import os
 import re
 import zipfile

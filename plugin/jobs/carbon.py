@@ -1,5 +1,7 @@
 """Soil carbon and other series."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,7 +13,7 @@ from .shared import TABLE, Reading, Training
 _PRESETS = {"quick": tr("Quick"), "paper": tr("The paper's: minutes a network")}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Sampled(Reading):
     section, reads = "carbon", "series"
     order: str | None = option("text", tr("Ordered by"), empty=tr("the date, year or step"))
@@ -24,7 +26,7 @@ class Sampled(Reading):
     until: str | None = option("text", tr("Last date or step"), empty=tr("the last reading"), expert=True)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Carbon(Sampled):
     command, summary = "carbon", "forecast soil carbon, respiration or any other series"
     other_files = ("forecast.csv", "scores.csv", "components.csv")
@@ -48,7 +50,7 @@ class Carbon(Sampled):
     model: str | None = option("model", tr("Model"), empty=tr("as the record allows"), takes=("series",))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class CarbonCompare(Training, Sampled):
     command, summary = "carbon-compare", "train and compare CEEMDAN-LSTM-CNN and its baselines"
     other_files = ("scores.csv", "periods.csv", *(f"{design}.onnx" for design in DESIGNS))

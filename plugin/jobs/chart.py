@@ -1,5 +1,7 @@
 """The chart of one place."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,7 @@ from .weather import DEPTH_LIMITS
 _SUBJECTS = {"forecast": tr("Forecast"), "frost": tr("Frost and thaw"), "estimate": tr("Estimate")}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Chart(Issuing):
     command, section, summary = "chart", "decide", "draw one place's forecast, frost or estimate"
     algorithms = (

@@ -1,5 +1,7 @@
 """The presets of crops and uses: those of resources/crops.ini, and over them the user's own."""
 
+from __future__ import annotations
+
 import configparser
 import os
 import re

@@ -1,5 +1,7 @@
 """Getting, cutting and looking at data."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +17,7 @@ _ENGINES = {"native": "SoilCast", "pyemd": tr("PyEMD (slow)")}
 HOLDINGS = {"soil": tr("Soil temperature"), "weather": tr("Weather"), "series": tr("Series")}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Download(Job):
     command, section, summary = "download", "data", "fetch ERA5 soil and air temperature"
     algorithms = (
@@ -48,7 +50,7 @@ class Download(Job):
     cache: str | None = Issuing.borrowed("cache")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class CheckSources(Job):
     command, section, summary = "check-sources", "data", "compare the Open-Meteo bucket with its API"
     other_files, prints = ("sources.csv",), True
@@ -61,7 +63,7 @@ class CheckSources(Job):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Clip(Temperatures):
     command, section, summary = "clip", "data", "cut a daily stack to an area"
     algorithms = (
@@ -80,7 +82,7 @@ class Clip(Temperatures):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Decompose(Temperatures):
     command, section, summary = "decompose", "data", "split series into EMD, EEMD or CEEMDAN components"
     algorithms = (
@@ -103,7 +105,7 @@ class Decompose(Temperatures):
     engine: str = option("choice", tr("Engine"), default="native", choices=_ENGINES, expert=True)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Inspect(Temperatures):
     command, section, summary = "inspect", "data", "say what an input holds"
     prints = True
@@ -117,7 +119,7 @@ class Inspect(Temperatures):
     holds: str = option("choice", tr("Look for"), default="soil", choices=HOLDINGS)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Sample(Job):
     command, section, summary = "sample", "data", "write a synthetic sample to try the other commands on"
     algorithms = (

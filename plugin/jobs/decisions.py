@@ -1,5 +1,7 @@
 """When to sow, and when the soil is cold enough."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +18,7 @@ def _attribute(label: str, usual: str) -> Any:
     return option("text", label, about, empty=usual, expert=True)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Deciding(Displayed):
     crop: str | None = option("choice", tr("Crop"), empty=tr("other"), choices=CropLabels(), offered="maize")
     threshold: float | None = option("number", tr("Threshold"), empty=tr("the crop's"), **DEGREES)
@@ -45,7 +47,7 @@ class Deciding(Displayed):
         super().__post_init__()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Decide(Deciding, Issuing):
     command, section = "decide", "decide"
     summary = "map when the soil is warm enough to sow, or cold enough, and the chances of frost"

@@ -1,5 +1,7 @@
 """How a job and its options are described, and how an option's value is checked."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping
 from contextlib import suppress
@@ -52,7 +54,7 @@ class Option:
             value = self.default
         if value is None or not self.many:
             return None if value is None else self._one(value)
-        values = value if isinstance(value, list | tuple) else [value]
+        values = value if isinstance(value, (list, tuple)) else [value]
         if self.kind == "names":
             return tuple(filter(None, (name.strip() for text in values for name in str(text).split(","))))
         return tuple(map(self._one, values))
@@ -129,7 +131,7 @@ class Algorithm:
     expert: tuple[str, ...] = ()  # options that are for experts here, though not in other jobs
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Job:
     """A subclass describes a job, and an instance holds one run's checked options."""
 
@@ -168,6 +170,6 @@ class Job:
         return {name: getattr(self, name) for name in self.options()}
 
     @classmethod
-    def like(cls: type[J], other: "Job") -> J:
+    def like(cls: type[J], other: Job) -> J:
         """With the values of the options that it shares with another job."""
         return cls(**{name: value for name, value in other.values().items() if name in cls.options()})

@@ -1,5 +1,7 @@
 """Forecasting soil temperature, and testing and training its models."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +26,7 @@ from .shared import (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Forecast(Issuing):
     command, section, summary = "forecast", "forecast", "forecast soil temperature, with its expected error"
     other_files = ("actual.gpkg",)
@@ -85,7 +87,7 @@ class Forecast(Issuing):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Backtest(Forecasting):
     command, section = "backtest", "forecast"
     summary = "score forecasts from past issue dates beside persistence"
@@ -139,7 +141,7 @@ class Backtest(Forecasting):
         return 10.0 if self.threshold is None else self.display.celsius(self.threshold)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Batch(Displayed, Temperatures):
     command, section, summary = "batch", "forecast", "forecast every stack in a folder"
     algorithms = (
@@ -164,7 +166,7 @@ class Batch(Displayed, Temperatures):
     scheduler: str | None = scheduler_option()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Train(Training, Displayed, Temperatures):
     command, section, summary = "train", "forecast", "train or fine-tune a model"
     algorithms = (

@@ -12,7 +12,7 @@ FROST_AHEAD_RASTERS = (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Frost(Issuing):
     command, section = "frost", "decide"
     summary = "forecast frost depth and thaw, and map past freezing"

@@ -7,7 +7,7 @@ from .description import Algorithm, Destination, option, tr
 from .shared import GRID, TABLE, Displayed, Temperatures
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Probes(Displayed, Temperatures):
     command, section, summary = "probes", "decide", "compare a grid with your own stations"
     other_files, prints = ("probes.csv",), True

@@ -1,10 +1,12 @@
 """Options that several jobs have."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, Union
 
 from ..common.catalogue import DEFAULT_MODEL
 from ..common.display import Display
@@ -13,7 +15,7 @@ from ..common.manifest import CHECKS_FILE
 from ..common.services import API, BUCKET, FREE_API
 from .description import Job, option, tr
 
-Day = str | date  # once checked, it is ISO text
+Day = Union[str, date]  # once checked, it is ISO text
 TABLE, GRID, SOIL_MODEL = ("table",), ("grid",), ("forecast",)
 DEGREES: dict[str, Any] = {"limits": (-60, 140), "measure": "temperature"}  # of a threshold, in °C or °F
 DATE_ORDERS = {"dmy": tr("Day first"), "mdy": tr("Month first"), "ymd": tr("Year first")}
@@ -48,7 +50,7 @@ def scheduler_option() -> Any:
     return option("text", tr("Dask scheduler"), about, empty=tr("this computer"), expert=True)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Displayed(Job):
     fahrenheit: bool = option("switch", tr("°F and inches"), tr("For results, and for thresholds."))
 
@@ -57,7 +59,7 @@ class Displayed(Job):
         return Display(self.fahrenheit)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Reading(Job):
     inputs: Any = option("data", tr("Input"), tr("Files, or folders of them."), many=True, required=True)
     variable: str | None = option("text", tr("Variable"), empty=tr("found by its name"))
@@ -78,7 +80,7 @@ class Reading(Job):
     threads: int | None = option("whole", tr("Threads"), empty=tr("all cores"), limits=(1, 1024), expert=True)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Temperatures(Reading):
     area: Any = option("area", tr("Area"), AREA_HELP, empty=tr("all of the input"))
     units: str | None = option(
@@ -99,7 +101,7 @@ class Temperatures(Reading):
         return sorted([*super().files(), CHECKS_FILE])
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Forecasting(Displayed, Temperatures):
     depth: float | None = depth_option(tr("the input's, nearest 5 cm"))
     leads: int | None = option(
@@ -119,7 +121,7 @@ class Forecasting(Displayed, Temperatures):
     scheduler: str | None = scheduler_option()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Issuing(Forecasting):
     model: str | Path = option("model", tr("Model"), default=DEFAULT_MODEL, takes=SOIL_MODEL)
     issue_date: Day | None = option("date", tr("Issue date"), empty=tr("last complete day"))
@@ -137,7 +139,7 @@ class Issuing(Forecasting):
         return sorted([*super().files(), *FETCHED_FILES])
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Training(Job):
     trains = True
     name: str | None = option("text", tr("Name"), tr("Of the new model."), empty=tr("from its design"))

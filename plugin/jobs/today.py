@@ -1,5 +1,7 @@
 """A forecast from today, for someone who brings only an area."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +18,7 @@ from .shared import FETCHED_FILES, SOIL_MODEL, TABLE, Issuing, Reading, depth_op
 HISTORY_FILE = "history.nc"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Today(Deciding):
     command, section, summary = "today", "forecast", "fetch the data for an area and forecast from today"
     other_files = (

@@ -1,5 +1,7 @@
 """Soil temperature from weather."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,7 +25,7 @@ _INPUT_SETS = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Estimate(Displayed, Temperatures):
     command, section, summary = "estimate", "weather", "estimate soil temperature from weather"
     reads, other_files = "weather", ("lower.tif", "upper.tif", "outside.tif")
@@ -70,7 +72,7 @@ class Estimate(Displayed, Temperatures):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Compare(Displayed, Temperatures):
     command, section, summary = "compare", "weather", "score tree models that estimate soil temperature"
     trains, other_files = True, ("scores.csv",)
@@ -100,7 +102,7 @@ class Compare(Displayed, Temperatures):
     seed: int = seed_option()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class TrainEstimator(Training, Temperatures):
     command, section = "train-estimator", "weather"
     summary = "train a tree model that estimates soil temperature"

@@ -1,5 +1,7 @@
 """Puts a run's results on the map as one group, or in place of the last run's of the same subject."""
 
+from __future__ import annotations
+
 import hashlib
 import json
 import re
@@ -49,7 +51,7 @@ def add_results(
     if before := earlier.get(_role(specs[0])):
         again = again | {"changes": changes(before.layer(), layers[0], specs[0], run)}
     nodes: list[QgsLayerTreeLayer] = []
-    for spec, layer in zip(specs, layers, strict=True):
+    for spec, layer in zip(specs, layers):
         if (node := earlier.pop(_role(spec), None)) is not None:
             _renew(node.layer(), layer.source(), spec)
         else:

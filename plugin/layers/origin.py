@@ -1,5 +1,7 @@
 """What a layer knows of the run that made it, and whom it credits."""
 
+from __future__ import annotations
+
 import json
 from typing import Any
 

@@ -1,7 +1,6 @@
 """The colours and labels of stations and fields."""
 
 import math
-from itertools import pairwise
 
 from qgis.core import (
     Qgis,
@@ -42,8 +41,8 @@ def round_breaks(low: float, high: float) -> list[float]:
 
 
 def _classes(spec: Layer) -> list[tuple[float, str, str]]:
-    classes = []
-    for low, high in pairwise(round_breaks(spec.low, spec.high)):
+    classes, breaks = [], round_breaks(spec.low, spec.high)
+    for low, high in zip(breaks, breaks[1:]):
         share = min(max(((low + high) / 2 - spec.low) / (spec.high - spec.low), 0), 1)
         classes.append((high, f"{low:g} to {high:g} {spec.units}".strip(), ramp_at(spec.ramp, share)))
     return [*classes[:-1], (_FAR, *classes[-1][1:])]

@@ -170,7 +170,7 @@ def set_columns(layout: QgsPrintLayout, layer: QgsMapLayer, headings: dict[str, 
         longest = [*sorted(texts, key=len)[-5:], *(f"{word}  " for word in heading.split())]
         widths.append(min(max(_extent(text, _TABLE_SIZE).width() for text in longest), _WIDEST_COLUMN) + 1)
     scale = room / sum(widths)
-    for (name, heading), width in zip(headings.items(), widths, strict=True):
+    for (name, heading), width in zip(headings.items(), widths):
         columns.append(column := QgsLayoutTableColumn(heading))
         value = QgsExpression.quotedColumnRef(name)
         if columns[1:] and layer.fields().field(name).isNumeric():  # the first is a name, and stays whole

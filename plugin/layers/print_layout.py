@@ -1,5 +1,7 @@
 """A sheet to hand over: a map, what it says, its skill and credits; for an outlook a chart and a table."""
 
+from __future__ import annotations
+
 import re
 from itertools import count
 from pathlib import Path

@@ -1,5 +1,7 @@
 """Stepping through a result's days, by slider or by the Temporal Controller."""
 
+from __future__ import annotations
+
 import json
 from dataclasses import replace
 from functools import lru_cache

@@ -95,7 +95,7 @@ def _raster_renderer(layer: QgsRasterLayer, spec: Layer) -> QgsSingleBandPseudoC
     function, colours = QgsColorRampShader(spec.low, spec.high), ramp_colours(spec.ramp)
     values = [spec.low + (spec.high - spec.low) * i / (len(colours) - 1) for i in range(len(colours))]
     stops = spec.classes or [
-        (v, f"{v:.3g} {spec.units}".strip(), colour) for v, colour in zip(values, colours, strict=True)
+        (v, f"{v:.3g} {spec.units}".strip(), colour) for v, colour in zip(values, colours)
     ]
     items = [QgsColorRampShader.ColorRampItem(value, QColor(colour), label) for value, label, colour in stops]
     function.setColorRampItemList(items)
