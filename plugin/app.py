@@ -1,8 +1,9 @@
 """The toolbar button, the menu entry and the Processing provider."""
 
+from importlib import import_module
 from typing import Any
 
-from qgis.core import QgsApplication
+from qgis.core import Qgis, QgsApplication
 from qgis.PyQt.QtCore import QCoreApplication, Qt, QTranslator
 from qgis.PyQt.QtWidgets import QAction
 
@@ -28,14 +29,11 @@ class SoilCast:
             self.provider.refreshAlgorithms()
 
     def initGui(self) -> None:
-        from processing.gui.ProviderActions import ProviderContextMenuActions
-
-        from ..ui.designer import OpenInDesigner
         from ..ui.panel import Panel
 
         self.initProcessing()
-        self._toolbox_menu, self.designer = ProviderContextMenuActions, OpenInDesigner()
-        self._toolbox_menu.registerProviderContextMenuActions([self.designer])
+        designer = "designer" if Qgis.versionInt() >= 40300 else "old_designer"  # 4.3 is 4.4's nightly
+        self.designer = import_module(f"..ui.{designer}", __package__).OpenInDesigner(self.iface)
         self.action = QAction(icon(), "SoilCast", self.iface.mainWindow(), objectName="soilcastAction")
         self.action.setToolTip(tr("SoilCast: forecast soil temperature"))
         self.panel = Panel(self.iface)
@@ -47,7 +45,7 @@ class SoilCast:
 
     def unload(self) -> None:
         if self.panel is not None:
-            self._toolbox_menu.deregisterProviderContextMenuActions([self.designer])
+            self.designer.remove()
             self.panel.shut_down()
             self.iface.removeDockWidget(self.panel)
             self.iface.removeToolBarIcon(self.action)

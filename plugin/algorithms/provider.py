@@ -1,6 +1,11 @@
 """SoilCast in the Processing toolbox."""
 
-from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessingProvider
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingAlgorithm,
+    QgsProcessingModelAlgorithm,
+    QgsProcessingProvider,
+)
 from qgis.PyQt.QtGui import QIcon
 
 from ..common.about import ROOT
@@ -10,6 +15,17 @@ from .base import JobAlgorithm, icon
 from .special import InspectAlgorithm, TodayAlgorithm, TrainingAlgorithm
 
 _SPECIAL = {Today: TodayAlgorithm, Inspect: InspectAlgorithm, Training: TrainingAlgorithm}
+
+
+def is_bundled_model(algorithm: QgsProcessingAlgorithm) -> bool:
+    return isinstance(algorithm, QgsProcessingModelAlgorithm) and algorithm.provider().id() == "soilcast"
+
+
+def editable_copy(model: QgsProcessingModelAlgorithm) -> QgsProcessingModelAlgorithm:
+    """It has no file, so that Save asks where and a plugin upgrade cannot undo the user's edits."""
+    copy = QgsProcessingModelAlgorithm()
+    copy.loadVariant(model.toVariant())
+    return copy
 
 
 class Provider(QgsProcessingProvider):
@@ -24,6 +40,10 @@ class Provider(QgsProcessingProvider):
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return ["tif"]
+
+    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[tuple[str, str]]:
+        """QGIS 4 asks this instead."""
+        return [("GTiff", "tif")]
 
     def supportedOutputVectorLayerExtensions(self) -> list[str]:
         return ["gpkg"]
