@@ -1,11 +1,14 @@
 """What the plugin keeps in, and takes from, the QGIS profile."""
 
+from __future__ import annotations
+
 import json
 import os
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
-from qgis.core import QgsApplication, QgsAuthMethodConfig, QgsSettings
+from qgis.core import QgsApplication, QgsAuthMethodConfig, QgsNetworkAccessManager, QgsSettings
+from qgis.PyQt.QtNetwork import QNetworkProxy
 
 from ..common.card import Card
 from ..common.catalogue import list_models
@@ -59,22 +62,16 @@ def model_argument(name: str) -> str:
 
 def proxy_variables() -> dict[str, str]:
     """QGIS's proxy as environment variables, where its password shows on no command line."""
-    settings = QgsSettings()
-    host, port, user, secret, kind, stored = (
-        settings.value(f"proxy/{key}", "", str)
-        for key in ("proxyHost", "proxyPort", "proxyUser", "proxyPassword", "proxyType", "authcfg")
-    )
-    # Python finds the system's proxy by itself.
-    if not settings.value("proxy/proxyEnabled", False, bool) or not host or kind == "DefaultProxy":
+    network = QgsNetworkAccessManager.instance()  # not the settings, whose keys QGIS 4 has renamed
+    proxy = network.fallbackProxy()
+    if network.useSystemProxy() or not proxy.hostName():  # Python finds the system's proxy by itself
         return {}
-    if stored:
-        found = stored_credentials(stored)
-        user, secret = found.get("username", ""), found.get("password", "")
-    login = f"{quote(user, safe='')}:{quote(secret, safe='')}@" if user else ""
-    scheme = "socks5h" if kind == "Socks5Proxy" else "http"
-    url = f"{scheme}://{login}{host.split('://')[-1].rstrip('/')}" + (f":{port}" if port else "")
+    login = f"{quote(proxy.user(), safe='')}:{quote(proxy.password(), safe='')}@" if proxy.user() else ""
+    scheme = "socks5h" if proxy.type() == QNetworkProxy.ProxyType.Socks5Proxy else "http"
+    host, port = proxy.hostName().split("://")[-1].rstrip("/"), proxy.port()
+    url = f"{scheme}://{login}{host}" + (f":{port}" if port else "")
     variables = {"http_proxy": url, "https_proxy": url}
-    if direct := [url for url in settings.value("proxy/noProxyUrls", [], list) if url]:
+    if direct := [url for url in network.noProxyList() if url]:
         variables["no_proxy"] = ",".join(urlsplit(url).hostname or url for url in direct)
     return variables | {name.upper(): value for name, value in variables.items()}
 

@@ -1,6 +1,7 @@
 """What a user would do and see."""
 
 import sys
+from contextlib import contextmanager
 
 from driving import finish, let_map_draw
 from qgis.core import (
@@ -10,8 +11,10 @@ from qgis.core import (
     QgsGeometry,
     QgsMapRendererSequentialJob,
     QgsMapSettings,
+    QgsNetworkAccessManager,
     QgsPointXY,
     QgsProject,
+    QgsSettings,
     QgsVectorLayer,
 )
 from qgis.utils import iface
@@ -67,12 +70,27 @@ def polygon_layer(crs, *, add=True, **shapes):
     return QgsProject.instance().addMapLayer(layer, add)
 
 
-def stored_login(password):
+@contextmanager
+def qgis_proxy(port, **more):
+    """On this computer, as if set in Settings → Options → Network."""
+    settings = {"proxyEnabled": True, "proxyType": "HttpProxy", "proxyHost": "127.0.0.1", "proxyPort": port}
+    for key, value in (settings | {"proxyUser": "ann", "proxyPassword": "p@ss"} | more).items():
+        QgsSettings().setValue(f"proxy/{key}", value)
+    QgsNetworkAccessManager.instance().setupDefaultProxyAndCache()
+    try:
+        yield
+    finally:
+        QgsSettings().remove("proxy")
+        QgsNetworkAccessManager.instance().setupDefaultProxyAndCache()
+
+
+def stored_login(password, user=""):
     """The id of a new entry in QGIS's authentication store."""
     manager, entry = QgsApplication.authManager(), QgsAuthMethodConfig("Basic")
     manager.setPasswordHelperEnabled(False)
     assert manager.setMasterPassword("test", True)
     entry.setName("A service")
+    entry.setConfig("username", user)
     entry.setConfig("password", password)
     assert manager.storeAuthenticationConfig(entry)[0]
     return entry.id()

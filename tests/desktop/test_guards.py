@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import processing
 from driving import pause
-from looking import module, polygon_layer
-from qgis.core import QgsRasterLayer, QgsSettings, QgsVectorLayer
+from looking import module, polygon_layer, qgis_proxy, stored_login
+from qgis.core import QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject
 from released import HERE
@@ -63,9 +63,15 @@ def test_a_layer_that_a_task_styled_takes_no_later_layer_with_it(tmp_path):
 
 
 def test_hosts_that_qgis_reaches_directly_pass_the_proxy_by():
-    settings = {"proxyEnabled": True, "proxyHost": "127.0.0.1", "noProxyUrls": ["http://localhost/a", ""]}
-    for key, value in settings.items():
-        QgsSettings().setValue(f"proxy/{key}", value)
-    variables = module("plugin.runtime.settings").proxy_variables()
-    QgsSettings().remove("proxy")
+    with qgis_proxy(9, noProxyUrls=["http://localhost/a", ""]):
+        variables = module("plugin.runtime.settings").proxy_variables()
     assert variables["no_proxy"] == "localhost"
+
+
+def test_a_proxys_stored_login_counts_and_the_systems_proxy_is_left_to_python():
+    variables = module("plugin.runtime.settings").proxy_variables
+    with qgis_proxy(9, proxyType="Socks5Proxy", authcfg=stored_login("s3cret", user="bob")):
+        assert variables()["https_proxy"] == "socks5h://bob:s3cret@127.0.0.1:9"  # pragma: allowlist secret
+    assert variables() == {}
+    with qgis_proxy(9, proxyType="DefaultProxy"):
+        assert variables() == {}

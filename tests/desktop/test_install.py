@@ -4,8 +4,8 @@ import http.server
 import threading
 
 from driving import finish, wait_until
-from looking import module
-from qgis.core import QgsApplication, QgsSettings
+from looking import module, qgis_proxy
+from qgis.core import QgsApplication
 
 
 class RefusingProxy(http.server.BaseHTTPRequestHandler):
@@ -49,23 +49,12 @@ def test_cancel_then_a_refusing_proxy_then_success(panel, project, monkeypatch):
     proxy = http.server.ThreadingHTTPServer(("127.0.0.1", 0), RefusingProxy)
     proxy.logins = []
     threading.Thread(target=proxy.serve_forever, daemon=True).start()
-    settings = {
-        "Enabled": True,
-        "Type": "HttpProxy",
-        "Host": "127.0.0.1",
-        "Port": proxy.server_port,
-        "User": "ann",
-        "Password": "p@ss",
-    }
-    with monkeypatch.context() as patch:
+    with monkeypatch.context() as patch, qgis_proxy(proxy.server_port):
         patch.setenv("PIP_RETRIES", "1")
-        for key, value in settings.items():
-            QgsSettings().setValue(f"proxy/proxy{key}", value)
         try:
             panel.setup.install.click()
             finish(panel)
         finally:
-            QgsSettings().remove("proxy")
             proxy.shutdown()
             proxy.server_close()
     assert "Basic YW5uOnBAc3M=" in proxy.logins

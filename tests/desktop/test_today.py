@@ -10,13 +10,12 @@ from datetime import date, timedelta
 import processing
 import pytest
 from driving import click_map, close_designers, finish, let_map_draw, wait_until
-from looking import map_picture, module, polygon_layer, press, press_run, value_at
+from looking import map_picture, module, polygon_layer, press, press_run, qgis_proxy, value_at
 from mocking import open_meteo
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsPointXY,
     QgsRectangle,
-    QgsSettings,
     QgsSingleBandPseudoColorRenderer,
 )
 from qgis.utils import iface
@@ -220,14 +219,11 @@ def test_requests_go_through_qgis_proxy(panel, meteo, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Refusing) as proxy:
         threading.Thread(target=proxy.serve_forever, daemon=True).start()
-        settings = {"Enabled": True, "Host": "127.0.0.1", "Port": proxy.server_port}
-        for key, value in (settings | {"User": "ann", "Password": "p@ss"}).items():
-            QgsSettings().setValue(f"proxy/proxy{key}", value)
         try:
-            panel.place.point.setText("147, -35")
-            press(panel)
+            with qgis_proxy(proxy.server_port):
+                panel.place.point.setText("147, -35")
+                press(panel)
         finally:
-            QgsSettings().remove("proxy")
             proxy.shutdown()
     assert set(logins) == {"Basic YW5uOnBAc3M="}
     assert meteo("count")["requests"] == 0
