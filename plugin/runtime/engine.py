@@ -38,18 +38,20 @@ def run_engine(
 
     def on_line(line: str) -> None:
         nonlocal stage
-        with suppress(ValueError):
-            match json.loads(line):
-                case {"progress": done, "text": text}:
-                    feedback.setProgress(100 * done)
-                    if text != stage:
-                        feedback.setProgressText(stage := text)
-                case {"note": text}:
-                    feedback.pushWarning(text)
-                case {"info": text}:
-                    feedback.pushInfo(text)
-                case {"answers": answers} if hasattr(feedback, "answers"):  # the panel offers them
-                    feedback.answers = answers
+        try:
+            said = json.loads(line) if line.startswith("{") else {}
+        except ValueError:
+            return
+        if "progress" in said:
+            feedback.setProgress(100 * said["progress"])
+            if said["text"] != stage:
+                feedback.setProgressText(stage := said["text"])
+        elif "note" in said:
+            feedback.pushWarning(said["note"])
+        elif "info" in said:
+            feedback.pushInfo(said["info"])
+        elif "answers" in said and hasattr(feedback, "answers"):  # the panel offers them
+            feedback.answers = said["answers"]
 
     try:
         result = run_child(command, on_line, feedback.isCanceled, variables)
