@@ -34,7 +34,8 @@ def _rows(layer: QgsMapLayer, spec: Layer) -> Values:
     recent = f"\"{spec.step_column}\" >= '{spec.dates[-_NEWEST_DAYS:][0]}'" if spec.dates else "true"
     for row in layer.getFeatures(recent):
         day = row[spec.step_column].toString(Qt.DateFormat.ISODate)[:10] if spec.dates else ""
-        seen[key := (str(row[spec.labels[0]]), day)] += 1
+        key = str(row[spec.labels[0]]), day
+        seen[key] += 1
         values[(*key, seen[key])] = row[spec.column] if isinstance(row[spec.column], float) else math.nan
     return values
 
