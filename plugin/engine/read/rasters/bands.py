@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
@@ -13,9 +13,11 @@ from rasterio.errors import RasterioIOError
 from ....common.errors import InputError
 from ....common.quantities import name_within
 from ...core.grid import WGS84
+from .ccsds import RepackedFile
 from .cf import MARK
 from .curved import is_rotated, rotated_order
-from .grib import Field, check_end, grib_fields
+from .grib import Field, grib_fields
+from .messages import Message, messages_in
 from .names import UNNAMED, depth_of, is_soil, known_name, name_in_file_name, statistic_in
 from .order import CellOrder, cell_order, not_placed
 from .part import Part, damaged
@@ -25,9 +27,18 @@ from .stamps import split_stamp
 from .times import stated_statistic
 
 _KEPT_OPEN = 2
+_MASKED = 9999  # what GDAL gives under a GRIB bitmap, though it says so only of a message's first field
 _GDAL = {"GRIB_NORMALIZE_UNITS": "NO", "GDAL_CACHEMAX": 64, "GDAL_MAX_BAND_COUNT": 2_000_000}
 # An .idx file often lists more than the GRIB file that was cut from it. The @ lets other drivers pass it by.
 _OPENING = {"@USE_IDX": "NO"}
+
+
+class _ManyBands(rasterio.DatasetReader):
+    """To read one band, rasterio lists them all and searches the list. A range needs neither."""
+
+    @property
+    def indexes(self) -> range:
+        return range(1, self.count + 1)
 
 
 class OpenRasters:
@@ -47,27 +58,63 @@ class OpenRasters:
             if path not in self._open:
                 if len(self._open) == _KEPT_OPEN:
                     self._open.pop(next(iter(self._open))).close()
-                self._open[path] = rasterio.open(path, **_OPENING)
-            raster, bands = self._open[path], numbers[at]
-            raw = raster.read(bands.tolist(), window=((rows.start, rows.stop), (columns.start, columns.stop)))
-            scale, offset = (
-                np.array(each)[bands - 1, None, None] for each in (raster.scales, raster.offsets)
-            )
-            return np.where(raw == raster.nodata, np.nan, raw * scale + offset)
+                self._open[path] = _ManyBands(path, **_OPENING)
+            return _values(self._open[path], numbers[at], rows, columns)
+
+
+def _fetch_repacked(
+    file: RepackedFile, numbers: np.ndarray, at: np.ndarray, rows: slice, columns: slice
+) -> np.ndarray:
+    with rasterio.Env(**_GDAL):
+        batches = file.rasters(numbers[at])
+        return np.concatenate([_values(raster, np.array(bands), rows, columns) for raster, bands in batches])
+
+
+def _values(raster: rasterio.DatasetReader, bands: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
+    raw = raster.read(bands.tolist(), window=((rows.start, rows.stop), (columns.start, columns.stop)))
+    scale, offset = (np.array(each)[bands - 1, None, None] for each in (raster.scales, raster.offsets))
+    missing = raw == raster.nodata
+    if raster.driver == "GRIB":  # where each message has its own, and the first may have none
+        missing |= (raw == np.array(raster.nodatavals, float)[bands - 1, None, None]) | (raw == _MASKED)
+    return np.where(missing, np.nan, raw * scale + offset)
 
 
 def open_bands(path: Path, shown: str, rasters: OpenRasters) -> list[Part]:
+    messages = messages_in(path, shown)
     try:
-        with rasterio.Env(**_GDAL), rasterio.open(path, **_OPENING) as raster:
-            if raster.driver == "GRIB":
-                check_end(path, shown)
-            return _parts(raster, path, shown, rasters)
+        with rasterio.Env(**_GDAL):
+            if any(message.ccsds or message.cells != messages[0].cells for message in messages):
+                return _repacked_parts(path, shown, messages)
+            with rasterio.open(path, **_OPENING) as raster:
+                tags = [raster.tags(number) for number in raster.indexes]
+                return _parts(raster, tags, messages, path, shown, fetch=partial(rasters.fetch, path))
     except RasterioIOError as error:
         if path.suffix.lower() in (".tif", ".tiff", ".nc", ".grib", ".grb", ".grib2", ".grb2", ".zip"):
             raise damaged(shown, "it does not open") from error
         raise InputError(
             f"{shown} is not NetCDF, GRIB, GeoTIFF, Zarr or a zip of those. Pick one that is."
         ) from error
+
+
+def _repacked_parts(path: Path, shown: str, messages: list[Message]) -> list[Part]:
+    """A grid at a time, as GDAL puts all messages on that of the first. Grids that fail are left out."""
+    grids, parts, failures = defaultdict(list), [], []
+    for message in messages:
+        grids[message.cells].append(message)
+    for on_one in grids.values():
+        file = RepackedFile(path, on_one)
+        try:
+            with file.outline() as raster:
+                parts += _parts(
+                    raster, file.tags(), on_one, path, shown, fetch=partial(_fetch_repacked, file)
+                )
+        except (RasterioIOError, InputError) as error:
+            failures.append(error)
+        except RuntimeError as error:
+            raise damaged(shown, error) from error
+    if not parts:
+        raise failures[0]
+    return parts
 
 
 def _order(raster: rasterio.DatasetReader, shown: str) -> CellOrder:
@@ -83,17 +130,21 @@ def _order(raster: rasterio.DatasetReader, shown: str) -> CellOrder:
     return cell_order(x, y, raster.crs or WGS84, (abs(shape.a), abs(shape.e)), shown)
 
 
-def _parts(raster: rasterio.DatasetReader, path: Path, shown: str, rasters: OpenRasters) -> list[Part]:
+def _parts(
+    raster: rasterio.DatasetReader,
+    tags: list[dict[str, str]],
+    messages: list[Message],
+    path: Path,
+    shown: str,
+    *,
+    fetch: Callable[[np.ndarray, np.ndarray, slice, slice], np.ndarray],
+) -> list[Part]:
     kind = raster_kind(raster, path.stem)
     if kind not in (None, DAILY, ESTIMATE, ERROR, *FORECASTS):
         raise OwnResultError(shown)
-    order, tags = _order(raster, shown), [raster.tags(number) for number in raster.indexes]
+    order = _order(raster, shown)
     is_grib = all("GRIB_VALID_TIME" in each for each in tags)
-    found = (
-        grib_fields(path if raster.driver == "GRIB" else None, tags)
-        if is_grib
-        else _fields(raster, tags, path.stem)
-    )
+    found = grib_fields(messages, tags) if is_grib else _fields(raster, tags, path.stem)
     fields: dict[Field, list[tuple[int, np.datetime64, np.datetime64]]] = defaultdict(list)
     for number, (field, time, issued) in enumerate(found, 1):
         fields[field].append((number, time, issued))
@@ -114,7 +165,7 @@ def _parts(raster: rasterio.DatasetReader, path: Path, shown: str, rasters: Open
             summed=field.seconds if statistic == "sum" else 0,
             running=is_grib,
             order=order,
-            fetch=partial(rasters.fetch, path, numbers),
+            fetch=partial(fetch, numbers),
             depth=field.depth,
             layer=field.layer,
             issued=runs,

@@ -1,16 +1,14 @@
 """What each message of a GRIB file holds: parameter, level, statistic and period."""
 
-import mmap
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ....common.quantities import ERA5_LEVELS, Depth
+from .messages import Message
 from .names import in_centimetres
-from .part import damaged
 
 _ELEMENTS = {
     **{"ST": "stl1", "DST": "stl2", "CDST": "stl3", "STL4": "stl4", "SKT": "skt", "SKINT": "skt"},
@@ -54,27 +52,19 @@ class Field(NamedTuple):
     layer: int | None = None
 
 
-def check_end(path: Path, shown: str) -> None:
-    """GDAL reads the whole messages of a cut-off GRIB file and drops the rest in silence."""
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - 4096))
-        if not file.read().rstrip(b"\0\r\n").endswith(b"7777"):
-            raise damaged(shown, "its last message is incomplete")
-
-
 def grib_fields(
-    path: Path | None, bands: list[dict[str, str]]
+    messages: list[Message], bands: list[dict[str, str]]
 ) -> Iterator[tuple[Field, np.datetime64, np.datetime64]]:
     """From GDAL's tags: each band's field, the time at which it ends, and that of its run. A GeoTIFF
-    that was made from GRIB has the tags, and no `path` of messages."""
-    ranges = _first_edition_ranges(path) if path else iter(())
+    that was made from GRIB has the tags, and no messages."""
+    ranges = (_first_edition_range(message.head) for message in messages if message.edition == 1)
     for tags in bands:
         end, issued = (np.datetime64(int(tags[f"GRIB_{k}_TIME"].split()[0]), "s") for k in ("VALID", "REF"))
         element, level = tags["GRIB_ELEMENT"], tags["GRIB_SHORT_NAME"]
         name = _ELEMENTS.get(element) or _ELEMENTS.get(f"{element} {level}") or f"{element} {level}"
         units = tags.get("GRIB_UNIT", "").strip("[]")
         # GDAL labels GRIB temperatures [C] even where it leaves them in kelvin.
-        field = Field(name, tags.get("GRIB_COMMENT", ""), "K" if units == "C" and path else units, None)
+        field = Field(name, tags.get("GRIB_COMMENT", ""), "K" if units == "C" and messages else units, None)
         if "GRIB_PDS_PDTN" in tags:
             yield _second_edition(field, tags), end, issued
             continue
@@ -125,23 +115,11 @@ def _second_edition(field: Field, tags: dict[str, str]) -> Field:
     return field
 
 
-def _first_edition_ranges(path: Path) -> Iterator[tuple[str | None, int, int]]:
-    """Each GRIB 1 message's statistic, and its period in seconds after the run. GDAL reports neither."""
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        at = 0
-        while (at := content.find(b"GRIB", at)) >= 0:
-            head = content[at : at + 32]
-            if head[7] != 1:
-                at += max(4, int.from_bytes(head[8:16], "big") if head[7] == 2 else 0)
-                continue
-            unit, first, second, kind = _UNIT_SECONDS.get(head[25], 0), *head[26:29]
-            if kind in (2, 3):
-                yield "range" if kind == 2 else "mean", first * unit, second * unit
-            elif kind in (113, 123):  # the mean of several runs, `second` apart
-                yield "mean", first * unit, (first + second * int.from_bytes(head[29:31], "big")) * unit
-            else:
-                yield "instant" if kind in (0, 1, 10) else None, 0, 0
-            length = int.from_bytes(head[4:7], "big")
-            if content[at + length - 4 : at + length] != b"7777":  # ECMWF counts large ones by 120 bytes
-                length = ((length & 0x7FFFFF) - 1) * 120
-            at += max(4, length)
+def _first_edition_range(head: bytes) -> tuple[str | None, int, int]:
+    """A GRIB 1 message's statistic, and its period in seconds after the run. GDAL reports neither."""
+    unit, first, second, kind = _UNIT_SECONDS.get(head[25], 0), *head[26:29]
+    if kind in (2, 3):
+        return "range" if kind == 2 else "mean", first * unit, second * unit
+    if kind in (113, 123):  # the mean of several runs, `second` apart
+        return "mean", first * unit, (first + second * int.from_bytes(head[29:31], "big")) * unit
+    return "instant" if kind in (0, 1, 10) else None, 0, 0
