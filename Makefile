@@ -9,7 +9,7 @@ override HOME := $(shell mkdir -p .cache/home && cd .cache/home && pwd)
 export HOME
 endif
 
-.PHONY: setup qgis demo test test-leading test-following test-engine test-desktop test-weka lint bench zip models pictures processing-models reference
+.PHONY: setup qgis demo test test-leading test-following test-engine test-desktop test-portable test-weka lint bench zip models pictures processing-models reference
 
 setup: qgis .venv/ready
 
@@ -50,6 +50,18 @@ test-engine: .venv/developer
 test-desktop: .venv/developer
 	$(PYTHON) tools/desktop.py tests/desktop/run.py $(ARGS)
 
+# The QGIS half on the oldest Python and the newest Qt that a QGIS has. The libraries are those that Qt's wheel lacks.
+CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
+QT_NEEDS := libgl libegl libglib fontconfig font-ttf-dejavu-sans-mono dbus libxkbcommon libbrotlidec krb5
+.py39/ready: | .venv/developer
+	rm -rf .py39
+	$(if $(CONDA),$(CONDA) create --yes --quiet --prefix ./.py39 --override-channels --channel conda-forge python=3.9 pip $(QT_NEEDS),.venv/bin/uv venv --seed --python 3.9 .py39)
+	.py39/bin/python -m pip install --quiet --only-binary :all: "PyQt6>=6.7" pytest
+	@touch $@
+
+test-portable: .py39/ready
+	LD_LIBRARY_PATH="$(CURDIR)/.py39/lib" .py39/bin/python -m pytest tests/portable $(ARGS)
+
 # Needs Java and Weka, which conda-forge lacks. WEKA names the jar where it is not Debian's.
 test-weka: .venv/developer
 	.venv/bin/pytest tests/engine/against_weka.py $(ARGS)
@@ -59,6 +71,7 @@ lint: .venv/developer
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/flake8 --select QGS1,QGS4 --extend-ignore QGS105 --exclude engine __init__.py plugin ui
+	.venv/bin/vermin --target=3.9- --violations --no-tips *.py ui plugin/*.py $(addprefix plugin/,algorithms common jobs layers runtime)
 	@mkdir -p .venv/typed && ln -sfn ../.. .venv/typed/soilcast
 	cd .venv/typed && ../bin/lint-imports --config ../../pyproject.toml --no-cache
 	cd .venv/typed && ../bin/mypy --config-file ../../pyproject.toml -p soilcast.plugin -p soilcast.ui
