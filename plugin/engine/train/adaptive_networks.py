@@ -2,7 +2,7 @@
 
 import torch
 from torch import nn
-from torch.nn.functional import gelu, relu, softplus
+from torch.nn.functional import gelu, linear, relu, softplus
 
 from ...common.limits import MAX_LEADS, USUAL_LEADS
 from ..models import shape
@@ -28,6 +28,11 @@ def _silent(layer: nn.Linear) -> nn.Linear:
     return layer
 
 
+def _softplus(values: torch.Tensor) -> torch.Tensor:
+    """ONNX Runtime's own is not vectorised, and took longer than the widest layer."""
+    return torch.maximum(values, torch.log(1 + torch.exp(values.clamp(max=20))))
+
+
 class SiteNetwork(nn.Module):
     """The scaled change at each lead, and a guess of its error. One row of zeros may stand for absent
     modes or context."""
@@ -51,10 +56,18 @@ class SiteNetwork(nn.Module):
     def forward(
         self, site: torch.Tensor, modes: torch.Tensor, context: torch.Tensor
     ) -> tuple[torch.Tensor, ...]:
-        first = self.site(site) + (self.modes(modes) + self.context(context))
-        state = relu(first[:, : self.width])
+        """It runs for every past day of every place, so it is written to export as few passes over the rows:
+        weights are cut and joined, not results, and each sum goes into a product as its bias."""
+        width, weight = self.width, self.site.weight.T
+        bias = self.modes(modes) + self.context(context) + self.site.bias
+        state = relu(torch.addmm(bias[:, :width], site, weight[:, :width]))
         state = self.dropout(state + relu(self.second(state)))
-        return self.change(state) + first[:, self.width :], softplus(self.spread(state) + 1) + 0.05
+        heads = (
+            torch.cat([self.change.weight, self.spread.weight]),
+            torch.cat([self.change.bias, self.spread.bias + 1]),
+        )
+        change, spread = linear(state, *heads).split(MAX_LEADS, 1)
+        return change + torch.addmm(bias[:, width:], site, weight[:, width:]), _softplus(spread) + 0.05
 
 
 class FieldNetwork(nn.Module):
