@@ -11,7 +11,6 @@ from numba import njit
 
 from ..decompose.lanes import LANES, load, store
 from .features import Feature, Features, refit_days
-from .seasons import solve
 from .series import Series
 
 _SHARED = np.array(
@@ -21,7 +20,9 @@ _SHARED = np.array(
     ]
 )
 _CHANGE, _SHIFT, _WAY, _FIRST_SHARED = range(4)  # the terms of the regression
-_TERMS = _MISS = _FIRST_SHARED + len(_SHARED)
+_SHARED_COUNT = len(_SHARED)
+_TERMS = _MISS = _FIRST_SHARED + _SHARED_COUNT
+_SIZE = _TERMS + 1
 # The days of history that it takes to move a term half way: the network's change, its
 # surroundings' share, the way to climatology, then the shared features.
 _PRIOR_DAYS = np.array([400.0, 100.0, 80.0, *[600.0] * len(_SHARED)])
@@ -41,7 +42,7 @@ class Calibration(NamedTuple):
     features: Features
     shift: np.ndarray
     refits: np.ndarray
-    weights: np.ndarray  # (site, refit, lead, term)
+    weights: np.ndarray  # (site, term, refit, lead)
 
     @classmethod
     def fit(
@@ -60,75 +61,114 @@ class Calibration(NamedTuple):
 @njit(cache=True, nogil=True, inline="always")
 def _way_to_normal(has_normal: float, to_normal: float, change: float) -> float:
     """From the network's forecast to climatology's. It is bounded, since the scale is tiny in frozen soil."""
-    return has_normal * min(max(to_normal - change, -5.0), 5.0)
+    return has_normal * min(max(to_normal - change, np.float32(-5)), np.float32(5))
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
 def _fit(soil: Series, ready: np.ndarray, features: Features, guess: Guess, refits: np.ndarray) -> np.ndarray:
     """Day by day, each lead takes in the forecast that fell due. The leads run side by side, a lane each."""
     (rows, to_normal), (change, shift, spread, every) = features, guess
+    observed, filled, scale = soil.observed, soil.filled, soil.scale
     sites, _, leads = change.shape
-    weights, size = np.zeros((sites, len(refits), leads, _TERMS)), _TERMS + 1
-    terms, trust = np.zeros((size, LANES), np.float32), np.zeros((1, LANES), np.float32)
-    prior = _PRIOR_DAYS / every
-    work, right = np.empty((_TERMS, _TERMS)), np.empty(_TERMS)
-    for site, start in np.ndindex(sites, -(-leads // LANES)):
-        gram, today = np.zeros((size * size, LANES), np.float32), 0
-        cases, with_normal = np.zeros(LANES), np.zeros(LANES)
-        lanes = min(LANES, leads - start * LANES)
-        for fit, refit in enumerate(refits):
-            while today <= refit:
-                outcome = soil.observed[site, today]
-                for lane in range(lanes):
-                    lead = start * LANES + lane
-                    day, trust[0, lane] = today - lead - 1, 0
-                    if day < 0 or not ready[site, day] or np.isnan(outcome + change[site, day, lead]):
-                        continue
-                    has_normal = rows[site, day, Feature.HAS_NORMAL]
-                    own, around = change[site, day, lead], shift[site, day, lead]
-                    terms[_CHANGE, lane], terms[_SHIFT, lane] = own, around
-                    terms[_WAY, lane] = _way_to_normal(has_normal, to_normal[site, day, lead], own + around)
-                    for k in range(len(_SHARED)):
-                        terms[_FIRST_SHARED + k, lane] = rows[site, day, _SHARED[k]]
-                    miss = (outcome - soil.filled[site, day]) / soil.scale[site, day] - own - around
-                    terms[_MISS, lane] = miss
-                    # A wild miss, such as a thaw or a sensor's fault, must not steer the fit.
-                    trust[0, lane] = 1 / (spread[site, day, lead] ** 2 + miss * miss * np.float32(0.04))
-                    cases[lane] += 1
-                    with_normal[lane] += has_normal
-                for i in range(size):
-                    weighted = load(trust, 0) * load(terms, i)
-                    for j in range(i + 1):
-                        store(gram, i * size + j, load(gram, i * size + j) + weighted * load(terms, j))
-                today += 1
-            for lane in range(lanes):
-                if cases[lane]:
-                    lead = start * LANES + lane
-                    for i in range(_TERMS):
+    weights = np.empty((sites, _TERMS, len(refits), leads))
+    terms, trust = np.zeros((_SIZE, LANES), np.float32), np.zeros((1, LANES), np.float32)
+    systems, counts = np.zeros((_SIZE, _SIZE, len(refits) * leads)), np.zeros((2, len(refits) * leads))
+    for site in range(sites):
+        for start in range(0, leads, LANES):
+            gram, today = np.zeros((_SIZE * _SIZE, LANES), np.float32), 0
+            cases, with_normal = np.zeros(LANES, np.float32), np.zeros(LANES, np.float32)
+            lanes = min(LANES, leads - start)
+            for fit, refit in enumerate(refits):
+                while today <= refit:
+                    outcome = observed[site, today]
+                    for lane in range(min(lanes, today - start)):
+                        lead, day = np.uintp(start + lane), np.uintp(today - start - lane - 1)
+                        own, around = change[site, day, lead], shift[site, day, lead]
+                        if not ready[site, day] or np.isnan(outcome + own):
+                            trust[0, lane] = 0
+                            continue
+                        has_normal = rows[site, day, Feature.HAS_NORMAL]
+                        way = _way_to_normal(has_normal, to_normal[site, day, lead], own + around)
+                        miss = (outcome - filled[site, day]) / scale[site, day] - own - around
+                        terms[_CHANGE, lane], terms[_SHIFT, lane] = own, around
+                        terms[_WAY, lane], terms[_MISS, lane] = way, miss
+                        for k in range(_SHARED_COUNT):
+                            terms[_FIRST_SHARED + k, lane] = rows[site, day, _SHARED[k]]
+                        # A wild miss, such as a thaw or a sensor's fault, must not steer the fit.
+                        doubt = spread[site, day, lead] ** 2 + miss * miss * np.float32(0.04)
+                        trust[0, lane] = np.float32(1) / doubt
+                        cases[lane] += np.float32(1)
+                        with_normal[lane] += has_normal
+                    for i in range(_SIZE):
+                        weighted = load(trust, 0) * load(terms, i)
                         for j in range(i + 1):
-                            work[i, j] = gram[i * size + j, lane]
-                        days = max(with_normal[lane] if i == _WAY else cases[lane], 1)
-                        # The floor holds back a term that has hardly varied yet.
-                        work[i, i] += prior[i] * (1 + _PRIOR_GROWTH * lead) * (work[i, i] / days + 0.02)
-                        right[i] = gram[_MISS * size + i, lane]
-                    solve(work, right, weights[site, fit, lead])
+                            store(gram, i * _SIZE + j, load(gram, i * _SIZE + j) + weighted * load(terms, j))
+                    today += 1
+                for lane in range(lanes):
+                    at = np.uintp(fit * leads + start + lane)
+                    counts[0, at], counts[1, at] = cases[lane], with_normal[lane]
+                    for i in range(_SIZE):
+                        for j in range(i + 1):
+                            systems[i, j, at] = gram[i * _SIZE + j, lane]
+            trust[:] = 0
+        _penalise(systems, counts, leads, every)
+        _solve_all(systems, weights[site].reshape(_TERMS, -1))
     return weights
 
 
-@njit(cache=True, nogil=True)
-def _apply(calibration: Calibration, change: np.ndarray, days: np.ndarray, fit: np.ndarray) -> np.ndarray:
+@njit(cache=True, nogil=True, error_model="numpy")
+def _penalise(systems: np.ndarray, counts: np.ndarray, leads: int, every: int) -> None:
+    growth = (1 + _PRIOR_GROWTH * (np.arange(systems.shape[2]) % leads)) / every
+    for i in range(_TERMS):
+        squares, days = systems[i, i], counts[1 if i == _WAY else 0]
+        for n in range(len(squares)):
+            # The floor holds back a term that has hardly varied yet.
+            squares[n] += _PRIOR_DAYS[i] * growth[n] * (squares[n] / max(days[n], 1) + 0.02)
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+def _solve_all(systems: np.ndarray, out: np.ndarray) -> None:
+    """As `seasons.solve`, but for many systems side by side on the last axis, which is several times as fast.
+
+    The row after each lower triangle is its right side.
+    """
+    size, count = out.shape
+    for j in range(size):
+        for i in range(j, size + 1):
+            for k in range(j):
+                for n in range(count):
+                    systems[i, j, n] -= systems[i, k, n] * systems[j, k, n]
+        for n in range(count):
+            systems[j, j, n] = 1 / np.sqrt(systems[j, j, n])
+        for i in range(j + 1, size + 1):
+            for n in range(count):
+                systems[i, j, n] *= systems[j, j, n]
+    for i in range(size - 1, -1, -1):
+        for k in range(i + 1, size):
+            for n in range(count):
+                systems[size, i, n] -= systems[k, i, n] * out[k, n]
+        for n in range(count):
+            out[i, n] = systems[size, i, n] * systems[i, i, n]
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _apply(calibration: Calibration, change: np.ndarray, days: np.ndarray, fits: np.ndarray) -> np.ndarray:
     (rows, to_normal), shift, _, weights = calibration
     out = np.empty_like(change)
     for site in range(len(change)):
-        for i, day in enumerate(days):
+        for i in range(len(days)):
+            day, fit = np.uintp(days[i]), fits[i]
+            has_normal = rows[site, day, Feature.HAS_NORMAL]
             for lead in range(change.shape[2]):
-                total = change[site, i, lead] + shift[site, day, lead]
-                way = _way_to_normal(rows[site, day, Feature.HAS_NORMAL], to_normal[site, day, lead], total)
-                if fit[i] >= 0:
-                    w = weights[site, fit[i], lead]
-                    total += w[_CHANGE] * change[site, i, lead] + w[_SHIFT] * shift[site, day, lead]
-                    total += w[_WAY] * way
-                    for k in range(len(_SHARED)):
-                        total += w[_FIRST_SHARED + k] * rows[site, day, _SHARED[k]]
+                own, around = change[site, i, lead], shift[site, day, lead]
+                total = np.float64(own + around)
+                if fit >= 0:
+                    way = _way_to_normal(has_normal, to_normal[site, day, lead], own + around)
+                    total += (
+                        weights[site, _CHANGE, fit, lead] * own + weights[site, _SHIFT, fit, lead] * around
+                    )
+                    total += weights[site, _WAY, fit, lead] * way
+                    for k in range(_SHARED_COUNT):
+                        total += weights[site, _FIRST_SHARED + k, fit, lead] * rows[site, day, _SHARED[k]]
                 out[site, i, lead] = total
     return out
