@@ -70,6 +70,10 @@ class Grid:
         return self.dy * self.crs.linear_units_factor[1] / METRES_PER_DEGREE
 
     @property
+    def wraps(self) -> bool:
+        return self.crs.is_geographic and abs(self.shape[1] * self.dx - 360) < self.dx / 2
+
+    @property
     def size_text(self) -> str:
         unit = "°" if self.crs.is_geographic else f" {self.crs.linear_units}"
         cell = " × ".join(dict.fromkeys(f"{size:.4g}{unit}" for size in (self.dx, self.dy)))

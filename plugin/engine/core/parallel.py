@@ -2,10 +2,10 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -21,6 +21,19 @@ def checkpoint() -> None:
     """A thread cannot be killed, so long work calls this between its steps."""
     if hasattr(_thread, "unwanted") and _thread.unwanted.is_set():
         raise CancelledError
+
+
+class Shared:
+    """Results that several threads need. The first to ask makes one, and the others wait for it."""
+
+    def __init__(self) -> None:
+        self._lock, self._made = threading.Lock(), dict[Hashable, Any]()
+
+    def once(self, key: Hashable, make: Callable[[], R]) -> R:
+        with self._lock:
+            if key not in self._made:
+                self._made[key] = make()
+            return self._made[key]
 
 
 def first_done(*futures: Future[R]) -> Future[R]:

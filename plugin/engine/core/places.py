@@ -23,6 +23,10 @@ class Places(Protocol):
         """A cell's size; None for places that have no neighbours."""
 
     @property
+    def wraps(self) -> bool:
+        """Whether they go round the globe, so that the last column lies beside the first."""
+
+    @property
     def ids(self) -> list[str]:
         """Of those that have names."""
 
@@ -51,6 +55,7 @@ class Places(Protocol):
 class Stations:
     frame: pd.DataFrame  # by id: lon, lat and whatever else is known of each
     degrees = None
+    wraps = False
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -50,6 +50,11 @@ class Window(NamedTuple):
             for column in range(self.left, self.right, width)
         ]
 
+    def laps(self, width: int) -> list["Window"]:
+        """Its parts from west to east, on a globe of `width` columns whose edge it may pass."""
+        starts = range(self.left // width * width, self.right, width)
+        return [self._replace(left=max(self.left - n, 0), right=min(self.right - n, width)) for n in starts]
+
     def in_blocks(self, size: int) -> "Window":
         """The blocks of size × size cells that this window touches."""
         return Window(self.top // size, -(-self.bottom // size), self.left // size, -(-self.right // size))

@@ -25,7 +25,8 @@ from .uncertainty import Rehearsal
 
 ADAPTIVE = "adaptive"
 ALL_INPUTS = ("soil", "air", "weather", "depths")  # and guidance, once it has learned that
-_RUN_ROWS = 400  # of sites and days at once, so that each lead's layers stay in the processor's cache
+# Sites and days at once, so that the layers stay in the processor's cache: the site's, and each lead's.
+_SITE_ROWS, _RUN_ROWS = 3000, 400
 
 
 def mode_count(card: Card) -> int:
@@ -107,7 +108,7 @@ class Adaptive:
         for sites in batches(tile):
             shift = np.zeros((*sites.soil.filled.shape, leads), np.float32)
             if around and tile.in_blocks is not None:  # which tell nothing of later leads
-                shift[..., :USUAL_LEADS] = shifts_at(*around, *tile.in_blocks[:, sites.at])
+                shifts_at(*around, tile.in_blocks[sites.at], shift)
             (first, _), *others = as_heard(sites, issues)
             pieces.append(self.forecast(first, shift, issues))
             for other, where in others:
@@ -193,12 +194,12 @@ class Adaptive:
         feed = {"site": rows.reshape(-1, FEATURE_COUNT)}
         feed |= {} if context is None else {"context": context.reshape(-1, CONTEXT_COUNT)}
         feed |= {} if modes is None else {"modes": modes}
-        outputs = self.graph.run(["change", "spread"], **feed)
-        return [np.ascontiguousarray(values[:, :leads]).reshape(*rows.shape[:2], leads) for values in outputs]
+        outputs = self._run(["change", "spread"], feed, _SITE_ROWS, leads)
+        return [values.reshape(*rows.shape[:2], leads) for values in outputs]
 
-    def _run(self, outputs: list[str], feed: dict[str, np.ndarray]) -> list[np.ndarray]:
-        starts = range(0, len(next(iter(feed.values()))), _RUN_ROWS)
-        pieces = [
-            self.graph.run(outputs, **{n: v[i : i + _RUN_ROWS] for n, v in feed.items()}) for i in starts
-        ]
-        return [np.concatenate(values) for values in zip(*pieces, strict=True)]
+    def _run(
+        self, outputs: list[str], feed: dict[str, np.ndarray], step: int = _RUN_ROWS, leads: int | None = None
+    ) -> list[np.ndarray]:
+        starts = range(0, len(next(iter(feed.values()))), step)
+        pieces = [self.graph.run(outputs, **{n: v[i : i + step] for n, v in feed.items()}) for i in starts]
+        return [np.concatenate([v[:, :leads] for v in values]) for values in zip(*pieces, strict=True)]

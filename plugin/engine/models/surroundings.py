@@ -2,6 +2,7 @@
 learned it at, whatever the input's cell size."""
 
 import numpy as np
+from numba import njit
 
 from ...common.limits import USUAL_LEADS
 from .features import Feature, site_features
@@ -38,6 +39,12 @@ def field_inputs(tile: Tile) -> np.ndarray:
 def block_shifts(graph: Graph, blocks: Tile) -> tuple[np.ndarray, np.ndarray]:
     """What the surroundings add to the scaled change, as (row, column, day, lead) over the blocks' core,
     and which blocks are known on each day."""
+    if blocks.shared is None:
+        return _block_shifts(graph, blocks)
+    return blocks.shared.once((graph, blocks.days[0], blocks.days[-1]), lambda: _block_shifts(graph, blocks))
+
+
+def _block_shifts(graph: Graph, blocks: Tile) -> tuple[np.ndarray, np.ndarray]:
     core, latitude = blocks.core.slices, blocks.latitude[blocks.core.slices]
     strength = np.interp(np.abs(latitude), _WESTERLIES, (0, 1)).astype(np.float32)
     shifts = np.zeros((*blocks.core.shape, len(blocks.days), USUAL_LEADS), np.float32)
@@ -49,20 +56,26 @@ def block_shifts(graph: Graph, blocks: Tile) -> tuple[np.ndarray, np.ndarray]:
             field = inputs[first : first + step, :, ::way].astype(np.float32)
             shift = graph.run(["shift"], field=field)[0][:, :, ::way][(..., *core)]
             shifts[:, :, first : first + step] += (shift * weight).transpose(2, 3, 0, 1)
-    return shifts, inputs[(slice(None), -1, *core)].transpose(1, 2, 0).astype(np.float32)
+    return shifts, inputs[(slice(None), -1, *core)].transpose(1, 2, 0).astype(np.float32, order="C")
 
 
-def shifts_at(shifts: np.ndarray, known: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Bilinear between known blocks, so that their edges do not show. Positions count in blocks."""
-    total = np.zeros((len(rows), *shifts.shape[2:]), np.float32)
-    weights = np.zeros(total.shape[:2], np.float32)
-    for row in (np.floor(rows), np.floor(rows) + 1):
-        for column in (np.floor(columns), np.floor(columns) + 1):
-            near = ((1 - np.abs(rows - row)) * (1 - np.abs(columns - column))).astype(np.float32)
-            if near.any():
-                at = row.clip(0, len(known) - 1).astype(int), column.clip(0, known.shape[1] - 1).astype(int)
-                weight = near[:, None] * known[at]
-                total += weight[..., None] * shifts[at]
-                weights += weight
-    total /= np.maximum(weights, 1e-6)[..., None]
-    return total
+@njit(cache=True, nogil=True, error_model="numpy")
+def shifts_at(shifts: np.ndarray, known: np.ndarray, positions: np.ndarray, out: np.ndarray) -> None:
+    """Fills the first leads of (site, day, lead), bilinear between known blocks so that their edges do not
+    show. `positions` are each site's row and column, in blocks."""
+    height, width, days = known.shape
+    for site in range(len(out)):
+        row, column = positions[site]
+        north, west = int(np.floor(row)), int(np.floor(column))
+        down, across = np.float32(row - north), np.float32(column - west)
+        up, back = np.float32(1) - down, np.float32(1) - across
+        top, bottom = np.uintp(max(north, 0)), np.uintp(min(north + 1, height - 1))
+        left, right = np.uintp(max(west, 0)), np.uintp(min(west + 1, width - 1))
+        for day in range(days):
+            a, b = up * back * known[top, left, day], up * across * known[top, right, day]
+            c, d = down * back * known[bottom, left, day], down * across * known[bottom, right, day]
+            inverse = np.float32(1) / max(a + b + c + d, np.float32(1e-6))
+            for lead in range(USUAL_LEADS):
+                upper = a * shifts[top, left, day, lead] + b * shifts[top, right, day, lead]
+                lower = c * shifts[bottom, left, day, lead] + d * shifts[bottom, right, day, lead]
+                out[site, day, lead] = (upper + lower) * inverse

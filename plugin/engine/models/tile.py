@@ -9,6 +9,7 @@ import numpy as np
 from ...common.card import Card
 from ...common.limits import USUAL_LEADS
 from ..core.guidance import Ahead, rehearsed_from
+from ..core.parallel import Shared
 from ..core.window import Window
 from .mixture import Mixture
 
@@ -25,7 +26,8 @@ class Tile:
     core: Window
     wanted: np.ndarray  # the cells of the core to forecast
     blocks: "Tile | None" = None  # the same ground and its surroundings in blocks of about 1°
-    in_blocks: np.ndarray | None = None  # (2, site): each site's row and column in the blocks' core
+    in_blocks: np.ndarray | None = None  # (site, 2): each site's row and column in the blocks' core
+    shared: Shared | None = None  # of blocks that serve several tiles: what has been made of them
     weather: dict[str, np.ndarray] = field(default_factory=dict)  # further drivers, as `air`
     levels: dict[float, np.ndarray] = field(default_factory=dict)  # other depths, by cm below that of `soil`
     guidance: Ahead | None = None

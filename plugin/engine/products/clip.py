@@ -14,7 +14,7 @@ from ..read.inputs import Inputs
 from ..read.rasters.names import soil_name
 from ..read.rasters.results import ESTIMATE
 from ..read.rasters.times import cell_methods
-from .cutter import Cutter
+from .cutter import Cutter, load_window
 from .result import Map, Result, labelled
 from .rollout import history_start
 
@@ -30,7 +30,8 @@ def run(job: Clip, inputs: Inputs, log: Log) -> Result:
             f"The stack would pass {MAX_CLIP_CELL_DAYS:,} cell-days. Forecast with the area directly, "
             "without clipping."
         )
-    history, quantity = source.load(days, last, window, log.part(0, 0.9), air=True), source.quantity(last)
+    history = load_window(source, days, window, log.part(0, 0.9), air=True)
+    quantity = source.quantity(last)
     name, kept, places = quantity.name, np.isin(days, source.issue_days()), source.places.part(window)
     if name not in (*ERA5_LEVELS, "skt", AIR, ESTIMATE):
         name = soil_name(quantity.depth)

@@ -22,8 +22,9 @@ from ..models.series import Series
 from ..models.tile import Model, Prediction, Tile
 from ..read.guidance import guidance_sources
 from ..read.inputs import Inputs
-from .cutter import Cutter, load_history
+from .cutter import Cutter, Patch, block_size, load_history
 from .inheritance import Inheritance
+from .patches import in_patches
 from .patchwork import Patchwork
 from .workers import Workers, open_workers
 
@@ -143,17 +144,17 @@ class Rollout:
             f"{self.area.inside.sum():,} places × {len(days):,} days of history, in {len(cores)} tile(s)."
         )
         wanted = {name for model in self.models for name in model.card.inputs}
-        windows = self._window, self.area.window.grown(self._halo, self._window)
-        history = load_history(self.source, days, windows, wanted, log.part(0, 0.2))
+        history = load_history(self.source, days, (self._window, self.area.window), wanted, log.part(0, 0.2))
         log.progress(0.2, "Forecasting")
-        # The tiles with most land go first, so that no thread is left with a long one at the end.
-        cores.sort(key=lambda core: -np.isfinite(history.soil.read(core, slice(-1, None))).sum())
+        land = {core: np.isfinite(history.soil.read(core, slice(-1, None))).sum() for core in cores}
+        # A cluster's workers have no memory in common.
+        side = self._patch_side(issues, days) if self._reach and workers.client is None else 0
         cutter = Cutter(self.source.places, history, self.area, self._halo, self._reach)
         predict = partial(_predict, self.models, issues, self.source.stale_days)
 
-        def work(core: Window) -> TileResult | None:
-            tile = replace(cutter.tile(core), leads=self.leads)
-            sites = Area(core, tile.wanted)
+        def work(place: tuple[Window, Patch]) -> TileResult | None:
+            tile = replace(cutter.tile(*place), leads=self.leads)
+            sites = Area(place[0], tile.wanted)
             if not tile.wanted.any():
                 return None
             if guidance:
@@ -164,10 +165,17 @@ class Rollout:
                 sites, positions, passed.latest(latest), [*map(passed.added, predictions)], devices
             )
 
-        for done, (_, result) in enumerate(on_threads(work, cores, workers.count), 1):
+        places = in_patches(land, side, workers.count)
+        for done, (_, result) in enumerate(on_threads(work, places, workers.count), 1):
             if result:
                 yield result
             log.progress(0.2 + 0.8 * done / len(cores), "Forecasting")
+
+    def _patch_side(self, issues: np.ndarray, days: np.ndarray) -> float:
+        """In cells. A patch keeps the surroundings of each model and each start of history."""
+        starts = (_starts(m, issues, days, guided=bool(self.guidance)) for m in self.models if m.reach)
+        kept = len(days) * sum(len(np.unique(each)) for each in starts)
+        return block_size(self.source.places) * (TILE_CELL_DAYS / 2 / kept) ** 0.5
 
     def _cores(self, values_a_cell: int, threads: int) -> Iterator[Window]:
         top, bottom, left, right = self.area.window
@@ -190,14 +198,18 @@ def history_start(model: Model, issue: np.datetime64) -> np.datetime64:
     return (issue.astype("datetime64[Y]") - model.years).astype("datetime64[D]")
 
 
+def _starts(model: Model, issues: np.ndarray, days: np.ndarray, *, guided: bool) -> np.ndarray:
+    """Issue dates with one start are forecast together. Past runs of guidance are read by the year too."""
+    starts = np.array([history_start(model, issue) for issue in issues])
+    return starts if guided else np.maximum(starts, days[0])
+
+
 def _predict(
     models: Sequence[Model], issues: np.ndarray, stale_days: int, tile: Tile
 ) -> tuple[np.ndarray, list[Prediction], set[str]]:
     latest, predictions = np.full((tile.wanted.sum(), len(issues)), np.nan, np.float32), []
     for model in models:
-        starts, pieces = np.array([history_start(model, issue) for issue in issues]), []
-        if not tile.guidance:  # whose past runs are read by the year too
-            starts = np.maximum(starts, tile.days[0])
+        starts, pieces = _starts(model, issues, tile.days, guided=bool(tile.guidance)), []
         for start in np.unique(starts):
             group = starts == start
             past = tile.during(start, issues[group][-1])
