@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from .about import MODELS
@@ -100,6 +101,12 @@ def find_model(name: str, task: str) -> tuple[Card, Path | None]:
     return card, path
 
 
+@lru_cache(maxsize=512)
+def _listed_card(path: Path, *changes: int) -> Card:
+    """QGIS lists the models for each algorithm as it starts, and whenever a page is shown."""
+    return read_card(path)
+
+
 def list_models(task: str, own_folder: Path | None = None) -> dict[str, Card]:
     """Cards by the name or path that finds them, the default first. Files that do not open are left out."""
     cards = {}
@@ -107,7 +114,8 @@ def list_models(task: str, own_folder: Path | None = None) -> dict[str, Card]:
     defaults = (DEFAULT_MODEL, DEFAULT_ESTIMATOR)
     for path in [*sorted(MODELS.glob("*.onnx"), key=lambda p: (p.stem not in defaults, p.stem)), *own]:
         with suppress(InputError, OSError):
-            card = cards[str(path) if path in own else path.stem] = read_card(path)
+            card = _listed_card(path, (file := path.stat()).st_mtime_ns, file.st_size)
+            cards[str(path) if path in own else path.stem] = card
             if path not in own and card.settings.get(CALIBRATED):
                 cards[path.stem + _PLAIN] = _plain(card)
     return {name: card for name, card in (cards | _BASELINES[task]).items() if card.task == task}
