@@ -14,7 +14,7 @@ from ...common.limits import MAX_ESTIMATE_DEPTH
 from ...common.quantities import from_sowing_depth, stands_for
 from ...jobs.weather import Estimate
 from ..core.calendar import day_or
-from ..core.parallel import on_threads
+from ..core.parallel import available_threads, on_threads
 from ..core.progress import Log
 from ..core.weather import WEATHER, Weather
 from ..core.window import Window
@@ -28,7 +28,8 @@ from ..read.probes import read_probes, weather_beside_probes
 from .place import area_at
 from .result import CHANGE, Map, Result, labelled, marked
 
-_BATCH_ROWS = 300_000
+# A day at a site takes half a kilobyte while it is worked on, so threads share a fixed number of them.
+_ROWS_AT_ONCE, _BATCH_ROWS, _MOST_THREADS = 400_000, 200_000, 12
 BOUNDS = {"lower": -Z90, "upper": Z90}  # of the 90% interval, in expected errors
 
 
@@ -113,9 +114,10 @@ class Estimation(Result):
             soil, air = map(self.display.temperature, (found.estimate, found.air))
             return found._replace(estimate=soil, error=self.display.change(found.error), air=air)
 
-        windows = area.window.pieces(_BATCH_ROWS // len(source.days))
+        threads = min(self._threads or available_threads(), _MOST_THREADS)
+        windows = area.window.pieces(min(_BATCH_ROWS, _ROWS_AT_ONCE // threads) // len(source.days))
         count, outside, silent = 0, 0, list[str]()
-        for done, (window, found) in enumerate(on_threads(work, windows, self._threads, in_order=True), 1):
+        for done, (window, found) in enumerate(on_threads(work, windows, threads, in_order=True), 1):
             known = np.isfinite(found.estimate)
             count += int(known.sum())
             outside += int(np.nansum(found.outside))

@@ -83,7 +83,9 @@ def station_errors(tables: StationTables) -> np.ndarray:
         if ERROR in names:
             # An error is in its estimate's unit, which a column of units or the user may have given.
             degree = _degree(sheet.columns.unit("soil", names.get(ESTIMATE, names[ERROR])))
-            dated = ~np.isnat(sheet.times)
-            day = (sheet.times[dated].astype("datetime64[D]") - tables.days[0]).astype(int)
-            errors[day, sheet.stations[dated]] = degree * sheet.columns.numbers(names[ERROR])[dated]
+            stated = sheet.columns.numbers_by_block(names[ERROR])
+            for stations, times, values in zip(sheet.stations, sheet.times, stated, strict=True):
+                dated = ~np.isnat(times)
+                day = (times[dated].astype("datetime64[D]") - tables.days[0]).astype(int)
+                errors[day, stations[dated]] = degree * values[dated]
     return errors

@@ -79,7 +79,13 @@ class Inputs:
         job = self.job
         corrections = Corrections.parse(job.column, job.units, job.date_order)
         return StationTables(
-            station_data(self._sources), job.stations, corrections, self.log, job.variable, until=self._until
+            station_data(self._sources),
+            job.stations,
+            corrections,
+            self.log,
+            job.variable,
+            until=self._until,
+            scratch=self.workspace.scratch,
         )
 
     @cached_property

@@ -39,7 +39,7 @@ def _write_stations(result: Estimation, output: Output) -> None:
             columns |= {key: np.full(len(day), text, object) for key, text in output.marks.items()}
             attributes = attributes or station_attributes(result.places, columns)
             columns |= {key: values[window.top + site] for key, values in attributes.items()}
-            write_points(path, columns, result.places, window.top + site, output.log)
+            write_points(path, columns, result.places.part(window), site, output.log)
     dates = result.days[written][-_SLIDER_DAYS:].astype(str).tolist()
     for name, each in result.maps(**ends, outside=[]).items():
         units = each._replace(values=0).shown(result.display).units

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ....common.errors import Answer, hint
+from ...core.strips import each_station, release, strips
 from ...core.units import HOTTEST_FAHRENHEIT, POSSIBLE_CELSIUS, from_celsius, to_celsius
 from .climate import ANYWHERE, ceiling
 
@@ -43,7 +44,7 @@ def too_warm(
     """By site: 1 where most of its first days, or its latest, are too warm for °C and over `least`;
     NaN if it has none."""
     found = np.full(len(latitude), np.nan)
-    for site, series in enumerate(values.T):
+    for site, series in each_station(values):
         if len(known := _readable(series)):
             at = known[-_LAST_DAYS:] if latest else known[:_FIRST_DAYS]
             cool = np.isnan(latitude[site]) and np.quantile(series[known[known <= at[-1]]], 0.1) < _COOL
@@ -58,20 +59,30 @@ def mostly(marks: np.ndarray) -> bool:
 
 def unlike_the_others(values: np.ndarray, points: np.ndarray, stated: str) -> np.ndarray:
     """Marks the sites whose first days match those around them only in the unit that was not stated."""
-    found = np.zeros(len(points), bool)
-    for site, series in enumerate(values.T):
-        at = _readable(series)[:_FIRST_DAYS]
-        if not len(at) or (stated == "C" and np.median(series[at]) < _COOL):
-            continue
-        others = np.flatnonzero((np.arange(len(points)) != site) & np.isfinite(values[at[len(at) // 2]]))
-        distance = np.linalg.norm(points[others] - points[site], axis=1)
-        unplaced, step = np.isnan(distance).any(), 1 + len(others) // 100
-        others = others[::step] if unplaced else others[np.argsort(distance)[:_NEAREST]]
+    found, placed, firsts = np.zeros(len(points), bool), np.isfinite(points).all(axis=1), {}
+    for site, series in each_station(values):
+        at = _readable(series)[:_FIRST_DAYS].copy()
+        if len(at) and not (stated == "C" and np.median(series[at]) < _COOL):
+            firsts[site] = at
+    days, middles = np.unique([at[len(at) // 2] for at in firsts.values()], return_inverse=True)
+    read = np.hstack([np.isfinite(values[days.astype(int), strip]) for strip in strips(values)])
+    for (site, at), middle in zip(firsts.items(), middles, strict=True):
+        others = np.flatnonzero(read[middle])
+        others = others[others != site]
+        unplaced = len(others) > 0 and not (placed[site] and placed[others].all())
+        if unplaced:
+            others = others[:: 1 + len(others) // 100]
+        else:
+            # The nearest on a sphere are those that point most the same way.
+            nearness = (points @ points[site])[others]
+            others = others[np.argpartition(-nearness, min(_NEAREST, len(others)) - 1)[:_NEAREST]]
         # Stations with no place may lie on other continents, so it takes more of them.
         if len(others) >= (_UNPLACED_OTHERS if unplaced else 1 if stated == "C" else 2):
-            gaps = np.nanmedian(series[at, None] - values[np.ix_(at, others)], axis=0)
-            shift = np.median(other_unit(series[at], stated) - series[at])
+            own = values[at, site]
+            gaps = np.nanmedian(own[:, None] - values[np.ix_(at, others)], axis=0)
+            shift = np.median(other_unit(own, stated) - own)
             found[site] = np.median(np.abs(gaps + shift)) < min(_ALIKE, np.median(np.abs(gaps)) / 2)
+            release(values)
     return found
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from ...core.calendar import day_of_year, day_range
 from ...core.faults import Fault
 from ...core.sphere import on_sphere
+from ...core.strips import each_station, strips
 from .climate import ANYWHERE, ceiling
 from .fahrenheit import (
     ABOVE_THE_MEAN,
@@ -41,17 +42,19 @@ class Network:
     told: bool  # whether the user gave that unit
     maxima: bool
 
-    def check(self, values: np.ndarray, faults: np.ndarray, air: np.ndarray | None) -> np.ndarray:
-        """Empties or converts `values` and marks `faults`, in place. Gives each day's doubt."""
+    def check(
+        self, values: np.ndarray, faults: np.ndarray, air: np.ndarray | None, doubts: np.ndarray | None
+    ) -> None:
+        """Empties or converts `values`, marks `faults` and fills in each day's doubt, in place."""
         stated, lift = "F" if self.unit == "F" else "C", ABOVE_THE_MEAN * self.maxima
         past = values[: self.past]
         warm = too_warm(past, self.days, self.lat, lift=lift, latest=False) == 1
         self._require_unit(past, lift, latest=False)
         unlike = unlike_the_others(past, on_sphere(self.lon, self.lat), stated)
         converted = unlike & (warm | (stated == "F"))
-        doubts, no_air = np.zeros_like(values), np.full(len(values), np.nan, np.float32)
+        no_air = np.full(len(values), np.nan, np.float32)
         ceilings, season = ceiling(self.lat, _A_YEAR).T, day_of_year(self.days) - 1
-        for station, own in enumerate(values.T):
+        for station, own in each_station(values, faults, air, doubts):
             lost = (faults[:, station] > 0) & (faults[:, station] != Fault.UNCOVERED)
             if self.unit is None and (warm | unlike)[station] and not converted[station]:
                 hot = own > np.maximum(warmest(self.days, self.lat[station]), MILD) + lift
@@ -64,15 +67,17 @@ class Network:
             )
             own[:], found, doubt = judge(daily, self.limits, start, bool(converted[station]))
             faults[:, station] += found
-            doubts[:, station] = np.maximum(doubt, lost * _LOST_HOURS_DOUBT)
+            if doubts is not None:
+                doubts[:, station] = np.maximum(doubt, lost * _LOST_HOURS_DOUBT)
         self._require_unit(past, lift, latest=True)
-        return doubts
 
     def _require_unit(self, past: np.ndarray, lift: float, *, latest: bool) -> None:
         """By the first days as they were read, or by the latest as they were checked."""
-        hot = (past > (HOTTEST if self.unit else ANYWHERE) + lift).sum() > max(
-            3, 0.02 * np.isfinite(past).sum()
+        most = (HOTTEST if self.unit else ANYWHERE) + lift
+        over, known = np.sum(
+            [[(past[:, at] > most).sum(), np.isfinite(past[:, at]).sum()] for at in strips(past)], axis=0
         )
+        hot = over > max(3, 0.02 * known)
         warm = too_warm(
             past, self.days, self.lat, lift=lift, latest=latest, least=_DESPITE_A_LABEL if self.unit else MILD
         )

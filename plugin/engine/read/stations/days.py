@@ -10,6 +10,7 @@ from ....common.errors import InputError, hint
 from ...core.faults import Episode, Fault
 from ...core.guidance import DRIVERS
 from ...core.progress import Log
+from ...core.strips import by_station, each_station, strips
 from ...core.units import to_celsius
 from ...core.weather import EXTREME_OF, WATER
 from ..checks.fahrenheit import unit_question
@@ -18,7 +19,7 @@ from ..checks.series import AIR, GUIDANCE, SOIL, Limits
 from ..tables.roles import TEMPERATURES
 from ..tables.stations import StationTables
 from ..tables.units import RATES
-from .readings import gather
+from .readings import Gathered
 from .reducing import AsRead, Sampling, match_statistic, reduce_to_days, sampling_of
 from .reporting import report_days, report_readings
 
@@ -102,7 +103,7 @@ class StationDays:
         except InputError as error:
             log.note(f"{role} was left out. {error.args[0]}")
             return None
-        return values if np.isfinite(values[self.past]).any() else None
+        return values if any(np.isfinite(values[self.past, at]).any() for at in strips(values)) else None
 
     def drivers(self, log: Log) -> dict[str, np.ndarray]:
         """Those of DRIVERS but the mean that are written. Extremes are not taken from readings through
@@ -117,30 +118,31 @@ class StationDays:
         return any(found.assumed for found, _ in self._known.values())
 
     def _check(self, role: str, name: str | None, how: str, log: Log) -> Checked:
-        label, columns = name or role, list(self.tables.written(role, name, how))
-        assumed = role in TEMPERATURES and any(column.unit is None for column in columns)
-        gathered = gather((each._replace(unit=each.unit or self.unstated_unit) for each in columns), role)
-        del columns
-        unit, limits = next(iter(gathered.units), None) or "C", None
+        label, tables, past = name or role, self.tables, int(self.past.sum())
+        gathered = Gathered(tables, role, name, how, unstated=self.unstated_unit, limit=self._limit)
+        unit, limits = next(iter(gathered.units), None), None
         if role in TEMPERATURES:
             limits = GUIDANCE if self._serves == "guidance" else SOIL if role == "soil" else AIR
             limits = limits._replace(zero=float(to_celsius(0, "F" if unit == "F" else "C")))
         is_total = role in ("sunshine", "rs", "precip") and unit not in RATES
-        read, leapt = reduce_to_days(gathered, self.tables, "sum" if is_total else how, limits)
-        sampling = sampling_of(read, gathered, self.past, self._limit, how)
+        read, leapt = reduce_to_days(gathered, tables, "sum" if is_total else how, limits)
+        unit, sampling = next(iter(gathered.units), None) or "C", sampling_of(read, gathered, past, how)
         if role == "soil":
             match_statistic(read, sampling, gathered, label, how)
-        values, doubts = np.where(read.faults == Fault.NONE, read.values, np.float32(np.nan)), np.empty(0)
+        values = by_station(tables.scratch, read.values.shape, np.nan, np.float32)
+        for at in strips(values, *read):
+            np.copyto(values[:, at], read.values[:, at], where=read.faults[:, at] == Fault.NONE)
+        doubts = by_station(tables.scratch, values.shape, 0, np.float32) if role == "soil" else None
         if limits:
             network = self._network(role, limits, None if None in gathered.units else unit, sampling)
             try:
-                doubts = network.check(values, read.faults, self._air_beside(role))
+                network.check(values, read.faults, self._air_beside(role), doubts)
             except UnclearUnitError:
                 raise self._unit_question(role, label) from None
-        report_days(read.faults[self.past], read.values, label, self.tables, log)
-        report_readings(gathered, leapt, label, self.tables.ids, self._limit, log=log)
-        found = (values, sampling, unit, assumed and unit != "K", log.episodes)
-        return CheckedSoil(*found, read=read, doubts=doubts) if role == "soil" else Checked(*found)
+        report_days(read.faults[:past], read.values, label, tables, log)
+        report_readings(gathered, leapt, label, tables.ids, log)
+        found = (values, sampling, unit, gathered.assumed and unit != "K", log.episodes)
+        return Checked(*found) if doubts is None else CheckedSoil(*found, read=read, doubts=doubts)
 
     def _air_beside(self, role: str) -> np.ndarray | None:
         with suppress(InputError):  # a job that needs the air will say what is wrong with it
@@ -171,8 +173,11 @@ class StationDays:
 
 
 def require_daily(values: np.ndarray, name: str) -> None:
-    gaps = np.concatenate([np.diff(np.flatnonzero(np.isfinite(series))) for series in values.T])
-    if len(gaps) and (gap := int(np.median(gaps))) > 1:
+    gaps = np.zeros(len(values) + 1, int)  # how many there are of each length
+    for _, series in each_station(values):
+        gaps += np.bincount(np.diff(np.flatnonzero(np.isfinite(series))), minlength=len(gaps))
+    middle = np.searchsorted(gaps.cumsum(), [(gaps.sum() + 1) // 2, gaps.sum() // 2 + 1])
+    if gaps.any() and (gap := int(middle.mean())) > 1:
         kind = "monthly data" if 28 <= gap <= 31 else f"one reading every {gap} days"
         raise InputError(
             f"{name} holds {kind}, not a daily series. Use daily data, or state the order of the "

@@ -1,20 +1,24 @@
-"""A column's readings from all tables, in the models' units and in order."""
+"""A column's readings from all tables, in the models' units and in order, some stations at a time."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ...core.shelf import Shelf, Shelved
+from ...core.strips import STRIP_VALUES
 from ...core.units import HOTTEST_FAHRENHEIT, to_celsius
 from ...core.weather import POSSIBLE
 from ..tables.cells import is_missing_code
 from ..tables.roles import FACTORS, TEMPERATURES
-from ..tables.stations import Written
+from ..tables.stations import StationTables, Written
 from ..tables.units import RATES
 
-_FIRST_READINGS = 15
+_FIRST_READINGS, _NAMED = 15, 5
 
 
 class Readings(NamedTuple):
@@ -27,15 +31,98 @@ class Readings(NamedTuple):
         return Readings(*(each[which] for each in self))
 
 
+_NONE = Readings(*(np.empty(0, kind) for kind in (np.int32, "datetime64[s]", np.float32, bool)))
+
+
 @dataclass
+class Repeats:
+    count: int = 0
+    first: list[tuple[int, np.datetime64]] = field(default_factory=list)  # station and time
+
+    def add(self, found: Readings, limit: np.datetime64) -> None:
+        found = found.at(found.time < limit)
+        self.count += len(found.time)
+        self.first += islice(zip(found.station, found.time, strict=True), _NAMED - len(self.first))
+
+
+@dataclass
+class _Column:
+    """Of one table."""
+
+    unit: str | None
+    daily: bool = True
+    found: set[str | None] = field(default_factory=set)  # the unit that each strip of it was taken in
+
+
 class Gathered:
-    readings: Readings
-    bad: np.ndarray  # the times of missing codes and impossible readings
-    alike: Readings  # repeats that agree
-    clashing: Readings
-    undated: int = 0
-    units: list[str | None] = field(default_factory=list)  # of each table; None where °C is only assumed
-    statistics: set[str | None] = field(default_factory=set)
+    """Rows may come in any order, so they are sorted onto a shelf by strip of stations. The counts concern
+    the times before `limit`, and are complete once all strips have been taken."""
+
+    def __init__(
+        self,
+        tables: StationTables,
+        role: str,
+        name: str | None,
+        how: str,
+        *,
+        unstated: str | None,
+        limit: np.datetime64,
+    ) -> None:
+        self._role, self.limit, self._stations = role, limit, len(tables.ids)
+        self.count = self.undated = 0
+        self.bad = 0  # missing codes and impossible readings
+        self.alike, self.clashing = Repeats(), Repeats()
+        self.daily, self.assumed = True, False  # that all readings stand for days; that a unit was unstated
+        self.statistics: set[str | None] = set()
+        rows = sum(len(each.columns.table.frame) * max(1, len(each.wide)) for each in tables.sheets)
+        self._width = max(1, STRIP_VALUES // max(len(tables.days), rows // self._stations))
+        self._shelf, self._columns = Shelf(tables.scratch), list[_Column]()
+        self._pieces: dict[int, dict[int, list[list[Shelved]]]] = defaultdict(lambda: defaultdict(list))
+        for number, blocks in enumerate(tables.by_table(role, name, how)):
+            for block in blocks:
+                if number == len(self._columns):
+                    self._columns.append(_Column(block.unit or unstated))
+                self._put(block, number)
+
+    def _put(self, block: Written, column: int) -> None:
+        self.undated += int((np.isfinite(block.value) & np.isnat(block.time)).sum())
+        self.assumed |= self._role in TEMPERATURES and block.unit is None
+        self.statistics.add(block.statistic)
+        at = np.flatnonzero(~np.isnat(block.time) & ~np.isnan(block.value))
+        self._columns[column].daily &= not (block.time[at].view(np.int64) % 86400).any()
+        strip = block.station[at] // self._width
+        order = np.argsort(strip.astype(np.min_scalar_type(strip.max(initial=0))), kind="stable")
+        for rows in np.split(at[order], np.flatnonzero(np.diff(strip[order])) + 1) if len(at) else ():
+            piece = [self._shelf.put(each[rows]) for each in (block.station, block.time, block.value)]
+            self._pieces[block.station[rows[0]] // self._width][column].append(piece)
+
+    @property
+    def units(self) -> list[str | None]:
+        """Of each table; None where °C is only assumed. Kelvin may be found only as strips are taken."""
+        return ["K" if each.found == {"K"} else each.unit for each in self._columns]
+
+    def _of_table(self, column: _Column, pieces: list[list[Shelved]]) -> Readings:
+        station, time, value = (
+            np.concatenate([each.get() for each in part]) for part in zip(*pieces, strict=True)
+        )
+        written = Readings(station, time, value, np.full(len(time), column.daily))
+        readings, real, unit = _converted(written, column.unit, self._role)
+        column.found.add(unit)
+        self.bad += int((time[~real] < self.limit).sum())
+        return readings if real.all() else readings.at(real)
+
+    def strips(self) -> Iterator[tuple[slice, Readings]]:
+        """Stations, and their sorted readings: one a station and time."""
+        for strip, columns in sorted(self._pieces.items()):
+            parts = (self._of_table(self._columns[number], pieces) for number, pieces in columns.items())
+            readings, alike, clashing = _without_repeats(
+                Readings(*map(np.concatenate, zip(_NONE, *parts, strict=True)))
+            )
+            self.alike.add(alike, self.limit)
+            self.clashing.add(clashing, self.limit)
+            self.count += int((readings.time < self.limit).sum())
+            self.daily &= bool(readings.whole.all())
+            yield slice(strip * self._width, min((strip + 1) * self._width, self._stations)), readings
 
 
 def _in_kelvin(readings: Readings) -> np.ndarray:
@@ -47,12 +134,9 @@ def _in_kelvin(readings: Readings) -> np.ndarray:
     return np.isin(readings.station, first.index[first > HOTTEST_FAHRENHEIT])
 
 
-def _converted(column: Written, role: str) -> tuple[Readings, np.ndarray, str | None]:
-    """The dated readings, which of them to go on with, and their unit. Temperatures are judged later."""
-    at = ~np.isnat(column.time) & ~np.isnan(column.value)
-    time, value, unit = column.time[at], column.value[at], column.unit
-    daily = np.full(len(time), not (time.view(np.int64) % 86400).any())
-    readings, real = Readings(column.station[at], time, value, daily), ~is_missing_code(value)
+def _converted(readings: Readings, unit: str | None, role: str) -> tuple[Readings, np.ndarray, str | None]:
+    """With which of them to go on with, and their unit. Temperatures are judged later."""
+    value, real = readings.value, ~is_missing_code(readings.value)
     if role not in TEMPERATURES:
         value = value * FACTORS[role][unit or ""]
         low, high = (0, np.inf) if unit in RATES else POSSIBLE[role]  # noon's W/m² pass a day's mean
@@ -62,22 +146,6 @@ def _converted(column: Written, role: str) -> tuple[Readings, np.ndarray, str | 
     else:
         value = to_celsius(value, unit or "C")
     return readings._replace(value=value.astype(np.float32)), real, unit
-
-
-def gather(columns: Iterable[Written], role: str) -> Gathered:
-    none = Readings(*(np.empty(0, kind) for kind in (np.int32, "datetime64[s]", np.float32, bool)))
-    found, pieces, bad = Gathered(none, none.time, none, none), [none], [none.time]
-    for column in columns:
-        readings, real, unit = _converted(column, role)
-        pieces.append(readings if real.all() else readings.at(real))
-        bad.append(readings.time[~real])
-        found.undated += int((np.isfinite(column.value) & np.isnat(column.time)).sum())
-        found.units.append(unit)
-        found.statistics.add(column.statistic)
-    joined = Readings(*(np.concatenate(part) for part in zip(*pieces, strict=True)))
-    del pieces
-    found.bad, (found.readings, found.alike, found.clashing) = np.concatenate(bad), _without_repeats(joined)
-    return found
 
 
 def _without_repeats(readings: Readings) -> tuple[Readings, Readings, Readings]:

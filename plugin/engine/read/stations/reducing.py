@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ....common.errors import InputError, hint
 from ...core.faults import Fault
+from ...core.strips import by_station, release, strips
 from ..checks.cover import COVERED, by_day
 from ..checks.leaps import leaps
 from ..checks.series import Limits
@@ -32,39 +34,42 @@ def reduce_to_days(
     gathered: Gathered, tables: StationTables, how: str, limits: Limits | None
 ) -> tuple[AsRead, np.ndarray]:
     """With the times of the temperatures that leapt. Impossible ones join the bad readings."""
-    shape, first = (len(tables.ids), len(tables.days)), tables.days[0].astype(int)
-    values, faults = np.full(shape, np.nan, np.float32), np.zeros(shape, np.int8)
-    hours, readings = np.full(shape, COVERED, np.int8), gathered.readings
-    ends = np.searchsorted(readings.station, np.arange(shape[0] + 1))
-    leapt, bad = [readings.time[:0]], [gathered.bad]
-    for station in np.flatnonzero(np.diff(ends)):
-        _, time, value, whole = readings.at(slice(*ends[station : station + 2]))
-        if limits and not whole.all():
-            found = leaps(time.view(np.int64), value, limits)
-            lost, at = found > 0, time[found > 0].astype("datetime64[D]").astype(int) - first
-            values[station, at], faults[station, at] = value[lost], found[lost]
-            leapt.append(time[lost & (found != Fault.IMPOSSIBLE)])
-            bad.append(time[found == Fault.IMPOSSIBLE])
-            time, value, whole = time[~lost], value[~lost], whole[~lost]
-        days = by_day(time.view(np.int64), value, whole, how)
-        at = days.day - first
-        values[station, at], hours[station, at] = days.value, days.hour
-        # A day that is left uncovered by faulty readings is named for those.
-        cause = np.where(faults[station, at], faults[station, at], days.fault)
-        faults[station, at] = np.where(days.fault, cause, Fault.NONE)
-    gathered.bad = np.concatenate(bad)
-    return AsRead(values.T, faults.T, hours.T), np.concatenate(leapt)
+    shape, first = (len(tables.days), len(tables.ids)), tables.days[0].astype(int)
+    blanks = (np.nan, np.float32), (Fault.NONE, np.int8), (COVERED, np.int8)
+    values, faults, hours = read = AsRead(*(by_station(tables.scratch, shape, *each) for each in blanks))
+    leapt = [np.empty(0, "datetime64[s]")]
+    for strip, readings in gathered.strips():
+        ends = np.searchsorted(readings.station, np.arange(strip.start, strip.stop + 1))
+        for own in np.flatnonzero(np.diff(ends)):
+            station, (_, time, value, whole) = strip.start + own, readings.at(slice(*ends[own : own + 2]))
+            if limits and not whole.all():
+                found = leaps(time.view(np.int64), value, limits)
+                lost, at = found > 0, time[found > 0].astype("datetime64[D]").astype(int) - first
+                values[at, station], faults[at, station] = value[lost], found[lost]
+                leapt.append(time[lost & (found != Fault.IMPOSSIBLE)])
+                gathered.bad += int((time[found == Fault.IMPOSSIBLE] < gathered.limit).sum())
+                time, value, whole = time[~lost], value[~lost], whole[~lost]
+            days = by_day(time.view(np.int64), value, whole, how)
+            at = days.day - first
+            values[at, station], hours[at, station] = days.value, days.hour
+            # A day that is left uncovered by faulty readings is named for those.
+            cause = np.where(faults[at, station], faults[at, station], days.fault)
+            faults[at, station] = np.where(days.fault, cause, Fault.NONE)
+        release(*read)
+    return read, np.concatenate(leapt)
 
 
-def sampling_of(
-    read: AsRead, gathered: Gathered, past: np.ndarray, limit: np.datetime64, how: str
-) -> Sampling:
-    """`past` marks the days before `limit`."""
-    known = ~np.isnan(read.values) & past[:, None]
-    hours = read.hours[known & (read.faults == Fault.NONE)]
+def sampling_of(read: AsRead, gathered: Gathered, past: int, how: str) -> Sampling:
+    """By the first `past` days."""
+    days, hours = 0, np.empty(0, np.int8)
+    for strip in strips(*read):
+        values, faults, stamps = (each[:past, strip].T for each in read)
+        known = ~np.isnan(values)
+        days += int(known.sum())
+        hours = np.union1d(hours, pd.unique(stamps[known & (faults == Fault.NONE)]))
     if not len(hours):
         return Sampling(1, None, how)
-    count = round(int((gathered.readings.time < limit).sum()) / int(known.sum()))
+    count = round(gathered.count / days)
     (stated,) = gathered.statistics if len(gathered.statistics) == 1 else (None,)
     if hours.max() == COVERED or (hours.min() == COVERED and how != "mean"):
         return Sampling(count, None, how)

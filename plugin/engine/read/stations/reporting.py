@@ -7,21 +7,19 @@ import numpy as np
 from ....common.errors import name_some
 from ...core.faults import WORDS, Episode, Fault
 from ...core.progress import Log
+from ...core.strips import strips
 from ..tables.stations import StationTables
 from .readings import Gathered
 
 _NAMED, _PLOTTED_DAYS = 5, 366
 
 
-def report_readings(
-    gathered: Gathered, leaps: np.ndarray, label: str, ids: list[str], limit: np.datetime64, *, log: Log
-) -> None:
+def report_readings(gathered: Gathered, leaps: np.ndarray, label: str, ids: list[str], log: Log) -> None:
     """After `report_days`, whose impossible values it counts too where each is a day's one reading."""
-    lone = gathered.readings.whole.all()
-    impossible = sum(each.days for each in log.episodes if lone and each.fault == Fault.IMPOSSIBLE)
-    if bad := int((gathered.bad < limit).sum()) + impossible:
+    impossible = sum(each.days for each in log.episodes if gathered.daily and each.fault == Fault.IMPOSSIBLE)
+    if bad := gathered.bad + impossible:
         log.note(f"{bad:,} reading(s) of {label} are missing codes or impossible, and were set aside.")
-    if len(leaps := leaps[leaps < limit]):
+    if len(leaps := leaps[leaps < gathered.limit]):
         log.note(
             f"{len(leaps):,} reading(s) of {label} leap away from those around them, and were set aside; "
             f"the latest is at {leaps.max()}."
@@ -32,24 +30,28 @@ def report_readings(
         (gathered.alike, "with the same value, and count once"),
         (gathered.clashing, "with different values, and were set aside"),
     ):
-        at = np.flatnonzero(repeats.time < limit)
         named = [
-            f"{ids[repeats.station[i]]} at {str(repeats.time[i]).removesuffix('T00:00:00')}"
-            for i in at[:_NAMED]
+            f"{ids[station]} at {str(time).removesuffix('T00:00:00')}" for station, time in repeats.first
         ]
         if named:
-            log.note(f"{len(at):,} reading(s) of {label} are repeated {text}, first {', '.join(named)}.")
+            log.note(
+                f"{repeats.count:,} reading(s) of {label} are repeated {text}, first {', '.join(named)}."
+            )
 
 
 def report_days(faults: np.ndarray, as_read: np.ndarray, label: str, tables: StationTables, log: Log) -> None:
     """`faults` are over (day, station), from the tables' first day."""
-    station, day = np.nonzero(faults.T)
-    kind = faults[day, station]
+    found = []
+    for strip in strips(faults, as_read):
+        station, day = np.nonzero(faults[:, strip].T)
+        station += strip.start
+        found.append((station, day, faults[day, station], as_read[day, station]))
+    station, day, kind, value = map(np.concatenate, zip(*found, strict=True))
     # A file begins and ends in the middle of a day as a rule.
     told = (kind != Fault.UNCOVERED) | ((day > 0) & (day < len(tables.days) - 1))
     if not told.any():
         return
-    station, day, kind = station[told], day[told], kind[told]
+    station, day, kind, value = station[told], day[told], kind[told], value[told]
     starts = np.flatnonzero(np.append(True, np.diff(station) | np.diff(kind) | (np.diff(day) - 1)))
     ends, (lon, lat) = np.append(starts[1:], len(day)) - 1, tables.places[["lon", "lat"]].to_numpy().T
     episodes = [
@@ -61,9 +63,11 @@ def report_days(faults: np.ndarray, as_read: np.ndarray, label: str, tables: Sta
             Fault(k),
             tables.days[a],
             tables.days[b],
-            float(as_read[b, s]),
+            float(last),
         )
-        for s, k, a, b in zip(station[starts], kind[starts], day[starts], day[ends], strict=True)
+        for s, k, a, b, last in zip(
+            station[starts], kind[starts], day[starts], day[ends], value[ends], strict=True
+        )
     ]
     log.episodes.extend(episodes)
     for fault in map(Fault, np.unique(kind)):

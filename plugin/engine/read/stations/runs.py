@@ -82,7 +82,7 @@ class RunTables:
             raise InputError(f"The station is blank in {line}. Fill it in on every row.")
         if not columns.roles.keys() & {"station", "lon"}:  # a file a run
             names = [without_period(re.sub(r"(?<=\d{8})\d\d$|[T_]\d\dz?$", "", names[0], flags=re.I))]
-        self.known.append(places_in(replace(columns, others=[]), (codes, names)))
+        self.known.append(places_in(replace(columns, others=[]), ([codes], names)))
         sites = np.array([self._ids.setdefault(id_key(name), (len(self._ids), name))[0] for name in names])
         stamps = pd.DataFrame({"site": sites[codes], "run": runs.view(np.int64), "end": valid.view(np.int64)})
         if "parameter" in columns.roles and (

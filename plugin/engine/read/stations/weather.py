@@ -9,7 +9,8 @@ from ....common.errors import InputError, hint, name_some
 from ....common.limits import MAX_STATION_DAYS
 from ...core.places import Stations
 from ...core.progress import Log
-from ...core.scratch import Cube, require_room
+from ...core.scratch import Cube
+from ...core.strips import StationCube, each_station
 from ...core.weather import EXTREME_OF, WATER, WEATHER, Weather, weather_summary
 from ...core.window import Window
 from .days import StationDays, require_daily
@@ -27,7 +28,10 @@ def _measured(days: StationDays, log: Log) -> dict[str, np.ndarray]:
     measured = {name: days.daily(name, how=EXTREME_OF.get(name, "mean")) for name in needed}
     if "tmean" in measured and "tmax" not in measured and days.checked("tmean").sampling.readings_a_day >= 8:
         measured |= {name: days.daily("tmean", how=way) for name, way in EXTREME_OF.items()}
-    if "rh" in measured and 0 < np.nanmax(measured["rh"], initial=0) <= 1.05:
+    if (
+        "rh" in measured
+        and 0 < max(np.nanmax(own, initial=0) for _, own in each_station(measured["rh"])) <= 1.05
+    ):
         advice = f"State its unit{hint('column', 'rh.unit=fraction')}."
         raise tables.ask(f"Humidity never passes 1, so it is not in per cent. {advice}")
     require_daily(measured["tmean" if "tmean" in measured else "tmax"], "The weather")
@@ -53,8 +57,7 @@ class StationWeather(Weather):
             log.info("Radiation is not given, so it is modelled from sunshine hours or the daily range.")
 
     def load(self, window: Window, log: Log) -> dict[str, Cube]:
-        require_room(self._scratch, len(self.days), window, len(self.measured))
-        return {n: Cube(self._scratch, window, [v[:, window.slices[0]]]) for n, v in self.measured.items()}
+        return {name: StationCube(self._scratch, window, values) for name, values in self.measured.items()}
 
     def summary(self) -> dict[str, Any]:
         size = {"size": f"{len(self.latitude):,} station(s)"}

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from itertools import chain, islice
 from typing import Literal
 
 import numpy as np
@@ -84,6 +86,11 @@ def numbers(column: pd.Series, table: str, separator: str = "") -> np.ndarray:
             texts = texts.str.replace(r"[.,](?=.*[.,])", "", regex=True).str.replace(",", ".")
     values = pd.to_numeric(texts, errors="coerce").to_numpy(np.float64)
     return np.where(np.isnan(values) & meant, -np.inf, values)[codes]
+
+
+def first_values(blocks: Iterable[np.ndarray], count: int) -> np.ndarray:
+    """Takes no more blocks than it needs."""
+    return np.array(list(islice(chain.from_iterable(blocks), count)))
 
 
 def is_missing_code(values: np.ndarray) -> np.ndarray:

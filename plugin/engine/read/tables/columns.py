@@ -1,6 +1,7 @@
 """Which column of a table plays which role: proposed from names and cells, and corrected by the user."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from .corrections import Corrections
 from .evidence import holds_dates, holds_numbers, proposed_roles
 from .roles import BY_WORDS, MEASURED, PERHAPS, TEMPERATURES
 from .table import Table
+from .thinning import thinned
 from .units import spelled_unit, stated_unit, weather_unit
 from .water import water_roles
 from .words import words
@@ -39,6 +41,10 @@ class Columns:
     def has_readings(self) -> bool:
         return bool(self.soil or (self.roles.keys() & MEASURED) - {*WATER})
 
+    def named(self, *roles: str) -> list[str]:
+        """The columns of those that it has."""
+        return [self.roles[role] for role in roles if role in self.roles]
+
     def stated_unit(self, column: str) -> str | None:
         """Of a temperature. Among Probe A to Probe F, a letter is no unit."""
         table, name = self.table, self.table.plain_name(column)
@@ -48,8 +54,8 @@ class Columns:
         ):
             name = ""
         stated = stated_unit("soil", table.described(column), name)
-        if not stated and table.frame[column].dtype.kind == "O":  # as in 43.2 °F
-            cells = " ".join(first_cells(table.frame[column], 20))
+        if not stated and "O" in table.kinds(column):  # as in 43.2 °F
+            cells = " ".join(first_cells(table.first(column, 20)))
             stated = spelled_unit(re.sub(r"(?<=\d) ?([CFK])\b", r" (\1)", cells))
         return stated or stated_unit("soil", table.layout.unit) or spelled_unit(self.unit_in_head(column))
 
@@ -84,7 +90,15 @@ class Columns:
             raise InputError(f"{name} gives no unit. Add it to the name, as in {name} (in).")
 
     def numbers(self, column: str) -> np.ndarray:
-        return numbers(self.table.frame[column], self.table.name, self.table.separator)
+        return np.concatenate(list(self.numbers_by_block(column)))
+
+    def numbers_by_block(self, column: str) -> Iterator[np.ndarray]:
+        table = self.table
+        # Whether a comma is a decimal one is settled by the whole column.
+        if len(table.sizes) > 1 and any("," in "".join(map(str, each)) for each in table.frame.texts(column)):
+            few = thinned(table, [column])
+            return few.spread(numbers(few.table.frame[column], table.name, table.separator))
+        return (numbers(cells, table.name, table.separator) for cells in table.pieces(column))
 
     def numeric_others(self) -> list[str]:
         named = [
@@ -93,7 +107,9 @@ class Columns:
         plain = self.roles.get("tmean", "")
         if not self.soil and {"temp", "air"} & set(words(self.table.described(plain))) == {"temp"}:
             named.insert(0, plain)  # it was only taken for the air's
-        return [name for name in named if np.isfinite(self.numbers(name)).any()]
+        return [
+            name for name in named if any(np.isfinite(each).any() for each in self.numbers_by_block(name))
+        ]
 
     def dated_others(self) -> list[str]:
         return [name for name in self.others if holds_dates(self.table, name)]

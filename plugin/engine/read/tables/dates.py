@@ -37,6 +37,8 @@ def _unbroken(days: np.ndarray) -> float:
 
 def _order(parts: pd.DataFrame, place: Callable[[int], str], daily: bool) -> str:
     parts = parts[parts.digits.between(1, 3)]
+    if parts.empty:  # the year leads them all
+        return "ymd"
     shares = {order: _unbroken(_days(parts, order)) if daily else 0 for order in DATE_ORDERS}
     if shares["ymd"] > 0.8 and max(shares["dmy"], shares["mdy"]) < 0.5:
         return "ymd"
@@ -60,7 +62,7 @@ def _order(parts: pd.DataFrame, place: Callable[[int], str], daily: bool) -> str
 
 def require_read(table: Table, column: pd.Series, wrong: np.ndarray, advice: str) -> None:
     """`wrong` marks the rows whose cell has digits but could not be read."""
-    others = table.frame[wrong].notna().sum(axis=1) > 1
+    others = table.rows(table.split(wrong)).notna().sum(axis=1) > 1
     if others.any():  # else it is a footnote, alone in its row
         raise InputError(f"{column[others.idxmax()]} in {table.where(others.idxmax())} is not {advice}.")
 

@@ -2,6 +2,8 @@
 
 import re
 
+import pandas as pd
+
 from ...core.units import temperature_unit
 from .cells import first_cells, looks_like_date, looks_like_value
 from .depths import stated_depth
@@ -17,17 +19,17 @@ _DECIMAL = r"-?\d+[.,]\d+"
 
 
 def _mostly(table: Table, column: str, pattern: str) -> bool:
-    cells = first_cells(table.frame[column])
+    cells = first_cells(table.first(column))
     return 2 * sum(bool(re.fullmatch(pattern, cell)) for cell in cells) > len(cells)
 
 
 def holds_dates(table: Table, column: str) -> bool:
-    cells = first_cells(table.frame[column]) if table.frame[column].dtype.kind != "f" else []
+    cells = first_cells(table.first(column)) if table.kinds(column) - {"f"} else []
     return 2 * sum(map(looks_like_date, cells)) > len(cells)
 
 
 def holds_numbers(table: Table, column: str) -> bool:
-    return any(map(looks_like_value, first_cells(table.frame[column].dropna())))
+    return any(map(looks_like_value, first_cells(table.first(column, kept=pd.Series.dropna))))
 
 
 def _settle_date(table: Table, roles: Roles, unused: list[str]) -> None:
@@ -70,15 +72,15 @@ def _settle_clock(table: Table, roles: Roles, unused: list[str]) -> None:
 def _varies_by_time(table: Table, roles: Roles, name: str) -> bool:
     """As a reading does, and a station or a sensor's depth does not."""
     timing = [roles[role] for role in TIMING if role in roles]
-    first = table.frame.head(_FIRST_ROWS)
+    first = table.head(_FIRST_ROWS, [name, *timing])
     return bool(timing) and first[name].nunique() > 9 and not first.duplicated(timing).any()
 
 
 def _names_parameters(table: Table, name: str) -> bool:
     """Rows may be sorted by it, so its first names are sought in all of them. Remarks leave blanks."""
-    if re.search(_PLACE, bare(name)) or table.frame[name].head(_FIRST_ROWS).isna().mean() > 0.2:
+    if re.search(_PLACE, bare(name)) or table.first(name, _FIRST_ROWS).isna().mean() > 0.2:
         return False
-    cells = first_cells(table.frame[name].drop_duplicates(), _FIRST_ROWS)
+    cells = first_cells(table.first(name, _FIRST_ROWS, pd.Series.drop_duplicates))
     kinds = {role_of(cell) or is_other(cell) for cell in cells} & {*MEASURED, True}
     at_depths = all(role_of(cell) == "soil" and stated_depth(cell) and not label_of(cell) for cell in cells)
     return bool(kinds & {*TEMPERATURES, "value"}) and (len(kinds) > 1 or at_depths)
@@ -87,7 +89,7 @@ def _names_parameters(table: Table, name: str) -> bool:
 def _settle_stacking(table: Table, roles: Roles) -> None:
     """A column `sensor` may name what each row measures, `depth` be the snow's, and `unit` a field."""
     if "value" in roles and not roles.keys() & {"parameter", "soil"}:
-        for name in (name for name in table.frame if table.frame[name].dtype.kind == "O"):
+        for name in (name for name in table.frame if "O" in table.kinds(name)):
             if name not in map(roles.get, (*TIMING, "unit", "depth", "value")) and _names_parameters(
                 table, name
             ):
@@ -100,7 +102,7 @@ def _settle_stacking(table: Table, roles: Roles) -> None:
         if _varies_by_time(table, roles, roles[role]) and (role == "depth" or "lat" not in roles):
             del roles[role]
     if "unit" in roles and "parameter" not in roles:
-        cells = first_cells(table.frame[roles["unit"]])
+        cells = first_cells(table.first(roles["unit"]))
         if 2 * sum(bool(temperature_unit(cell) or spelled_unit(cell)) for cell in cells) <= len(cells):
             del roles["unit"]
 
@@ -109,7 +111,7 @@ def _is_no_station(table: Table, roles: Roles, name: str) -> bool:
     """A column `id` may count rows, and `probe` hold readings."""
     counts = bare(name) == "id" and _varies_by_time(table, roles, name)
     reads = not roles.keys() & {*MEASURED, "lat"} and _mostly(table, name, _DECIMAL)
-    blank = not first_cells(table.frame[name]) and table.frame[name].isna().all()
+    blank = table.first(name, 1, pd.Series.dropna).empty
     return counts or reads or blank or name == roles.get("parameter")
 
 

@@ -43,6 +43,6 @@ def covariate(tables: StationTables, weather: dict[str, np.ndarray], name: str) 
         values, stations = numbers(fact, "the stations"), np.arange(len(fact))
     else:
         values = np.concatenate([s.columns.numbers(s.columns.table.find(name)) for s in tables.sheets])
-        stations = np.concatenate([sheet.stations for sheet in tables.sheets])
+        stations = np.concatenate([sheet.stations.whole() for sheet in tables.sheets])
     means = pd.Series(np.where(is_missing_code(values), np.nan, values)).groupby(stations).mean()
     return means.reindex(range(len(tables.ids))).set_axis(tables.ids)

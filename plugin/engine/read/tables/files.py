@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from ....common.errors import InputError, name_some
 from ....common.sources import TABLE_SUFFIXES, is_table, visible_files
 from ...core.progress import Log
+from ...core.shelf import Shelf
 from ...core.workspace import readable
 from ..archives import check_count, unpack
 from .formats import memory_table, read_tables
@@ -37,11 +38,11 @@ def _is_result(table: Table) -> bool:
     return any(set(names.split()) <= set(table.frame.columns) for names in _RESULTS)
 
 
-def _zipped(path: Path, log: Log) -> list[Found]:
+def _zipped(path: Path, shelf: Shelf | None, log: Log) -> list[Found]:
     with tempfile.TemporaryDirectory(prefix="soilcast-", ignore_cleanup_errors=True) as scratch:
         unpack(path, Path(scratch))
         files = [file for file in visible_files(Path(scratch), deep=True) if file.suffix.lower() != ".zip"]
-        found = _among(files, log)
+        found = _among(files, shelf, log)
     return [
         each._replace(path=path.with_suffix("") / each.path.relative_to(scratch))
         for each in found
@@ -49,15 +50,15 @@ def _zipped(path: Path, log: Log) -> list[Found]:
     ]
 
 
-def _among(files: Sequence[Path], log: Log) -> list[Found]:
+def _among(files: Sequence[Path], shelf: Shelf | None, log: Log) -> list[Found]:
     files = [file for file in files if file.suffix.lower() in (*TABLE_SUFFIXES, ".zip")]
     found, unread = [], []
     for file in (file for file in files if not re.match(_PROSE, file.name) and not is_companion(file)):
         if file.suffix.lower() == ".zip":
-            found += _zipped(file, log) if is_table(file) else []
+            found += _zipped(file, shelf, log) if is_table(file) else []
             continue
         try:
-            found += [Found(table, file, named=False) for table in read_tables(file)]
+            found += [Found(table, file, named=False) for table in read_tables(file, shelf)]
         except NoTableError:
             unread.append(readable(file.name))
     if unread:
@@ -66,26 +67,26 @@ def _among(files: Sequence[Path], log: Log) -> list[Found]:
     return [each for each in found if not _is_result(each.table)] or estimates
 
 
-def _in_folder(path: Path, suffices: Callable[[Table], bool], log: Log) -> list[Found]:
+def _in_folder(path: Path, suffices: Callable[[Table], bool], shelf: Shelf | None, log: Log) -> list[Found]:
     """Folders within it often hold old copies, so they are read only where it has no readings itself."""
     own = list(visible_files(path))
     check_count(len(own), path)
-    found = _among(own, log)
+    found = _among(own, shelf, log)
     if any(suffices(each.table) for each in found):
         return found
     deeper = [file for file in visible_files(path, deep=True) if file.parent != path]
     check_count(len(deeper), path)
-    return found + _among(deeper, log)
+    return found + _among(deeper, shelf, log)
 
 
-def _of(source: str, suffices: Callable[[Table], bool], log: Log) -> Iterator[Found]:
+def _of(source: str, suffices: Callable[[Table], bool], shelf: Shelf | None, log: Log) -> Iterator[Found]:
     path = Path(source)
     if path.is_dir():
-        yield from _in_folder(path, suffices, log)
+        yield from _in_folder(path, suffices, shelf, log)
     elif path.suffix.lower() == ".zip" and path.is_file():
-        yield from _zipped(path, log)
+        yield from _zipped(path, shelf, log)
     else:
-        yield from (Found(table, path) for table in read_tables(path))
+        yield from (Found(table, path) for table in read_tables(path, shelf))
 
 
 def _tell_apart(found: Sequence[Found]) -> None:
@@ -105,11 +106,13 @@ def _tell_apart(found: Sequence[Found]) -> None:
             table.folder = readable("".join(f"{part}/" for part in folders if part not in shared))
 
 
-def find_tables(sources: Sequence[Any], suffices: Callable[[Table], bool], log: Log) -> list[Found]:
+def find_tables(
+    sources: Sequence[Any], suffices: Callable[[Table], bool], shelf: Shelf | None, log: Log
+) -> list[Found]:
     """`suffices` tells a table that makes a look into subfolders needless."""
     found = [Found(memory_table(source)) for source in sources if not isinstance(source, str)]
     paths = dict.fromkeys(str(Path(source)) for source in sources if isinstance(source, str) and source)
-    found += [each for path in paths for each in _of(path, suffices, log)]
+    found += [each for path in paths for each in _of(path, suffices, shelf, log)]
     if paths and not found:
         raise InputError(f"{next(iter(paths))} holds no tables. Pick a CSV, Excel or GeoPackage file.")
     _tell_apart(found)

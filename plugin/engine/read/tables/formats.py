@@ -11,6 +11,7 @@ from pandas.api.types import is_hashable
 from ....common.errors import InputError
 from ....common.limits import MAX_TABLE_BYTES
 from ....common.sources import JSON_SUFFIXES, SPREADSHEET_SUFFIXES, VECTOR_SUFFIXES
+from ...core.shelf import Shelf
 from ...core.workspace import openable
 from ..memory import as_frame, source_name
 from ..rasters.part import damaged
@@ -21,7 +22,8 @@ from .table import LATITUDE, LONGITUDE, Table, unique_names
 from .text import read_text
 
 
-def read_tables(path: Path) -> list[Table]:
+def read_tables(path: Path, shelf: Shelf | None = None) -> list[Table]:
+    """Text goes on the shelf, if there is one. Other formats are read whole by their libraries."""
     if not path.is_file():
         raise InputError(f"{path} does not exist. Check the path.")
     if path.stat().st_size > MAX_TABLE_BYTES:
@@ -35,7 +37,7 @@ def read_tables(path: Path) -> list[Table]:
             return json_tables(document, path.name)
     if suffix in VECTOR_SUFFIXES + JSON_SUFFIXES:
         return [_from_frame(path.name, read_vector(str(path)))]
-    return [_spreadsheet(path) if suffix in SPREADSHEET_SUFFIXES else read_text(path)]
+    return [_spreadsheet(path) if suffix in SPREADSHEET_SUFFIXES else read_text(path, shelf)]
 
 
 def memory_table(data: Any) -> Table:
@@ -74,4 +76,4 @@ def _spreadsheet(path: Path) -> Table:
         )
     header = find_header(cells.head(HEAD_ROWS).to_numpy().tolist(), path.name)
     frame = cells.iloc[header.first :].set_axis(cells.index[header.first :] + 1).replace("", np.nan)
-    return header.table(path.name, frame)
+    return header.table(path.name, header.named(frame))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ....common.errors import InputError, hint, name_some
 from ...core.progress import Log
+from ...core.shelf import Shelf
 from .columns import Columns, assign_roles
 from .corrections import Corrections
 from .files import find_tables
@@ -16,10 +17,17 @@ _PLACED = {"station", "lon", "lat"}
 
 
 def read_columns(
-    sources: Sequence[Any], corrections: Corrections, log: Log, *, dated: bool = False
+    sources: Sequence[Any],
+    corrections: Corrections,
+    log: Log,
+    *,
+    dated: bool = False,
+    shelf: Shelf | None = None,
 ) -> list[tuple[Columns, bool]]:
     """Of each table, with whether the user named its file. `dated` tables are sought in subfolders too."""
-    found = find_tables(sources, lambda table: not dated or assign_roles(table, corrections).has_dates, log)
+    found = find_tables(
+        sources, lambda table: not dated or assign_roles(table, corrections).has_dates, shelf, log
+    )
     return [(assign_roles(table, corrections), named) for table, _, named in found]
 
 
@@ -57,10 +65,16 @@ def listed_ids(places: Sequence[pd.DataFrame]) -> set[str]:
 
 
 def gather(
-    inputs: Sequence[Any], station_files: Sequence[Any], corrections: Corrections, variable: str, log: Log
+    inputs: Sequence[Any],
+    station_files: Sequence[Any],
+    corrections: Corrections,
+    variable: str,
+    log: Log,
+    *,
+    shelf: Shelf,
 ) -> tuple[list[Columns], list[Columns], list[pd.DataFrame]]:
     """The input's tables, the lists of stations among and beside them, and the places in each list."""
-    if not (found := read_columns(inputs, corrections, log, dated=True)):
+    if not (found := read_columns(inputs, corrections, log, dated=True, shelf=shelf)):
         raise InputError(f"The input is missing{hint('inputs')}.")
     beside = read_columns(station_files, corrections, log)
     lists = [columns for columns, named in beside if named or "lat" in columns.roles]

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -28,10 +28,12 @@ class Header(NamedTuple):
     legend: list[str]
     written: bool = True
 
-    def table(self, file: str, frame: pd.DataFrame, separator: str = "") -> Table:
-        names = unique_names(self.names)
-        frame = frame.iloc[:, : len(names)].set_axis(names, axis=1)
-        return Table(file, frame, self.preamble, separator, dict(zip(names, self.legend, strict=False)))
+    def named(self, cells: pd.DataFrame) -> pd.DataFrame:
+        return cells.iloc[:, : len(self.names)].set_axis(unique_names(self.names), axis=1)
+
+    def table(self, file: str, frame: Any, separator: str = "") -> Table:
+        """Of a frame that is `named`."""
+        return Table(file, frame, self.preamble, separator, dict(zip(frame, self.legend, strict=False)))
 
 
 def _roles(row: Row) -> list[str]:

@@ -1,6 +1,6 @@
 """Which column of each table continues a series, whatever the table calls it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +12,16 @@ from .sheets import Sheet
 
 class Source(NamedTuple):
     sheet: Sheet
-    stations: np.ndarray
     columns: list[str]  # one, or the two extremes
 
-
-def _of_wide(sheet: Sheet, column: str) -> Source:
-    return Source(sheet, np.full(len(sheet.times), sheet.wide[column], np.int32), [column])
+    def stations(self) -> Iterable[np.ndarray]:
+        """Each row's, by block."""
+        if not self.sheet.wide:
+            return self.sheet.stations
+        return (
+            np.full(size, self.sheet.wide[self.columns[0]], np.int32)
+            for size in self.sheet.columns.table.sizes
+        )
 
 
 def role_sources(sheets: Sequence[Sheet], role: str, name: str | None) -> list[Source]:
@@ -28,7 +32,7 @@ def role_sources(sheets: Sequence[Sheet], role: str, name: str | None) -> list[S
         for column in [each for each in sheet.wide or sheet.columns.table.frame if each.casefold() == wanted][
             :1
         ]:
-            sources.append(_of_wide(sheet, column) if sheet.wide else Source(sheet, sheet.stations, [column]))
+            sources.append(Source(sheet, [column]))
     return sources
 
 
@@ -59,16 +63,16 @@ def soil_sources(sheets: Sequence[Sheet], name: str, statistic: str) -> list[Sou
         there = [sensor for sensor in sheet.sensors if depths and sensor.depth == depths[0]]
         if sheet.wide:
             if there or not (depths and sheet.sensors):
-                exact += [_of_wide(sheet, column) for column in sheet.wide]
+                exact += [Source(sheet, [column]) for column in sheet.wide]
         elif columns := _named(sheet, name, statistic):
-            exact.append(Source(sheet, sheet.stations, columns))
+            exact.append(Source(sheet, columns))
         elif len(there) > 1:
             raise InputError(
                 f"{sheet.columns.table.name} leaves a choice of {name_some([each.name for each in there])}. "
                 f"Name one{hint('variable')}."
             )
         elif there:
-            alike.append(Source(sheet, sheet.stations, there[0].columns_for(statistic)))
+            alike.append(Source(sheet, there[0].columns_for(statistic)))
         elif is_plain and not sheet.sensors and "value" in sheet.columns.roles:
-            alike.append(Source(sheet, sheet.stations, [sheet.columns.roles["value"]]))
+            alike.append(Source(sheet, [sheet.columns.roles["value"]]))
     return exact + alike

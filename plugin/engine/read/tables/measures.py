@@ -1,12 +1,13 @@
 """A column's numbers as its publisher meant them: scaled, and without those flagged as bad."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
 from ....common.errors import Answer, ChoiceError, hint
 from ...core.weather import WATER
-from .cells import distinct
+from .cells import distinct, first_values
 from .columns import Columns
 from .roles import TEMPERATURES
 from .table import Table
@@ -24,19 +25,31 @@ def _flags(table: Table, column: str) -> str | None:
     return next((name for each in template.split("|") if (name := each.format(column)) in table.frame), None)
 
 
+def _trusted_by_block(columns: Columns, column: str) -> Iterator[np.ndarray]:
+    table = columns.table
+    flags = table.pieces(name) if (name := _flags(table, column)) else None
+    for values in columns.numbers_by_block(column):
+        if "missing" in table.facts:
+            values = np.where(values == float(table.facts["missing"]), -np.inf, values)
+        if flags:
+            codes, texts = distinct(next(flags))
+            bad = np.array([bool(re.fullmatch(table.layout.flag[1], text)) for text in texts])[codes]
+            values = np.where(bad & ~np.isnan(values), -np.inf, values)
+        yield values
+
+
 def trusted(columns: Columns, column: str) -> np.ndarray:
     """-inf where a flag, or the head's code for missing data, says that a number is no reading."""
-    table, values = columns.table, columns.numbers(column)
-    if "missing" in table.facts:
-        values = np.where(values == float(table.facts["missing"]), -np.inf, values)
-    if flags := _flags(table, column):
-        codes, texts = distinct(table.frame[flags])
-        bad = np.array([bool(re.fullmatch(table.layout.flag[1], text)) for text in texts])[codes]
-        values = np.where(bad & ~np.isnan(values), -np.inf, values)
-    return values
+    return np.concatenate(list(_trusted_by_block(columns, column)))
 
 
-def _scale(columns: Columns, role: str, column: str, values: np.ndarray) -> float:
+def _unscaled(columns: Columns, role: str, column: str) -> Iterator[np.ndarray]:
+    blank_is_none = role in WATER and re.search(_BLANK_IS_NONE, column)
+    for values in _trusted_by_block(columns, column):
+        yield np.where(np.isnan(values), 0, values) if blank_is_none else values
+
+
+def _scale(columns: Columns, role: str, column: str) -> float:
     table, given = columns.table, columns.corrections
     if role in given.scales:
         return given.scales[role]
@@ -46,7 +59,8 @@ def _scale(columns: Columns, role: str, column: str, values: np.ndarray) -> floa
     scale = scale_of(f"{described} {of_layout} {of_head}")
     if scale > 1 or (scale == 1 and of_layout != "?"):
         return scale
-    if (values[np.isfinite(values)][:_FIRST_READINGS] % 1).any():  # someone has scaled them already
+    read = (values[np.isfinite(values)] for values in _unscaled(columns, role, column))
+    if (first_values(read, _FIRST_READINGS) % 1).any():  # someone has scaled them already
         return 1
     if of_layout == "?" and not given.units.keys() & TEMPERATURES and not given.unit:
         if "soil" in given.scales:
@@ -60,9 +74,10 @@ def _scale(columns: Columns, role: str, column: str, values: np.ndarray) -> floa
     return scale
 
 
+def measured_by_block(columns: Columns, role: str, column: str) -> Iterator[np.ndarray]:
+    scale = _scale(columns, role, column)
+    return (each if scale == 1 else (each * scale).round(6) for each in _unscaled(columns, role, column))
+
+
 def measured(columns: Columns, role: str, column: str) -> np.ndarray:
-    values = trusted(columns, column)
-    if role in WATER and re.search(_BLANK_IS_NONE, column):
-        values = np.where(np.isnan(values), 0, values)
-    scale = _scale(columns, role, column, values)
-    return values if scale == 1 else (values * scale).round(6)
+    return np.concatenate(list(measured_by_block(columns, role, column)))

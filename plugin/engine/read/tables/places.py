@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +16,7 @@ from .cells import distinct, is_missing_code, labels
 from .columns import Columns
 from .head import ANGLE, degrees, head_places, is_south_or_west, metres_in
 from .table import Table
+from .thinning import thinned
 
 _SUFFIXES = re.compile(f"({'|'.join(map(re.escape, TABLE_SUFFIXES))})+$", re.I)
 _PERIOD = re.compile(r"(?<=[^\W_])[-_ .](19|20)\d\d([-_.]?(0[1-9]|1[0-2])([-_.]?[0-3]\d)?)?$")
@@ -72,7 +76,7 @@ def coordinates(columns: Columns) -> tuple[np.ndarray, np.ndarray]:
     if wrong.any():
         row = wrong.argmax()
         raise InputError(
-            f"Longitude {lon[row]:g} and latitude {lat[row]:g} in {table.where(table.frame.index[row])} "
+            f"Longitude {lon[row]:g} and latitude {lat[row]:g} in {table.where(table.lines(0)[row])} "
             "are not degrees, "
             "or are swapped. Correct the columns, or load the table as a layer with its CRS."
         )
@@ -102,22 +106,54 @@ def row_stations(columns: Columns) -> tuple[np.ndarray, list[str]]:
     return np.zeros(len(table.frame), int), [table.facts.get("station") or file_id(table)]
 
 
-def places_in(columns: Columns, stations: tuple[np.ndarray, Sequence[str]] | None = None) -> pd.DataFrame:
-    """By station: lon, lat, elevation in metres, and every other column that has one value a station."""
-    codes, names = stations or row_stations(columns)
-    lon, lat = coordinates(columns)
-    # Of a station that moved, the last position counts in a list of stations. In readings it is
-    # the first, since later rows must not bear on a forecast.
-    points = pd.DataFrame({"lon": lon, "lat": lat})
+def stations_by_block(columns: Columns) -> tuple[Iterator[np.ndarray], list[str]]:
+    few = thinned(columns.table, columns.named("station") or columns.named("lon", "lat"))
+    codes, names = row_stations(replace(columns, table=few.table))
+    return few.spread(codes), names
+
+
+def _by_station(pieces: Iterable[Any], codes: Iterable[np.ndarray], how: str) -> Any:
+    """The "first" or "last" that is not blank."""
+    found = (each.groupby(own, observed=True).agg(how) for each, own in zip(pieces, codes, strict=True))
+    return reduce(lambda *both: pd.concat(both).groupby(level=0).agg(how), found)
+
+
+def _is_constant(pieces: Iterable[pd.Series], codes: Iterable[np.ndarray]) -> bool:
+    """Whether a column has one value a station."""
+    seen: list[pd.DataFrame] = []
+    for cells, own in zip(pieces, codes, strict=True):
+        seen = [pd.concat([*seen, pd.DataFrame({"code": own, "cell": cells}).dropna()]).drop_duplicates()]
+        if seen[0].code.duplicated().any():
+            return False
+    return len(seen[0]) > 0
+
+
+def _points(columns: Columns) -> Iterator[pd.DataFrame]:
+    few = thinned(columns.table, columns.named("lon", "lat", "elevation"))
+    columns = replace(columns, table=few.table)
+    points = dict(zip(("lon", "lat"), coordinates(columns), strict=True))
     if "elevation" in columns.roles or "elevation" in columns.table.facts:
         points["elevation"] = _elevations(columns)
-    places = points.groupby(codes).first() if columns.has_dates else points.groupby(codes).last()
+    for block in zip(*map(few.spread, points.values()), strict=True):
+        yield pd.DataFrame(dict(zip(points, block, strict=True)))
+
+
+def places_in(
+    columns: Columns, stations: tuple[Iterable[np.ndarray], Sequence[str]] | None = None
+) -> pd.DataFrame:
+    """By station: lon, lat, elevation in metres, and every other column that has one value a station.
+    `stations` are each row's, by block, and their names."""
+    found, names = stations or stations_by_block(columns)
+    table, codes = columns.table, found if stations else list(found)
+    # Of a station that moved, the last position counts in a list of stations. In readings it is
+    # the first, since later rows must not bear on a forecast.
+    places = _by_station(_points(columns), codes, "first" if columns.has_dates else "last")
+    taken = set(places)
     for name in columns.others:
-        values = columns.table.frame[name].groupby(codes, observed=True)
-        if name.lower() not in points and (not columns.has_dates or values.nunique().max() == 1):
-            places[name] = values.last().astype(object)
+        if name.lower() not in taken and (not columns.has_dates or _is_constant(table.pieces(name), codes)):
+            places[name] = _by_station(table.pieces(name), codes, "last").astype(object)
         elif re.sub("[^a-z]", "", name.lower()) in COVER_COLUMNS:  # as with the position
-            places[name] = values.first().astype(object)
+            places[name] = _by_station(table.pieces(name), codes, "first").astype(object)
     places = places[places.index >= 0]
     return places.set_axis([names[code] for code in places.index])
 

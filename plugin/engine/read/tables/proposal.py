@@ -25,7 +25,7 @@ def proposal(columns: Columns) -> dict[str, Any]:
         units["depth"] = columns.corrections.units.get("depth") or length_unit(
             table.described(roles["depth"])
         )
-    rows = table.frame.head(_SHOWN_ROWS).to_numpy(object)
+    rows = table.head(_SHOWN_ROWS, table.frame).to_numpy(object)
     return {
         "kind": "stations",
         "columns": list(table.frame),

@@ -2,17 +2,21 @@
 
 import re
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
 from ....common.errors import Answer, ChoiceError, InputError, hint
 from ...core.progress import Log
+from ...core.shelf import Blocks, Shelf
 from .cells import distinct, first_cells, labels
 from .columns import Columns
 from .depths import length_unit, stated_depth
 from .roles import MEASURED, bare, role_of
 from .signs import label_of, statistic_of
+from .table import Table
+from .thinning import labels_by_block
 from .words import spaced
 
 SHARED_DAYS = 2  # a sensor and the one that replaces it may share as many
@@ -20,17 +24,31 @@ _REPLICATE = "(replicate|rep|port|channel|serial|treatment|block)(id|no|nr|numbe
 _LEVEL = "level|layer|height|z|.*depth.*"
 
 
-def _separating(columns: Columns, times: np.ndarray) -> str | None:
+def _moments(frame: pd.DataFrame, times: np.ndarray, keys: list[str]) -> np.ndarray:
+    return frame.groupby([times, *keys], sort=False, dropna=False).ngroup().to_numpy()
+
+
+def _seldom_repeats(table: Table, times: Blocks, keys: list[str]) -> bool:
+    """By the rows of some of its times, which spares a long table from being held whole."""
+    marks = Blocks(Shelf(times.shelf.scratch), (pd.util.hash_array(each) % len(times) == 0 for each in times))
+    some = np.concatenate([each[own] for each, own in zip(times, marks, strict=True)])
+    return len(some) > 0 and _moments(table.rows(marks, keys), some, keys).max() > 0.9 * len(some)
+
+
+def _separating(columns: Columns, by_block: Blocks) -> str | None:
     """The column without which most readings would be repeats that disagree."""
     frame, roles = columns.table.frame, columns.roles
     reading = roles.get("soil") or roles.get("value")
     unused = [name for name in columns.others if name not in roles.values() and role_of(name) not in MEASURED]
     if not (reading and unused):
         return None
-    keys = [
-        roles[role] for role in ("station", "lon", "lat", "depth", "depth_to", "parameter") if role in roles
-    ]
-    moment = frame.groupby([times, *keys], sort=False, dropna=False).ngroup().to_numpy()
+    keys = columns.named("station", "lon", "lat", "depth", "depth_to", "parameter")
+    if len(by_block) > 1 and _seldom_repeats(columns.table, by_block, keys):
+        return None
+    times = by_block.whole()
+    moment = _moments(
+        pd.DataFrame({key: frame[key].to_numpy() for key in keys}, range(len(times))), times, keys
+    )
     if moment.max() > 0.75 * len(frame):
         return None
     rows = pd.DataFrame({"moment": moment, "value": columns.numbers(reading)})
@@ -48,12 +66,12 @@ def _separating(columns: Columns, times: np.ndarray) -> str | None:
     return None
 
 
-def told_apart(columns: Columns, times: np.ndarray, log: Log) -> tuple[Columns, str | None]:
+def told_apart(columns: Columns, times: Blocks, log: Log) -> tuple[Columns, str | None]:
     """With that column as the depth or the station, or else beside it, as one that names sensors."""
     if not (name := _separating(columns, times)):
         return columns, None
     table, roles = columns.table, columns.roles
-    cells = first_cells(table.frame[name].drop_duplicates())
+    cells = first_cells(table.first(name, kept=pd.Series.drop_duplicates))
     if any(statistic_of(cell) == "mean" and not label_of(cell) for cell in cells):
         raise InputError(f"{table.name} has a row for each statistic in {name}. Keep only the rows of one.")
     if re.search(r"\b(hours?|hr|time)\b", spaced(name)) or all(
@@ -76,23 +94,25 @@ def told_apart(columns: Columns, times: np.ndarray, log: Log) -> tuple[Columns, 
 
 
 def by_sensor(
-    columns: Columns, codes: np.ndarray, names: list[str], times: np.ndarray, also: str | None
-) -> tuple[np.ndarray, list[str]]:
+    columns: Columns, stations: Blocks, names: list[str], times: Blocks, also: str | None
+) -> tuple[Blocks, list[str]]:
     """Sensors that run side by side at one station and depth are stations of their own."""
     frame, roles = columns.table.frame, columns.roles
     for column in columns.others:
         is_id = role_of(column) == "station" or re.fullmatch(_REPLICATE, bare(column))
         if column in roles.values() or (column != also and (not is_id or bare(column) == "id")):
             continue
-        sensor, texts = labels(frame[column])
-        if len(pd.unique(codes * (len(texts) + 1) + sensor)) <= len(names):
+        sensors, texts = labels_by_block(columns.table, column)
+        found = (pd.unique(a * (len(texts) + 1) + b) for a, b in zip(stations, sensors, strict=True))
+        if len(reduce(np.union1d, found)) <= len(names):
             continue
+        codes, sensor = stations.whole(), labels(frame[column])[0]
         keys = [distinct(frame[roles[role]])[0] for role in ("depth", "parameter") if role in roles]
-        counts = pd.Series(sensor).groupby([codes, times.astype("datetime64[D]"), *keys]).nunique()
+        counts = pd.Series(sensor).groupby([codes, times.whole().astype("datetime64[D]"), *keys]).nunique()
         shared = (counts > 1).groupby(level=[0, 1]).any().groupby(level=0).sum()
         split = np.isin(codes, shared.index[shared > SHARED_DAYS]) & (sensor >= 0) & (codes >= 0)
         added, pairs = pd.factorize(codes[split] * len(texts) + sensor[split])
-        codes = codes.copy()
         codes[split] = added + len(names)
+        stations = Blocks(stations.shelf, columns.table.split(codes))
         names = [*names, *(f"{names[pair // len(texts)]} {texts[pair % len(texts)]}" for pair in pairs)]
-    return codes, names
+    return stations, names

@@ -68,6 +68,10 @@ def _stacked_columns(columns: Columns, variable: str) -> tuple[list[str], bool]:
     return by_depth or (found if "unit" in roles and len(found) == 1 else []), False
 
 
+def is_stacked(columns: Columns, variable: str) -> bool:
+    return bool(_stacked_columns(columns, variable)[0])
+
+
 def _parameters(columns: Columns, variable: str) -> tuple[np.ndarray, list[str], list[bool]]:
     """Each row's position among the parameters, or -1 if it is not wanted; and which have a depth."""
     table = columns.table

@@ -1,6 +1,7 @@
 """The day and the time of day in a cell, however it spells them."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
@@ -25,6 +26,7 @@ _WORDED = [
 ]
 _NEEDLESS = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(?<=\d)(st|nd|rd|th)\b| \(.*\)$", re.I)
 _YEAR_LAST = re.compile(r"^([a-z]{3} \d\d?) (\d\d:\S+(?: [A-Z]{3,4})?) (\d{4})$", re.I)  # as C and Java print
+_remembered = lru_cache(2**16)  # the files of a folder have the same days
 
 
 def _counted(text: str) -> np.datetime64:
@@ -37,6 +39,7 @@ def _counted(text: str) -> np.datetime64:
     return np.datetime64(int(number / 1000 if number > 1e11 else number), "s")
 
 
+@_remembered
 def split_stamp(text: str) -> tuple[str, str]:
     """The day in figures, and the rest. There are far fewer of each than of stamps."""
     if found := _DAY.match(text):
@@ -53,6 +56,7 @@ def split_stamp(text: str) -> tuple[str, str]:
     return text, ""
 
 
+@_remembered
 def day_parts(day: str) -> tuple[float, float, float, int, bool]:
     """Its three numbers as written, the digits of the first, and whether dots part them."""
     if found := _DAY.fullmatch(day) or _DAY.fullmatch(_MONTH.sub(lambda word: f"-{word.lastindex}-", day)):

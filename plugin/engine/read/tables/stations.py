@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import chain
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,23 +15,24 @@ from ....common.limits import MAX_DAYS, MAX_STATION_DAYS
 from ....common.quantities import Depth
 from ...core.calendar import day_range
 from ...core.progress import Log
+from ...core.shelf import Shelf
 from .cells import is_missing_code
 from .columns import Columns
 from .corrections import Corrections
 from .gathering import gather, listed_ids
 from .lining import Source, part_namesakes, role_sources, soil_sources
-from .measures import measured
+from .measures import measured_by_block
 from .places import file_id, id_key, locate, places_above, places_in, without_period
 from .proposal import proposal
 from .roles import TEMPERATURES
 from .sensors import column_statistic
-from .sheets import make_sheet, undated
+from .sheets import make_sheet, time_span, undated
 from .turns import Turns
 from .wide import Setting
 
 
 class Written(NamedTuple):
-    """One column as its table has it, row by row."""
+    """A block of one column as its table has it, row by row."""
 
     station: np.ndarray  # int32 positions in `ids`
     time: np.ndarray  # datetime64[s] on the station's clock, within the day that it tells of; NaT if undated
@@ -57,11 +60,14 @@ class StationTables:
         variable: str | None = None,
         *,
         until: np.datetime64 | None = None,
+        scratch: Path | None = None,
     ) -> None:
+        """With a `scratch` folder, long tables and their daily values are kept there, and not in memory."""
+        self.scratch, shelf = scratch, Shelf(scratch)
         self._log, self._variable = log, (variable or "").casefold()
         self._ids: dict[str, tuple[int, str]] = {}
         self._aliases: dict[str, int] = {}  # files that are no station of their own
-        tables, lists, known = gather(inputs, station_files, corrections, self._variable, log)
+        tables, lists, known = gather(inputs, station_files, corrections, self._variable, log, shelf=shelf)
         dated = [columns for columns in tables if columns.has_dates]
         self._first = next((columns for columns in dated if columns.soil), (dated or tables)[0])
         for columns in tables:
@@ -81,7 +87,7 @@ class StationTables:
             if columns is loose and len(self._ids) == 1:
                 self._aliases[file_id(columns.table)] = 0
             with self._asking(columns):
-                self.sheets.append(make_sheet(columns, setting, self._number, log))
+                self.sheets.append(make_sheet(columns, setting, self._number, shelf, log))
         self._check_named(corrections, [*tables, *lists, *(sheet.columns for sheet in self.sheets)])
         self.ids = [name for _, name in self._ids.values()]
         known += [places_in(each.columns, (each.stations, self.ids)) for each in self.sheets if not each.wide]
@@ -111,8 +117,9 @@ class StationTables:
         return self._ids.setdefault(name.casefold(), (len(self._ids), name))[0]
 
     def _days(self) -> np.ndarray:
-        ends = [end(sheet.times[~np.isnat(sheet.times)]) for sheet in self.sheets for end in (np.min, np.max)]
-        days = day_range(*np.array([min(ends), max(ends)], "datetime64[D]"))
+        days = day_range(
+            *time_span(each for sheet in self.sheets for each in sheet.times).astype("datetime64[D]")
+        )
         if len(days) > MAX_DAYS or len(days) * len(self.ids) > MAX_STATION_DAYS:
             raise InputError(
                 f"{len(self.ids):,} stations from {days[0]} to {days[-1]} pass the limits of "
@@ -146,34 +153,43 @@ class StationTables:
     def has(self, role: str) -> bool:
         return any(role in sheet.columns.roles for sheet in self.sheets if not sheet.wide)
 
-    def _read(self, source: Source, role: str) -> Written:
+    def _read(self, source: Source, role: str) -> Iterator[Written]:
         columns, names = source.sheet.columns, source.columns
+        unit, statistic = columns.unit(role, names[0]), {"tmax": "max", "tmin": "min"}.get(role)
+        if len(names) > 1:
+            statistic = "mean"
+        elif role in TEMPERATURES and not source.sheet.wide:
+            statistic = statistic or column_statistic(columns.table, names[0])
         with self._asking(columns):
-            values, *other = (measured(columns, role, name) for name in names)
-        statistic = (
-            column_statistic(columns.table, names[0])
-            if role in TEMPERATURES and not source.sheet.wide
-            else None
+            read = [measured_by_block(columns, role, name) for name in names]
+            for stations, times, values, *other in zip(
+                source.stations(), source.sheet.times, *read, strict=True
+            ):
+                if other:
+                    lost = is_missing_code(values) | is_missing_code(other[0])
+                    values = np.where(lost, -np.inf, (values + other[0]) / 2)
+                yield Written(stations, times, values, unit, statistic)
+
+    def _in_turn(self, source: Source, turns: Turns) -> Iterator[Written]:
+        blocks = list(self._read(source, "soil"))
+        stations, times, values = (np.concatenate([each[field] for each in blocks]) for field in range(3))
+        if (taken := turns.taken(source.columns[0], stations, times, values)).any():
+            at = name_some([self.ids[station] for station in np.unique(stations[taken])])
+            what = f"{source.columns[0]} of {source.sheet.columns.table.name}"
+            self._log.note(f"At {at}, {what} was left out while another sensor ran at its depth.")
+        yield blocks[0]._replace(station=stations, time=times, value=np.where(taken, np.nan, values))
+
+    def by_table(self, role: str, name: str | None, statistic: str) -> list[Iterator[Written]]:
+        """From each table, a role's column or the named one, to be read in this order. Where a table has
+        a column for each of a day's statistics, `statistic` chooses."""
+        if role != "soil":
+            return [self._read(source, role) for source in role_sources(self.sheets, role, name)]
+        sources, turns = (
+            soil_sources(self.sheets, name or next(iter(self.soil_columns), ""), statistic),
+            Turns(),
         )
-        if other:
-            values = np.where(
-                is_missing_code(values) | is_missing_code(other[0]), -np.inf, (values + other[0]) / 2
-            )
-        statistic = "mean" if other else {"tmax": "max", "tmin": "min"}.get(role, statistic)
-        return Written(source.stations, source.sheet.times, values, columns.unit(role, names[0]), statistic)
+        several = len(self.sheets) > 1
+        return [self._in_turn(each, turns) if several else self._read(each, role) for each in sources]
 
     def written(self, role: str, name: str | None = None, statistic: str = "mean") -> Iterator[Written]:
-        """From each table, a role's column or the named one. Where a table has a column for each of a
-        day's statistics, `statistic` chooses."""
-        if role != "soil":
-            yield from (self._read(source, role) for source in role_sources(self.sheets, role, name))
-            return
-        turns = Turns()
-        for source in soil_sources(self.sheets, name or next(iter(self.soil_columns), ""), statistic):
-            found = self._read(source, role)
-            if len(self.sheets) > 1 and (taken := turns.taken(source, found.value)).any():
-                at = name_some([self.ids[station] for station in np.unique(found.station[taken])])
-                what = f"{source.columns[0]} of {source.sheet.columns.table.name}"
-                self._log.note(f"At {at}, {what} was left out while another sensor ran at its depth.")
-                found = found._replace(value=np.where(taken, np.nan, found.value))
-            yield found
+        return chain.from_iterable(self.by_table(role, name, statistic))

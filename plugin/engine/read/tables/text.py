@@ -12,19 +12,22 @@ import chardet
 import pandas as pd
 
 from ....common.errors import InputError
+from ...core.shelf import Shelf
 from ..rasters.part import damaged
-from .header import HEAD_ROWS, find_header
+from .header import HEAD_ROWS, Header, find_header
 from .roles import TIMING, role_of
+from .shelved import ShelvedFrame
 from .spaces import require_aligned, spaced_cells, spaced_rows
 from .table import NoTableError, Table
 
 _HEAD_BYTES = 2**20
+_BLOCK_CELLS = 2**21
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp949"]
 _DECIMAL = re.compile(r"\s*-?\d*\.\d+")
 _SPACES = r"\s+"
 
 
-def read_text(path: Path) -> Table:
+def read_text(path: Path, shelf: Shelf | None) -> Table:
     irregular: type[InputError] = NoTableError  # prose, until a header shows otherwise
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
@@ -46,7 +49,7 @@ def read_text(path: Path) -> Table:
         cells = enumerate(zip_longest(*data, fillvalue=""))
         decimals = {i for i, column in cells if any(map(_DECIMAL.fullmatch, column))}
         decimals -= {i for i, name in enumerate(names) if role_of(name) in ("station", *TIMING)}
-        frame = pd.read_csv(
+        reader = pd.read_csv(
             path,
             sep=separator,
             names=range(width),
@@ -59,21 +62,30 @@ def read_text(path: Path) -> Table:
             dtype={i: object for i in range(width) if i not in decimals},
             encoding=encoding,
             encoding_errors="replace",
+            # A power of two, as are pandas' own blocks, at whose starts it lets long rows through.
+            chunksize=2 ** (_BLOCK_CELLS // width or 1).bit_length(),
         )
+        with reader:
+            blocks = (_checked(block, header, path.name, irregular) for block in reader)
+            frame = ShelvedFrame(shelf, blocks) if shelf else pd.concat(blocks)
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise damaged(path.name, error) from error
     except (pd.errors.ParserError, csv.Error) as error:
         raise irregular(
             f"{path.name} is not a regular table: {str(error).split('error: ')[-1].strip()}. Mend that row."
         ) from error
-    frame.index += header.first + 1
-    overflow = frame.iloc[:, len(names) :].notna().any(axis=1)
+    return header.table(path.name, frame, separator)
+
+
+def _checked(block: pd.DataFrame, header: Header, file: str, irregular: type[InputError]) -> pd.DataFrame:
+    block.index += header.first + 1
+    overflow = block.iloc[:, len(header.names) :].notna().any(axis=1)
     if header.written and overflow.any():
         raise irregular(
-            f"Line {overflow.idxmax()} of {path.name} has more cells than the header. "
+            f"Line {overflow.idxmax()} of {file} has more cells than the header. "
             "Name every column, and quote values that hold the separator, such as decimal commas."
         )
-    return header.table(path.name, frame, separator)
+    return header.named(block)
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -1,6 +1,8 @@
 """Each row's time, from whichever columns tell it, and within the day that it tells of."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,10 +10,11 @@ import pandas as pd
 from .cells import distinct, first_cells, looks_like_date
 from .columns import Columns
 from .dates import DAY, days_and_seconds, require_read
-from .roles import bare
+from .roles import TIMING, bare
 from .signs import statistic_of
 from .stamps import clock_seconds
 from .table import Table
+from .thinning import thinned
 
 _FIRST_ROWS, _FIRST_MIDNIGHTS = 200, 3
 _SPREADSHEETS_EPOCH = np.datetime64("1904-01-02")  # a bare time of day is exported with a date up to this
@@ -31,7 +34,7 @@ def _joined(table: Table, *columns: str) -> pd.Series:
     _, first, rows = np.unique(key, return_index=True, return_inverse=True)
     cells = zip(*(texts.map(_whole).to_numpy()[codes[first]] for codes, texts in coded), strict=True)
     dates = ["-".join(row) if re.search(r"\d", row[0]) else "" for row in cells]
-    return pd.Series(np.array(dates, object)[rows], table.frame.index)
+    return pd.Series(np.array(dates, object)[rows], table.lines(0))
 
 
 def _by_day_of_year(columns: Columns) -> tuple[np.ndarray, np.ndarray]:
@@ -79,7 +82,7 @@ def _written(columns: Columns, daily: bool) -> tuple[np.ndarray, np.ndarray]:
     elif {"year", "doy"} <= roles.keys():
         days, seconds = _by_day_of_year(columns)
     else:
-        start = pd.Series(re.sub(r"\s", "", table.facts["start"]), table.frame.index)
+        start = pd.Series(re.sub(r"\s", "", table.facts["start"]), table.lines(0))
         days, seconds = days_and_seconds(table, start, order)
     if clock and seconds[:_FIRST_ROWS].any():  # the date has a clock of its own
         return days, seconds
@@ -123,3 +126,9 @@ def row_times(columns: Columns, *, daily: bool = True) -> np.ndarray:
     elif seconds.any() and _midnight_comes_last(days, seconds):
         seconds = np.where(seconds == 0, DAY, seconds)
     return days.astype("datetime64[s]") + np.where(seconds == DAY, 0 if once_a_day else DAY - 1, seconds)
+
+
+def times_by_block(columns: Columns) -> Iterator[np.ndarray]:
+    # The rest tells a footnote from a row with a bad date.
+    few = thinned(columns.table, columns.named(*TIMING), with_the_rest=True)
+    return few.spread(row_times(replace(columns, table=few.table)))

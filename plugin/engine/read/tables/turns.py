@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from .cells import is_missing_code
-from .lining import Source
 from .repeats import SHARED_DAYS
 
 _DAY = np.timedelta64(1, "D")
@@ -26,11 +25,11 @@ class Turns:
         self._earlier: dict[int, list[tuple[str, np.ndarray]]] = defaultdict(list)
         self._latest: dict[int, np.datetime64] = {}
 
-    def taken(self, source: Source, values: np.ndarray) -> np.ndarray:
-        """Its rows for which an earlier table has another sensor's readings."""
-        name, times, taken = source.columns[0], source.sheet.times, np.zeros(len(values), bool)
+    def taken(self, name: str, stations: np.ndarray, times: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """A column's rows for which an earlier table has another sensor's readings."""
+        taken = np.zeros(len(values), bool)
         (read,) = np.nonzero(np.isfinite(values) & ~is_missing_code(values) & ~np.isnat(times))
-        for station, at in pd.Series(read).groupby(source.stations[read]).indices.items():
+        for station, at in pd.Series(read).groupby(stations[read]).indices.items():
             rows, ordered = read[at], np.sort(times[read[at]])
             latest = self._latest.get(station, ordered[0])
             for other, earlier in self._earlier[station] if ordered[0] <= latest else ():

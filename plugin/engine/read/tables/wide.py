@@ -6,10 +6,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ....common.errors import Answer, ChoiceError, hint, name_some
 from ...core.progress import Log
-from .cells import first_cells, is_missing_code
+from .cells import first_cells, first_values, is_missing_code
 from .columns import Columns
 from .corrections import EVERY_COLUMN
 from .depths import are_centimetres, stated_depth
@@ -42,13 +43,13 @@ class Setting(NamedTuple):
 
 
 def _first(columns: Columns, name: str) -> np.ndarray:
-    values = columns.numbers(name)
-    return values[np.isfinite(values) & ~is_missing_code(values)][:_FIRST_READINGS]
+    read = (each[np.isfinite(each) & ~is_missing_code(each)] for each in columns.numbers_by_block(name))
+    return first_values(read, _FIRST_READINGS)
 
 
 def _holds_words(columns: Columns, name: str) -> bool:
     """Remarks, as opposed to NA or a dash."""
-    cells = first_cells(columns.table.frame[name].dropna())
+    cells = first_cells(columns.table.first(name, kept=pd.Series.dropna))
     return any(re.search(r"[^\W\d]{5}", cell) and cell.lower() not in ("missing", "nodata") for cell in cells)
 
 
