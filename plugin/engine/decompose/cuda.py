@@ -4,11 +4,12 @@ It has run only in numba's simulator, so it stays off unless SOILCAST_CUDA=1.
 """
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numba import cuda
 
-from .sift import WORK_ARRAYS, mean_modes, take_mode
+from .sift import mean_modes, room, take_mode
 
 # The GPU fuses multiplications and additions, and a last bit can move an extremum. The tolerance
 # is on the RMS difference from the CPU, in standard deviations of the series.
@@ -17,26 +18,29 @@ _THREADS_A_BLOCK, _MOST_VALUES = 64, 2**25
 
 
 @cuda.jit
-def _kernel(signals: np.ndarray, noise: np.ndarray, sifts: int, room: np.ndarray, total: np.ndarray) -> None:
-    job, rest, work = cuda.grid(1), room[0], room[1:]
-    if job < rest.shape[1]:
+def _kernel(signals: np.ndarray, noise: np.ndarray, sifts: int, work: Any, total: np.ndarray) -> None:
+    job = cuda.grid(1)
+    if job < work[0].shape[1]:
+        # Jobs lie side by side, so reads of a day coalesce.
+        rest, mode, table, rows = work[0][:, job], work[1][:, job], work[2][:, job], work[3][:, job]
         series, trial = job // len(noise), job % len(noise)
         for day in range(len(rest)):
-            rest[day, job] = signals[series, day] + noise[trial, day]
+            rest[day] = signals[series, day] + noise[trial, day]
         for imf in range(total.shape[1]):
-            take_mode(rest[:, job], work[:, :, job], sifts)  # jobs lie side by side, so reads coalesce
+            take_mode(rest, mode, table, rows, sifts)
             for day in range(len(rest)):
-                cuda.atomic.add(total, (series, imf, day), work[0, day, job])
+                cuda.atomic.add(total, (series, imf, day), mode[day])
 
 
 def mean_modes_on_gpu(signals: np.ndarray, noise: np.ndarray, imfs: int, sifts: int) -> np.ndarray:
     days, out = signals.shape[1], []
     for some in np.array_split(signals, min(len(signals), 1 + signals.size * len(noise) // _MOST_VALUES)):
         jobs = len(some) * len(noise)
-        room = cuda.device_array((1 + WORK_ARRAYS, days, jobs), np.float32)
+        kinds = zip((days, *room(days)), (np.float32, np.float32, np.float32, np.int32), strict=True)
+        work = tuple(cuda.device_array((length, jobs), kind) for length, kind in kinds)
         total = cuda.to_device(np.zeros((len(some), imfs, days), np.float32))
         _kernel[-(-jobs // _THREADS_A_BLOCK), _THREADS_A_BLOCK](
-            cuda.to_device(some), cuda.to_device(noise), sifts, room, total
+            cuda.to_device(some), cuda.to_device(noise), sifts, work, total
         )
         out.append(total.copy_to_host())
     return np.concatenate(out) / np.float32(len(noise))

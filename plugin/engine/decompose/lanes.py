@@ -1,8 +1,8 @@
-"""Sixteen float32 values as one numba value, so that a sift keeps its state in vector registers.
+"""A vector register of float32 values as one numba value, so that a sift keeps its state in registers.
 
-`load`, `store`, `where` and `like` work on one series (a 1-D array) or on sixteen side by side
-(a 2-D array). The sift is written once with them and compiled for CPU lanes and for GPU threads.
-LLVM splits the vector to fit whatever the processor has.
+`load`, `store`, `where`, `anywhere` and `like` work on one series (a 1-D array) or on `LANES` side
+by side (a 2-D array). The sift is written once with them and compiled for CPU lanes and for GPU
+threads. They are plain LLVM vector operations, which every instruction set has.
 """
 
 import operator
@@ -11,11 +11,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba import config, types
+from numba.core import cgutils, codegen
+from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
-LANES = 16
+# One register's worth, as wider values spill. numba's cache tells processors apart by these features.
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 
 
@@ -44,9 +46,22 @@ def where(condition: Any, yes: Any, no: Any) -> Any:
     return yes if condition else no
 
 
+def anywhere(condition: Any) -> Any:
+    """Whether it holds in any lane."""
+    return condition
+
+
 def like(example: Any, number: float) -> Any:
     """`number` in as many lanes as `example` has."""
     return np.float32(number)
+
+
+@register_jitable
+def blank(length: int) -> np.ndarray:
+    """Zeros over (length, lane), with no row across two cache lines."""
+    values = np.zeros((length + 1) * LANES, np.float32)
+    start = -(np.intp(values.ctypes.data) // 4) % LANES
+    return values[start : start + length * LANES].reshape(length, LANES)
 
 
 def _row(context: Any, builder: Any, kind: Any, array: Any, day: Any) -> Any:
@@ -76,6 +91,14 @@ def _where(_: Any, condition: Any, yes: Any, no: Any) -> Any:
 
 
 @intrinsic
+def _anywhere(_: Any, condition: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return cgutils.is_not_null(builder, builder.bitcast(args[0], ir.IntType(LANES)))
+
+    return types.boolean(flags), build
+
+
+@intrinsic
 def _spread(_: Any, number: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         first = builder.insert_element(_FLOATS(ir.Undefined), args[0], cgutils.int32_t(0))
@@ -92,6 +115,7 @@ def _for_lanes(plain: Any, in_lanes: Any, has_lanes: Callable[[Any], bool]) -> N
 _for_lanes(load, lambda array, day: _load(array, day), lambda array: array.ndim == 2)
 _for_lanes(store, lambda array, day, value: _store(array, day, value), lambda array: array.ndim == 2)
 _for_lanes(where, lambda condition, yes, no: _where(condition, yes, no), lambda first: first == flags)
+_for_lanes(anywhere, lambda condition: _anywhere(condition), lambda condition: condition == flags)
 _for_lanes(like, lambda example, number: _spread(number), lambda example: example == floats)
 
 
@@ -108,5 +132,6 @@ _define(operator.sub, floats, floats, ir.IRBuilder.fsub)
 _define(operator.mul, floats, floats, ir.IRBuilder.fmul)
 _define(operator.truediv, floats, floats, ir.IRBuilder.fdiv)
 _define(operator.gt, floats, flags, lambda builder, a, b: builder.fcmp_ordered(">", a, b))
+_define(operator.eq, floats, flags, lambda builder, a, b: builder.fcmp_ordered("==", a, b))
 _define(operator.and_, flags, flags, ir.IRBuilder.and_)
 _define(operator.or_, flags, flags, ir.IRBuilder.or_)
