@@ -1,73 +1,45 @@
-"""The dock panel: fills in a Processing algorithm, runs it in the background and shows what came."""
+"""The dock panel: shows a page, follows its work in the background and says how it went."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsApplication, QgsProject, QgsSettings
+from qgis.core import QgsProject, QgsSettings
 from qgis.gui import QgsDockWidget, QgsFileWidget
 from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtGui import QShowEvent
-from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFrame, QProgressBar, QPushButton, QScrollArea, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QFrame, QProgressBar, QPushButton, QScrollArea, QWidget
 
 from ..plugin.algorithms.install import InstallAlgorithm
-from ..plugin.algorithms.options import options_of
-from ..plugin.algorithms.repeating import (
-    OF_THIS_COMPUTER,
-    fetched,
-    for_update,
-    has_lost_a_layer,
-    in_units,
-    stored,
-)
-from ..plugin.common.manifest import read_run
-from ..plugin.jobs import PAGES
-from ..plugin.jobs.description import Algorithm, Job
-from ..plugin.layers.groups import subject_of
-from ..plugin.layers.origin import run_of
-from ..plugin.runtime.settings import FAHRENHEIT_SETTING, display, engine_python, home, lacks_training
+from ..plugin.runtime.settings import FAHRENHEIT_SETTING, display, engine_python, lacks_training
 from ..plugin.text import tr
 from .answers import Answers
-from .choices import Choices
-from .folders import default_base, run_folder
+from .folders import default_base
 from .inputs import POLYGONS, VIEW, WHOLE, Inputs
 from .memory import Memory
-from .outcome import outcome
 from .page import Page
+from .pages import FORECAST, SETUP, TODAY, Pages, job_list
 from .place import Place
 from .results import Results
+from .runs import Runs
 from .setup_page import SetupPage
-from .source import Source
 from .tasks import Work, stop_all
-from .widgets import Form, Note, about_button, follow_the_eye, narrow, row
+from .widgets import Form, Note, about_button, follow_the_eye, row
 
-TODAY, FORECAST, SETUP = "today", "forecast", "setup"
 # 0.1.0 kept its page as soilcast/job. That is not read, so that its users see the first page once.
 _FOLDER_SETTING, _JOB_SETTING = "soilcast/results_folder", "soilcast/page"
-_JOBS = {job.command.replace("-", ""): job for group in PAGES for job in group}  # as the settings name them
-
-
-def _algorithm(name: str) -> Any:
-    return QgsApplication.processingRegistry().algorithmById(f"soilcast:{name}")
 
 
 class Panel(QgsDockWidget):
     def __init__(self, iface: Any) -> None:
         super().__init__("SoilCast", objectName="soilcastPanel")
         self.work: Work | None = None
-        self._area_for_download = self.run_waits = False
-        self._given = Choices()  # answers to the questions that this run has met
-        self._asking: Callable[[Choices], None] = self.run  # what an answer starts again
-        self._pages: dict[str, Page] = {}
-        self.job = narrow(QComboBox(accessibleName=tr("What to do"), maxVisibleItems=25))
+        self._area_for_download = False
+        self.memory = Memory(self, self._state)
+        self.job, self.pages = job_list(), Pages(self.memory)
+        self.runs = Runs(self, self._start, self._say, self._is_ready)
         self.help_button, self.help = about_button(tr("About this page")), Note()
-        for group in PAGES:
-            for job, title in group.items():
-                self.job.addItem(tr(title), next(name for name in _JOBS if _JOBS[name] is job))
-            self.job.insertSeparator(self.job.count())
-        self.job.addItem(tr("Set-up"), SETUP)
         self._wanted = QgsSettings().value(_JOB_SETTING, TODAY)  # where to go once set up
         self.choose(self._wanted)
         self.fahrenheit = QCheckBox(tr("°F, in"), checked=display().fahrenheit, toggled=self._set_units)
@@ -76,8 +48,8 @@ class Panel(QgsDockWidget):
         self.place, self.folder = Place(iface), QgsFileWidget()
         self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
         self.folder.setFilePath(QgsSettings().value(_FOLDER_SETTING, ""))
-        self.run_button = QPushButton(tr("&Run"), clicked=lambda: self.run())
-        self.sample_button = QPushButton(tr("Try with sample data"), clicked=self.try_sample)
+        self.run_button = QPushButton(tr("&Run"), clicked=lambda: self.runs.run())
+        self.sample_button = QPushButton(tr("Try with sample data"), clicked=lambda: self.runs.try_sample())
         self.cancel_button = QPushButton(tr("Cancel"), clicked=lambda: self.work and self.work.cancel())
         self.progress, self.status, self.answers = QProgressBar(), Note(), Answers()
         self._lay_out()
@@ -86,23 +58,22 @@ class Panel(QgsDockWidget):
         self.help_button.toggled.connect(self._show_page)
         self.inputs.picker.changed.connect(self._show_page)
         self.inputs.inspected.connect(self._inspected)
-        self.answers.chosen.connect(self._answered)
+        self.pages.probes_inspected.connect(self._inspected)
+        self.answers.chosen.connect(self.runs.answer)
         self.folder.fileChanged.connect(lambda path: QgsSettings().setValue(_FOLDER_SETTING, path))
         self.setup.install.clicked.connect(lambda: self._install(train=False))
         self.setup.install_training.clicked.connect(lambda: self._install(train=True))
         self.setup.python.fileChanged.connect(self._show_page)
-        self.results.update_button.clicked.connect(lambda: self.update_result())
+        self.results.update_button.clicked.connect(lambda: self.runs.update_result())
         self.results.layout_button.failed.connect(lambda text: self._say(text, failure=True))
         QgsProject.instance().homePathChanged.connect(self._show_page)
-        self._memory = Memory(self, self._state)
-        self._memory.changed.connect(self._recall)
+        self.memory.changed.connect(self._recall)
 
     def _lay_out(self) -> None:
         """The form scrolls. Run, progress and the result's tools stay in sight."""
-        self._page_holder, scrolled, body = QWidget(), QWidget(), QWidget()
-        Form(self._page_holder)
+        scrolled, body = QWidget(), QWidget()
         inner = Form(scrolled)
-        inner.stack(self.help, self.setup, self.inputs, self.place, self._page_holder)
+        inner.stack(self.help, self.setup, self.inputs, self.place, self.pages)
         self._folder_row = inner.add(tr("Results &folder"), self.folder)
         inner.stack(self.status, self.answers)
         inner.addStretch()
@@ -124,24 +95,20 @@ class Panel(QgsDockWidget):
         self._job_chosen()
 
     def _state(self) -> dict[str, Any]:
-        pages = self._memory.kept.get("pages", {}) | {
-            name: page.state() for name, page in self._pages.items()
-        }
         return {
             "page": self._wanted,
             "inputs": self.inputs.state(),
             "place": self.place.state(),
-            "pages": pages,
+            "pages": self.pages.state(),
         }
 
     def _recall(self) -> None:
-        if self._memory.is_shown or not self.isVisible():
+        if self.memory.is_shown or not self.isVisible():
             return
-        kept, self._memory.is_shown = self._memory.kept, True
+        kept, self.memory.is_shown = self.memory.kept, True
         self.inputs.restore(kept.get("inputs", {}))
         self.place.restore(kept.get("place", {}))
-        for name, page in self._pages.items():
-            page.restore(kept.get("pages", {}).get(name, {}))
+        self.pages.recall()
         if "page" in kept and self.job.currentData() != SETUP:
             self.choose(kept["page"])
         if not self.work:
@@ -171,32 +138,17 @@ class Panel(QgsDockWidget):
         self._show_page()
 
     def page(self) -> Page | None:
-        """Built when first shown, so that QGIS starts no slower."""
-        if (job := _JOBS.get(self.job.currentData())) is None:
-            return None
-        kind = "table" if self.inputs.is_table() else "grid"
-        algorithm = next((each for each in job.algorithms if kind in each.takes), job.algorithms[0])
-        return self._page_of(job, algorithm)
-
-    def _page_of(self, job: type[Job], algorithm: Algorithm) -> Page:
-        if algorithm.id not in self._pages:
-            page = self._pages[algorithm.id] = Page(job, algorithm)
-            page.restore(self._memory.kept.get("pages", {}).get(algorithm.id, {}))
-            self._page_holder.layout().addWidget(page)
-            if page.probes:
-                page.probes.inspected.connect(self._inspected)
-        return self._pages[algorithm.id]
+        return self.pages.named(self.job.currentData(), "table" if self.inputs.is_table() else "grid")
 
     def _show_page(self) -> None:
         if not self.isVisible():
             return
         page = self.page()
-        for other in self._pages.values():
-            other.setVisible(other is page)
+        self.pages.show_only(page)
         for part in page.fields.values() if page else [self.setup]:
             part.refresh()
         if page and page.fetching:
-            page.fetching.refresh(self._given.others if self.work else None)
+            page.fetching.refresh(self.runs.given.others if self.work else None)
         self.place.setVisible(bool(page and page.has_place))
         if page and "AREA" in page.shared:
             page.layout().insertWidget(page.area_place, self.inputs.area_rows)
@@ -260,90 +212,12 @@ class Panel(QgsDockWidget):
 
     def _inspected(self) -> None:
         self._show_page()  # a NetCDF file may turn out to hold stations
-        if self.run_waits:
-            self.run()
+        if self.runs.waits:
+            self.runs.run()
 
-    def _answered(self, option: str, value: str) -> None:
-        self._given.answer(option, value)
-        self._asking(self._given)
-
-    def run(self, given: Choices | None = None) -> None:
-        self._given, self._asking, self.run_waits = given or Choices(), self.run, False
-        page, job = self.page(), self.job.currentData()
-        if page is None or self.work or not self._is_ready(trains=page.job.trains):
-            return
-        where = self.place if page.has_place else self.inputs
-        if problem := where.problem():
-            self._say(problem, failure=True)
-        elif any(source.may_recall() for source in (where, page.probes) if isinstance(source, Source)):
-            self.run_waits = True
-        else:
-            page.remember()
-            own, area = page.values(), None
-            if page.has_place:
-                area = self.place.name()
-            else:
-                own = self.inputs.answered(own)
-            values = self._given.laid_over(where.values() | own)
-            self._run_algorithm(page.algorithm, job, page.signed(values), area)
-
-    def update_result(self, given: Choices | None = None) -> None:
-        """Repeats the run of the result that is followed, whatever the page holds now."""
-        self._given, self._asking = given or Choices(), self.update_result
-        layer = self.results.stepper.layer()
-        if self.work or layer is None or "algorithm" not in run_of(layer) or not self._is_ready():
-            return
-        algorithm = _algorithm(run_of(layer)["algorithm"])
-        page = self._page_of(algorithm.job, algorithm.described)
-        own = {name: value for name, value in page.values().items() if name in OF_THIS_COMPUTER}
-        if has_lost_a_layer(layer):
-            self._say(
-                tr("A layer that the run used has left the project. Pick it again, and press Run."),
-                failure=True,
-            )
-            return
-        values = in_units(for_update(layer), options_of(algorithm.job, algorithm.described), display())
-        values = page.signed(self._given.laid_over(values | own))
-        self._run_algorithm(page.algorithm, algorithm.job.command, values, series=run_of(layer)["series"])
-
-    def try_sample(self) -> None:
-        def forecast(results: dict[str, Any]) -> None:
-            self.inputs.picker.set_files([results["OUTPUT"]])
-            self.choose(FORECAST)
-            self.inputs.area.setCurrentIndex(WHOLE)
-            self._run_algorithm(
-                "forecastraster", FORECAST, {"INPUT": results["OUTPUT"], "FAHRENHEIT": display().fahrenheit}
-            )
-
-        if self._is_ready():
-            self._start("sample", {"OUTPUT": str(home() / "synthetic-sample.nc")}, forecast)
-
-    def _run_algorithm(
-        self, algorithm: str, job: str, values: dict[str, Any], area: str | None = None, *, series: str = ""
-    ) -> None:
-        """`area` names a place that is forecast from today; `series` is that of the group to update."""
-        folder = run_folder(self.folder.filePath(), job, values.get("STACKS"))
-        again, opened = stored(_algorithm(algorithm), values, folder), self._memory.openings
-
-        def finished(results: dict[str, Any]) -> None:
-            if opened != self._memory.openings:
-                self._say(tr("The run's project was closed meanwhile. Its results are in {}.").format(folder))
-                return
-            subject, saved = subject_of(folder, again, area), fetched(read_run(folder))
-            self._finished(folder, values, results, self.results.add(folder, again | saved, subject, series))
-
-        self._start(algorithm, values | {"FOLDER": str(folder)}, finished)
-
-    def _finished(self, folder: Path, values: dict[str, Any], results: dict[str, Any], changes: str) -> None:
-        run = read_run(folder)
-        if "data_file" in run:
-            self.inputs.picker.set_files([str(folder / run["data_file"])])
-            self.choose("decide")
-            if "AREA" in values and (page := self.page()):
-                page.fields["FIELDS"].set(self.inputs.polygons.layer())
-        if "TRAINED" in results:
-            QgsApplication.processingRegistry().providerById("soilcast").refreshAlgorithms()
-        self._say(outcome(run, folder, changes, trained="TRAINED" in results))
+    @property
+    def run_waits(self) -> bool:
+        return self.runs.waits
 
     def shut_down(self) -> None:
         stop_all()

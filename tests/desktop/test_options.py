@@ -22,7 +22,7 @@ def test_a_new_option_reaches_toolbox_page_and_command(panel, commands, sample, 
     provider = QgsApplication.processingRegistry().providerById("soilcast")
     with monkeypatch.context() as patch:
         patch.setattr(module("plugin.algorithms.provider"), "JOBS", [Frost, jobs.Inspect])
-        patch.setitem(module("ui.panel")._JOBS, "frost", Frost)
+        patch.setitem(module("ui.pages")._JOBS, "frost", Frost)
         provider.refreshAlgorithms()
         parameter = provider.algorithm("frost").parameterDefinition("SNOW_DEPTH")
         assert (parameter.description(), parameter.defaultValue(), parameter.maximum()) == (

@@ -14,7 +14,7 @@ def _new(name, *arguments):
     return (vars(sys.modules["qgis.core"]) | vars(sys.modules["qgis.gui"]))[name](*arguments)
 
 
-only = cache(_new)  # a test starts with none
+only = cache(_new)  # QGIS has one of each, and a test gets its own
 
 
 class Qgis:

@@ -22,7 +22,8 @@ _SINCE_4_4 = {
     "QgsProcessingToolboxContextAction": ["isCompatibleWithAlgorithm", "trigger"],
     "QgsProcessingActionContext": ["providerId", "algorithmName"],
     "QgsProcessingGuiRegistry": [
-        *("registerProviderToolboxContextAction", "deregisterProviderToolboxContextActions")
+        "registerProviderToolboxContextAction",
+        "deregisterProviderToolboxContextActions",
     ],
 }
 

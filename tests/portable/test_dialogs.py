@@ -41,7 +41,7 @@ def test_a_table_is_opened_inspected_plotted_and_corrected(panel, wait_until, tm
 
 
 def test_a_runs_record_is_worded(panel):
-    panel._finished(RESULTS / "sowing", {}, {}, "")
+    panel.runs._finished(RESULTS / "sowing", {}, {}, "")
     assert read_run(RESULTS / "sowing")["findings"][0] in panel.status.text()
     assert "Done, on the CPU" in panel.status.text()
 
