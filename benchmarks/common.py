@@ -29,12 +29,12 @@ def seconds(job: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def command(*arguments: object) -> tuple[float, float]:
+def command(
+    *arguments: object, program: Sequence[object] = (Path(sys.executable).with_name("soilcast"),)
+) -> tuple[float, float]:
     """Seconds and peak GB of a `soilcast` command, start-up included."""
     started = time.perf_counter()
-    child = subprocess.Popen(
-        [Path(sys.executable).with_name("soilcast"), *map(str, arguments)], stdout=subprocess.DEVNULL
-    )
+    child = subprocess.Popen([*map(str, (*program, *arguments))], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise RuntimeError(f"soilcast {arguments} failed")

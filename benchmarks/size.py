@@ -1,13 +1,19 @@
 """time and memory of whole commands. All but Hawaii are synthetic, for size only"""
 
+import subprocess
+import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from zipfile import ZipFile
 
 import netCDF4
 import numpy as np
 import pandas as pd
 from common import DATA, command, table
+from soilcast.plugin.common.about import ROOT
+
+RELEASE, AGAINST_RELEASE = "ffc19f3", "316 × 317 cells of 0.1°, 730 days"
 
 
 def write_cube(path: Path, shape: tuple[int, int, int], degrees: float, land: float) -> None:
@@ -58,13 +64,24 @@ def write_stations(path: Path, stations: int = 689, years: int = 50) -> None:
         rows.round(1).to_csv(path, mode="a", header=not number, index=False)
 
 
+def by_release(cube: Path, small: Path, folder: Path) -> tuple[float, float]:
+    """The release's default forecast, with today's libraries. It compiles on the `small` cube first."""
+    archive = folder / "release.zip"
+    subprocess.run(["git", "archive", "--output", archive, RELEASE], cwd=ROOT, check=True)
+    with ZipFile(archive) as files:
+        files.extractall(folder / "release")
+    program = sys.executable, "-I", folder / "release/plugin/runtime/launch.py"
+    command("forecast", small, "--out", folder / "compiled", program=program)
+    return command("forecast", cube, "--out", folder / "released", program=program)
+
+
 def main() -> None:
     hawaii, cubes = (
         DATA / "grids/era5land-hawaii.nc",
         {
             "100 × 100 cells of 0.1°, 730 days": ((100, 100, 730), 0.1, 1),
             "100 × 100 cells of 1°, 730 days": ((100, 100, 730), 1.0, 1),
-            "316 × 317 cells of 0.1°, 730 days": ((316, 317, 730), 0.1, 1),
+            AGAINST_RELEASE: ((316, 317, 730), 0.1, 1),
             "721 × 1440 cells of 0.25°, 34% land, 200 days": ((721, 1440, 200), 0.25, 0.34),
         },
     )
@@ -80,6 +97,9 @@ def main() -> None:
         for title, size in cubes.items():
             maker.submit(write_cube, cube, *size).result()
             found[f"forecast, {title}"] = command("forecast", cube, *out)
+            if title == AGAINST_RELEASE:
+                maker.submit(write_cube, folder / "small.nc", (12, 12, 730), 0.1, 1).result()
+                found[f"the same by {RELEASE}"] = by_release(cube, folder / "small.nc", folder)
         maker.submit(write_stations, folder / "stations.csv").result()
         found["estimate, 689 stations × 50 years"] = command(
             "estimate", folder / "stations.csv", "--depth", 0, *out
@@ -88,3 +108,5 @@ def main() -> None:
         ["command", "seconds", "peak GB"],
         [[title, f"{took:.1f}", f"{memory:.2f}"] for title, (took, memory) in found.items()],
     )
+    ratio = found[f"forecast, {AGAINST_RELEASE}"][0] / found[f"the same by {RELEASE}"][0]
+    print(f"\n{AGAINST_RELEASE} take {ratio:.2f} of {RELEASE}'s time.")
