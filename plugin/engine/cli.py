@@ -1,6 +1,7 @@
 """The `soilcast` command, made from the jobs' descriptions. Nothing below it knows a flag's spelling."""
 
 import argparse
+import atexit
 import gc
 import io
 import json
@@ -114,6 +115,7 @@ def execute(argv: Sequence[str], send: Callable[[dict[str, Any]], None] | None =
 def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a stopped run clears up too
     gc.set_threshold(20_000)  # at the usual 700, collecting takes a tenth of a short run
+    atexit.register(gc.freeze)  # and the last collections a sixth
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # not every terminal has a ° sign
