@@ -35,15 +35,18 @@ class Graph:
     def run(self, outputs: list[str], **inputs: np.ndarray) -> list[np.ndarray]:
         """Inputs that are left out feed branches whose outputs are not wanted, and get one row of zeros."""
         checkpoint()
-        session = _session(self)
-        for wanted in session.get_inputs():
-            if wanted.name not in inputs:
-                shape = [size if isinstance(size, int) else 1 for size in wanted.shape]
-                inputs[wanted.name] = np.zeros(shape, np.float32)
         try:
-            return session.run(outputs, inputs)
+            return _session(self).run(outputs, _blanks(self) | inputs)
         except onnxruntime.capi.onnxruntime_pybind11_state.InvalidArgument as error:
             raise broken(self.name) from error  # the card does not describe this graph
+
+
+@lru_cache(maxsize=16)
+def _blanks(graph: Graph) -> dict[str, np.ndarray]:
+    return {
+        wanted.name: np.zeros([size if isinstance(size, int) else 1 for size in wanted.shape], np.float32)
+        for wanted in _session(graph).get_inputs()
+    }
 
 
 @lru_cache(maxsize=16)
