@@ -1,4 +1,9 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from hypothesis import given
@@ -36,6 +41,27 @@ def test_neither_threads_nor_place_in_the_batch_matter(method, seed, threads, tr
     np.testing.assert_array_equal(decompose(signals[7:8], settings), whole[7:8])
 
 
+DIGEST = """
+import hashlib
+import numpy as np
+from soilcast.plugin.engine.decompose.sift import mean_modes
+random, digest = np.random.RandomState(0), hashlib.sha256()
+for days in (*range(3, 20), 96, 257):
+    for trials in (1, 3, 16):
+        signals = random.randint(-2, 3, (7, days)).cumsum(axis=1).astype(np.float32)  # with plateaus
+        noise = (random.randint(-99, 99, (trials, days)) * (trials > 1) / 64).astype(np.float32)
+        digest.update(mean_modes(signals, noise, 8, 10).tobytes())
+print(digest.hexdigest()[:16])
+"""
+
+
+def test_every_instruction_set_gives_the_bits_that_stored_models_learned_from(tmp_path, capsys):
+    exec(DIGEST, {})
+    narrow = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}  # four lanes
+    in_128_bits = subprocess.check_output([sys.executable, "-c", DIGEST], env=narrow, text=True)
+    assert capsys.readouterr().out.strip() == in_128_bits.strip() == "c92410a6cd978c8f"
+
+
 def test_the_seed_matters():
     a, b = (decompose(walks(0, 1, 100), Decomposition(trials=4, seed=seed)) for seed in (1, 2))
     assert np.abs(a - b).max() > 0.01
@@ -50,14 +76,15 @@ def test_constant_and_flat_series(method):
     assert np.abs(parts[1]).max() < 6
 
 
-def test_one_sift_subtracts_the_mean_of_two_natural_splines():
-    x = walks(3, 1, 60)[0]
+@pytest.mark.parametrize("days", [60, 61])
+def test_one_sift_subtracts_the_mean_of_two_natural_splines(days):
+    x = walks(3, 1, days)[0]
 
     def envelope(sign):
         y = sign * x
         peaks = np.flatnonzero((y[1:-1] > y[:-2]) & (y[1:-1] > y[2:])) + 1
         values = [max(y[0], y[peaks[0]]), *y[peaks], max(y[-1], y[peaks[-1]])]
-        return sign * CubicSpline([0, *peaks, 59], values, bc_type="natural")(np.arange(60))
+        return sign * CubicSpline([0, *peaks, days - 1], values, bc_type="natural")(np.arange(days))
 
     mode = decompose(x[None], Decomposition("emd", imfs=1, sifts=1))[0, 0]
     np.testing.assert_allclose(mode, x - (envelope(1) + envelope(-1)) / 2, atol=1e-4)
@@ -92,3 +119,19 @@ def test_the_command_writes_celsius_and_keeps_the_sea_empty(run, save, cube, eng
     assert components.dims == ("component", "time", "latitude", "longitude")
     assert components.sizes["component"] == 4
     np.testing.assert_allclose(components.sum("component", skipna=False), cube.stl1 - 273.15, atol=1e-4)
+
+
+def test_the_sea_takes_no_room_in_the_file(run, save):
+    soil = np.full((70, 45, 75), np.nan, np.float32)
+    soil[:, 30:34, 61:75] = walks(0, 4 * 14, 70).T.reshape(70, 4, 14) / 4 + 210  # across blocks, to the edge
+    soil[:3, 31, 62] = np.nan
+    axes = {
+        "time": pd.date_range("2024-01-01", periods=70),
+        "latitude": 50 - np.arange(45) / 10,
+        "longitude": np.arange(75) / 10,
+    }
+    cube = xr.Dataset({"stl1": (list(axes), soil, {"units": "K"})}, axes, {"source": "synthetic"})
+    path = run("decompose", save(cube), "--method=emd", "--imfs", 3) / "components.nc"
+    components = xr.load_dataset(path).components
+    np.testing.assert_allclose(components.sum("component", skipna=False), soil - 273.15, atol=1e-4)
+    assert path.stat().st_size < components.nbytes / 4
