@@ -90,8 +90,9 @@ def _find_knots(x: Any, days: int, table: Any, rows: Any) -> Any:
         first, day = third, day + like(day, 2)
     store(rows, 2 * pairs, upper)
     store(rows, 2 * pairs + 1, lower)
-    end = max(upper, lower - _LOWER)
-    for at in range(min(upper, lower), end, _ROW):  # the envelope with fewer rows gets empty ones
+    # numba's min and max do not compile for a GPU, though its simulator runs them.
+    short, end = (upper, lower - _LOWER) if upper < lower else (lower, upper)
+    for at in range(short, end, _ROW):  # the envelope with fewer rows gets empty ones
         store(table, at + _DAY, like(day, 0))
     return end
 
