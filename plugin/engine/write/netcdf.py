@@ -63,7 +63,7 @@ class _Land:
                 place = (
                     slice(a.start + b.start, a.start + b.stop) for a, b in zip(at[2:], part, strict=True)
                 )
-                self.variable[(*at[:2], *place)] = values[(..., *part)]
+                self.variable[(*at[:2], *place)] = values[(slice(None), slice(None), *part)]
 
 
 def write_components(job: Job, result: Result, output: Output) -> None:
@@ -72,8 +72,8 @@ def write_components(job: Job, result: Result, output: Output) -> None:
 
     path = output.folder / "components.nc"
     data = _as_result(path, result.data)
-    sizes = (1, 32, 32) if "station_id" in data.dims else (1, 32, 8, 8)
-    data.components.encoding["chunksizes"] = sizes = tuple(map(min, data.components.shape, sizes))
+    most = (1, 32, 32) if "station_id" in data.dims else (1, 32, 8, 8)
+    data.components.encoding["chunksizes"] = sizes = tuple(map(min, data.components.shape, most))
     with growing(path), netCDF4.Dataset(path, "w") as file:
         data.dump_to_store(xr.backends.NetCDF4DataStore(file))  # all but the lazy values
         file["components"].set_var_chunk_cache(2**21)
