@@ -161,6 +161,9 @@ class QgsProcessingAlgorithm:
         self._parameters = []
         self.addParameter, self.parameterDefinitions = self._parameters.append, self._parameters.copy
 
+    def checkParameterValues(self, values, context):
+        return True, ""
+
     def destinationParameterDefinitions(self):
         return [each for each in self._parameters if each.type().endswith("Destination")]
 
@@ -199,7 +202,7 @@ class QgsFeedback:
 
 
 class QgsProcessingAlgRunnerTask:
-    """Runs in the main thread, and lets an exception fail the test."""
+    """Runs in the main thread. Any exception but Processing's own fails the test."""
 
     def __init__(self, algorithm, values, context, feedback, flags):
         super().__init__()
@@ -207,7 +210,16 @@ class QgsProcessingAlgRunnerTask:
         own.initAlgorithm()
         is_prepared = own.prepareAlgorithm(*given)
         self.isCanceled = lambda: not is_prepared
-        self.run = lambda: self.executed.emit(True, own.processAlgorithm(*given))
+
+        def run():
+            try:
+                results = own.processAlgorithm(*given)
+            except sys.modules["qgis.core"].QgsProcessingException as error:
+                feedback.reportError(str(error))
+                results = {}
+            self.executed.emit(bool(results), results)
+
+        self.run = run
 
 
 class QgsTaskManager:

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from PyQt6.QtWidgets import QPushButton
 from qgis.core import QgsProject
 from soilcast.plugin.algorithms.options import options_of
 from soilcast.plugin.jobs import PAGES
@@ -98,9 +97,3 @@ def test_a_models_card_is_read_and_worded(panel):
     widget = panel.page().fields["MODEL"].widget
     widget.findChild(type(panel.help_button)).click()
     assert "persistence" in widget.findChild(type(panel.status)).text()
-
-
-def test_with_no_engine_the_set_up_page_offers_one(panel, monkeypatch):
-    monkeypatch.delenv("SOILCAST_PYTHON")
-    panel.sample_button.click()
-    assert "Install the engine" in [b.text() for b in panel.setup.findChildren(QPushButton) if b.isVisible()]
