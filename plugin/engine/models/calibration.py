@@ -61,7 +61,7 @@ class Calibration(NamedTuple):
 @njit(cache=True, nogil=True, inline="always")
 def _way_to_normal(has_normal: float, to_normal: float, change: float) -> float:
     """From the network's forecast to climatology's. It is bounded, since the scale is tiny in frozen soil."""
-    return has_normal * min(max(to_normal - change, np.float32(-5)), np.float32(5))
+    return has_normal * min(max(to_normal - change, -5.0), 5.0)
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
