@@ -9,26 +9,31 @@ override HOME := $(shell mkdir -p .cache/home && cd .cache/home && pwd)
 export HOME
 endif
 
-.PHONY: setup qgis demo test test-leading test-following test-engine test-desktop test-portable test-weka lint bench zip models pictures processing-models reference
+# The installer fetches uv. With a cache that lasts, a second environment takes seconds.
+UV := .venv-tools/$(shell sed s/==/-/ resources/requirements/installer.txt)/uv
+export UV_CACHE_DIR ?= $(HOME)/.cache/uv
+export UV_SYSTEM_CERTS := 1
+INSTALL := tools/with-qgis python -I plugin/runtime/launch.py install .venv
+ADD := $(UV) pip install --quiet --python .venv
+
+.PHONY: lock release setup qgis demo test test-leading test-following test-engine test-desktop test-portable test-weka lint bench zip models pictures processing-models reference
 
 setup: qgis .venv/ready
 
 qgis:
 	@tools/with-qgis --prepare
 
-.venv/soilcast.json: resources/requirements/engine.txt | qgis
-	tools/with-qgis python -I plugin/runtime/launch.py install .venv
-
-.venv/ready: .venv/soilcast.json pyproject.toml
-	$(PYTHON) -m pip install --quiet --no-deps --editable .
+.venv/ready: resources/requirements/lock.txt pyproject.toml | qgis
+	$(INSTALL)
+	$(ADD) --no-deps pip --editable .
 	@touch $@
 
 # Tests, benchmarks and models need the training extra too. QGIS's Python borrows pytest and psutil.
-.venv/developer: resources/requirements/*.txt tools/requirements.txt | setup
-	tools/with-qgis python -I plugin/runtime/launch.py install .venv --train
-	$(PYTHON) -m pip install --quiet -r tools/requirements.txt
-	$(PYTHON) -m pip install --quiet --upgrade --target .venv/for-qgis pytest psutil
-	@touch .venv/ready $@
+.venv/developer: .venv/ready tools/requirements.txt
+	$(INSTALL) --train
+	$(ADD) -r tools/requirements.txt
+	$(ADD) --upgrade --target .venv/for-qgis pytest psutil
+	@touch $@
 
 demo: setup
 	$(PYTHON) tools/desktop.py --no-window tools/demo.py demo "$$INPUT"
@@ -36,7 +41,7 @@ demo: setup
 # Side by side, as each mostly keeps one core busy. The desktop's end first, and some of the engine's follow them.
 FOLLOWING := tests/engine/test_packaging.py tests/engine/test_released_docs.py tests/engine/test_check_sources.py
 test: .venv/developer
-	$(MAKE) -j2 $(if $(filter output-sync,$(.FEATURES)),-O) test-leading test-desktop test-following
+	$(MAKE) -j2 $(if $(filter output-sync,$(.FEATURES)),-O) test-leading test-desktop test-following test-portable
 
 test-leading: .venv/developer
 	.venv/bin/pytest tests/engine $(addprefix --ignore=,$(FOLLOWING)) $(ARGS)
@@ -55,7 +60,7 @@ CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 QT_NEEDS := libgl libegl libglib fontconfig font-ttf-dejavu-sans-mono dbus libxkbcommon libbrotlidec krb5
 .py39/ready: | .venv/developer
 	rm -rf .py39
-	$(if $(CONDA),$(CONDA) create --yes --quiet --prefix ./.py39 --override-channels --channel conda-forge python=3.9 pip $(QT_NEEDS),.venv/bin/uv venv --seed --python 3.9 .py39)
+	$(if $(CONDA),$(CONDA) create --yes --quiet --prefix ./.py39 --override-channels --channel conda-forge python=3.9 pip $(QT_NEEDS),$(UV) venv --seed --python 3.9 .py39)
 	.py39/bin/python -m pip install --quiet --only-binary :all: "PyQt6>=6.7" pytest
 	@touch $@
 
@@ -91,6 +96,12 @@ processing-models: setup
 
 reference: setup
 	$(PYTHON) tools/build_reference.py
+
+lock: .venv/developer
+	$(PYTHON) tools/build_lock.py
+
+release: .venv/developer
+	$(PYTHON) tools/release.py dist
 
 zip:
 	$(or $(shell command -v python3),tools/with-qgis python) tools/build_zip.py dist/soilcast.zip

@@ -10,7 +10,19 @@ from soilcast.plugin.engine.core.parallel import available_threads
 
 # Size comes first, while this process is still small: a child's peak memory starts from its parent's.
 BENCHMARKS = (
-    *("size", "today", "kernel", "grids", "paper", "calibrated", "stations", "guidance", "chances"),
+    *(
+        "size",
+        "scaling",
+        "install",
+        "today",
+        "kernel",
+        "grids",
+        "paper",
+        "calibrated",
+        "stations",
+        "guidance",
+        "chances",
+    ),
     *("dates", "frost", "mornings", "column", "checks", "estimates", "estimators", "carbon"),
 )
 

@@ -60,12 +60,20 @@ QTimer.singleShot(0, start)
 """
 
 
+def lend_kernels(package: Path) -> None:
+    """Saves a copy of the package a minute of compiling. numba knows a kernel by its source's hash."""
+    for path in ROOT.glob("plugin/engine/**/__pycache__/*.nb[ic]"):
+        (target := package / path.relative_to(ROOT)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, target)
+
+
 def _prepare(home: Path) -> dict[str, str]:
     """Makes the profile, and gives the variables that go with it."""
     profile = home / "profiles" / "default"
     build_zip(home / "soilcast.zip")
     with zipfile.ZipFile(home / "soilcast.zip") as archive:
         archive.extractall(profile / "python" / "plugins")
+    lend_kernels(profile / "python" / "plugins" / "soilcast")
     (profile / "QGIS").mkdir()
     (profile / "QGIS" / "QGIS3.ini").write_text(_SETTINGS)
     fonts = Path(matplotlib.get_data_path(), "fonts", "ttf")

@@ -9,9 +9,19 @@ from qgis.core import QgsProject, QgsSettings
 from qgis.gui import QgsDockWidget, QgsFileWidget
 from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtGui import QShowEvent
-from qgis.PyQt.QtWidgets import QCheckBox, QFrame, QProgressBar, QPushButton, QScrollArea, QWidget
+from qgis.PyQt.QtWidgets import (
+    QApplication,
+    QCheckBox,
+    QFrame,
+    QProgressBar,
+    QPushButton,
+    QScrollArea,
+    QWidget,
+)
 
 from ..plugin.algorithms.install import InstallAlgorithm
+from ..plugin.common.about import about
+from ..plugin.runtime.problems import problem_report
 from ..plugin.runtime.settings import FAHRENHEIT_SETTING, display, engine_python, lacks_training
 from ..plugin.text import tr
 from .answers import Answers
@@ -35,7 +45,7 @@ class Panel(QgsDockWidget):
     def __init__(self, iface: Any) -> None:
         super().__init__("SoilCast", objectName="soilcastPanel")
         self.work: Work | None = None
-        self._area_for_download = False
+        self._area_for_download = self._failed = False
         self.memory = Memory(self, self._state)
         self.job, self.pages = job_list(), Pages(self.memory)
         self.runs = Runs(self, self._start, self._say, self._is_ready)
@@ -51,6 +61,8 @@ class Panel(QgsDockWidget):
         self.run_button = QPushButton(tr("&Run"), clicked=lambda: self.runs.run())
         self.sample_button = QPushButton(tr("Try with sample data"), clicked=lambda: self.runs.try_sample())
         self.cancel_button = QPushButton(tr("Cancel"), clicked=lambda: self.work and self.work.cancel())
+        self.report_button = QPushButton(tr("Report a problem"), clicked=lambda: self._report())
+        self.report_button.setToolTip(tr("Copies the versions, the device and the last log"))
         self.progress, self.status, self.answers = QProgressBar(), Note(), Answers()
         self._lay_out()
         self.job.currentIndexChanged.connect(self._job_chosen)
@@ -61,8 +73,7 @@ class Panel(QgsDockWidget):
         self.pages.probes_inspected.connect(self._inspected)
         self.answers.chosen.connect(self.runs.answer)
         self.folder.fileChanged.connect(lambda path: QgsSettings().setValue(_FOLDER_SETTING, path))
-        self.setup.install.clicked.connect(lambda: self._install(train=False))
-        self.setup.install_training.clicked.connect(lambda: self._install(train=True))
+        self.setup.asked.connect(self._install)
         self.setup.python.fileChanged.connect(self._show_page)
         self.results.update_button.clicked.connect(lambda: self.runs.update_result())
         self.results.layout_button.failed.connect(lambda text: self._say(text, failure=True))
@@ -75,7 +86,7 @@ class Panel(QgsDockWidget):
         inner = Form(scrolled)
         inner.stack(self.help, self.setup, self.inputs, self.place, self.pages)
         self._folder_row = inner.add(tr("Results &folder"), self.folder)
-        inner.stack(self.status, self.answers)
+        inner.stack(self.status, self.answers, self.report_button)
         inner.addStretch()
         self.scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
         self.scroller.setWidget(scrolled)
@@ -155,6 +166,7 @@ class Panel(QgsDockWidget):
         self.help.say(page.help if page and self.help_button.isChecked() else "")
         self.setup.setVisible(page is None)
         self.setup.setEnabled(self.work is None)
+        self._offer_report()
         self.inputs.serve(page.shared if page else set(), page.job.reads if page else "")
         self._folder_row.setVisible(page is not None)
         where = tr("Beside the project") if QgsProject.instance().homePath() else tr("In your documents")
@@ -169,7 +181,12 @@ class Panel(QgsDockWidget):
     def _say(self, text: str, *, failure: bool = False) -> None:
         self.status.say(text, failure=failure)
         self.answers.offer([])
+        self._failed = failure
+        self._offer_report()
         QTimer.singleShot(50, self._show_status)
+
+    def _offer_report(self) -> None:
+        self.report_button.setVisible(self._failed or self.job.currentData() == SETUP)
 
     def _show_status(self) -> None:
         height = min(
@@ -196,13 +213,17 @@ class Panel(QgsDockWidget):
         self._show_page()
         self.work.start(algorithm, values)
 
-    def _install(self, *, train: bool) -> None:
-        self._start(InstallAlgorithm(), {"TRAIN": train}, self._installed)
+    def _install(self, step: str) -> None:
+        def installed(results: dict[str, Any]) -> None:
+            self.choose(self._wanted)
+            self._say(tr("The engine is ready."))
+            self.inputs.inspect()
 
-    def _installed(self, results: dict[str, Any]) -> None:
-        self.choose(self._wanted)
-        self._say(tr("The engine is ready."))
-        self.inputs.inspect()
+        self._start(InstallAlgorithm(), {"STEP": step}, installed)
+
+    def _report(self) -> None:
+        QApplication.clipboard().setText(problem_report())
+        self._say(tr("Copied, with no token, key or coordinates. Paste it at {}").format(about()["tracker"]))
 
     def _is_ready(self, *, trains: bool = False) -> bool:
         ready = engine_python() is not None and not (trains and lacks_training())

@@ -1,15 +1,32 @@
 """The installer as an algorithm, so that the panel runs it like any other. It is not in the toolbox."""
 
 import traceback
+from functools import partial
 from typing import Any
 
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingException
+from qgis.core import QgsBlockingNetworkRequest, QgsProcessingAlgorithm, QgsProcessingException
+from qgis.PyQt.QtCore import QUrl
+from qgis.PyQt.QtNetwork import QNetworkRequest
 
-from ..runtime.child import CancelledError
+from ..runtime import problems
+from ..runtime.child import CancelledError, Exit
 from ..runtime.engine import logged_failure
-from ..runtime.environment import Installer, InstallError
-from ..runtime.settings import private_environment, proxy_variables
+from ..runtime.environment import in_profile
+from ..runtime.failures import InstallError
+from ..runtime.installer import Installer
+from ..runtime.settings import home, private_environment, proxy_variables
 from ..text import tr
+
+
+def _fetch(url: str, feedback: Any) -> bytes:
+    """Through QGIS, which knows the proxy. Its Python on a Mac has no certificates of its own."""
+    request = QgsBlockingNetworkRequest()
+    code = request.get(QNetworkRequest(QUrl(url)), True, feedback)
+    if feedback.isCanceled():
+        raise CancelledError
+    if code != QgsBlockingNetworkRequest.ErrorCode.NoError:
+        raise OSError(request.errorMessage())
+    return bytes(request.reply().content())
 
 
 class InstallAlgorithm(QgsProcessingAlgorithm):
@@ -30,14 +47,25 @@ class InstallAlgorithm(QgsProcessingAlgorithm):
             feedback.setProgress(100 * done)
             feedback.setProgressText(text)
 
-        installer = Installer(private_environment(), report, feedback.isCanceled, self._proxy)
         try:
-            installer.install(train=values["TRAIN"])
+            environment, fetch = private_environment(), partial(_fetch, feedback=feedback)
+            installer = Installer(environment, report, feedback.isCanceled, self._proxy, fetch)
+            steps = {
+                "engine": partial(installer.engine, repair=environment.has(), former=in_profile(home())),
+                "training": installer.training,
+                "gpu": installer.gpu,
+                "no gpu": installer.no_gpu,
+            }
+            steps[values["STEP"]]()
+            installer.tidy()
         except CancelledError:
             return {}
         except InstallError as error:
-            raise QgsProcessingException(str(error)) from None
+            message, log = error.args[0], list(error.args)
         except Exception:
-            details = traceback.format_exc().splitlines()
-            raise QgsProcessingException(logged_failure(tr("The installation failed"), details)) from None
-        return {"INSTALLED": True}
+            log = traceback.format_exc().splitlines()
+            message = logged_failure(tr("The installation failed"), log)
+        else:
+            return {"INSTALLED": True}
+        problems.remember([f"install {values['STEP']}"], Exit(1, log), "", self._proxy)
+        raise QgsProcessingException(message)

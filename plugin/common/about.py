@@ -7,7 +7,11 @@ ROOT = Path(__file__).resolve().parents[2]
 MODELS = ROOT / "models"
 
 
-def version() -> str:
-    metadata = configparser.ConfigParser()
+def about() -> configparser.SectionProxy:
+    metadata = configparser.ConfigParser(interpolation=None)
     metadata.read(ROOT / "metadata.txt", encoding="utf-8")
-    return metadata["general"]["version"]
+    return metadata["general"]
+
+
+def version() -> str:
+    return about()["version"]

@@ -14,6 +14,7 @@ CHECKS_FILE = "checks.gpkg"
 RUN_FORMAT = 1
 PARTIAL_PREFIX = ".soilcast-partial-"
 RUN_VARIABLE = "SOILCAST_RUN"  # names the partial folder, so that a parent can clear it after a kill
+CUDA_VARIABLE = "SOILCAST_CUDA"  # no GPU code runs unless this is 1
 QGIS_VARIABLE = "SOILCAST_IN_QGIS"  # when set, messages name an option by its label, not its flag
 BEYOND = 9999  # stands for infinity in a map's file, since QGIS draws no such value
 _NEVER_UNSAID = {

@@ -176,7 +176,7 @@ class Train(Training, Displayed, Temperatures):
             tr(
                 "Trains a new network on your data, or fine-tunes one. The last 15% of the days are held out "
                 "to stop on. The result is checked against its ONNX export and joins the model list. It "
-                "needs the training extra, and uses a GPU if there is one."
+                "needs the training extra."
             ),
         ),
     )

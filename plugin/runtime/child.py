@@ -1,5 +1,7 @@
 """Start, follow and stop a child process. Standard library only."""
 
+from __future__ import annotations
+
 import os
 import queue
 import signal
@@ -77,7 +79,7 @@ def run_child(
 
 
 def _kill_family(pid: int) -> None:
-    """pip starts children, and on Windows a venv's python.exe is only a stand-in for the real one."""
+    """uv starts children, and on Windows a venv's python.exe is only a stand-in for the real one."""
     if sys.platform == "win32":
         taskkill = Path(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
         command = [str(taskkill), "/F", "/T", "/PID", str(pid)]

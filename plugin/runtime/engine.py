@@ -1,6 +1,7 @@
 """Calls one engine command from QGIS."""
 
 import json
+import re
 import shutil
 import uuid
 from collections.abc import Mapping, Sequence
@@ -12,8 +13,10 @@ from qgis.core import Qgis, QgsMessageLog, QgsProcessingFeedback
 
 from ..common.manifest import PARTIAL_PREFIX, QGIS_VARIABLE, RUN_VARIABLE, read_run
 from ..text import tr
+from . import problems
 from .child import Exit, engine_command, run_child
-from .settings import engine_python
+from .failures import GET_RUNTIME, NO_RUNTIME
+from .settings import engine_python, gpu_variables
 
 _PREFIX = "soilcast: "
 
@@ -33,7 +36,7 @@ def run_engine(
         )
     token, existed = uuid.uuid4().hex[:8], folder.exists()
     command = engine_command(python, [arguments[0], "--json", f"--out={folder}", *arguments[1:]])
-    variables = {**variables, RUN_VARIABLE: token, QGIS_VARIABLE: "1"}
+    variables = {**variables, **gpu_variables(), RUN_VARIABLE: token, QGIS_VARIABLE: "1"}
     stage = ""
 
     def on_line(line: str) -> None:
@@ -63,9 +66,11 @@ def run_engine(
         if not existed:
             with suppress(OSError):
                 folder.rmdir()
+    run = {} if result.code else read_run(folder)
+    problems.remember(arguments, result, run.get("device", ""), variables)
     if result.code:
         raise EngineError(_explain(result))
-    return read_run(folder)
+    return run
 
 
 def _clear_partial(folder: Path, token: str) -> None:
@@ -80,7 +85,7 @@ def _clear_partial(folder: Path, token: str) -> None:
 def logged_failure(lead: str, details: list[str]) -> str:
     """Puts the details in the log, and gives the message."""
     QgsMessageLog.logMessage("\n".join(details), "SoilCast", Qgis.MessageLevel.Warning, False)
-    advice = tr("The SoilCast tab of Log Messages has details for a bug report.")
+    advice = tr("Report a problem, in the panel, copies the details.")
     return f"{lead}: {details[-1]}. {advice}"
 
 
@@ -90,6 +95,8 @@ def _explain(result: Exit) -> str:
         if result.code == 2 and line.startswith(_PREFIX):
             return line.removeprefix(_PREFIX)
     failed = logged_failure(tr("The engine failed"), said or [""])
+    if re.search(NO_RUNTIME, "\n".join(said)):
+        return GET_RUNTIME
     if said and said[-1].startswith(("ModuleNotFoundError", "ImportError")):
         message = tr("The engine's environment is incomplete ({}). Install it again on the Set-up page.")
         return message.format(said[-1])

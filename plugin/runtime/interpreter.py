@@ -1,4 +1,6 @@
-"""Finds a Python to build the engine's environment from. Standard library only."""
+"""Finds a Python that the lock has wheels for. Standard library only."""
+
+from __future__ import annotations
 
 import shutil
 import sys
@@ -6,8 +8,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .child import run_child
+from .computer import PYTHONS, Target
 
-_CHECK = "import sys, ssl, venv; sys.exit(sys.version_info < (3, 10) or sys.maxsize < 2**32)"
+# A universal Python names its machine only by `platform`; on Windows for ARM, only `sysconfig` is right.
+_DESCRIBE = """
+import ctypes, platform, sqlite3, ssl, sys, sysconfig
+build = sysconfig.get_platform().replace("universal2", platform.machine())
+print(sys.implementation.cache_tag + "t" * bool(sysconfig.get_config_var("Py_GIL_DISABLED")), build)
+"""
 
 
 def candidates(platform: str, executable: Path, prefix: Path) -> Iterator[Path]:
@@ -19,20 +27,24 @@ def candidates(platform: str, executable: Path, prefix: Path) -> Iterator[Path]:
     else:
         for folder in (prefix / "bin", executable.parent / "bin", executable.parent):
             yield from (folder / versioned, folder / "python3", folder / "python")
-    for name in ("python3", "python", *(f"python3.{minor}" for minor in range(14, 9, -1))):
-        if found := shutil.which(name):
+    for name in ("python3", "python", *(f"python{version}" for version in reversed(PYTHONS))):
+        found = shutil.which(name)
+        # Apple's asks to install Xcode, and the Microsoft Store's writes to a private copy of the profile.
+        if found and "WindowsApps" not in found and (platform, found) != ("darwin", "/usr/bin/python3"):
             yield Path(found)
     if platform == "darwin":  # apps started from the Dock have a bare PATH
         yield from (Path("/opt/homebrew/bin/python3"), Path("/usr/local/bin/python3"))
 
 
-def find_python() -> Path | None:
+def find_python(target: Target) -> Path | None:
     found = candidates(sys.platform, Path(sys.executable or "."), Path(sys.base_prefix))
-    return next(filter(is_usable, found), None)
+    return next((python for python in found if fits(python, target)), None)
 
 
-def is_usable(python: Path) -> bool:
+def fits(python: Path, target: Target) -> bool:
     try:
-        return run_child([str(python), "-I", "-c", _CHECK]).code == 0
+        code, said = run_child([str(python), "-I", "-c", _DESCRIBE])
     except OSError:
         return False
+    kind, _, build = ("" if code else "".join(said[-1:])).partition(" ")
+    return kind in [f"cpython-{version.replace('.', '')}" for version in PYTHONS] and target.takes(build)

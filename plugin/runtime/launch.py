@@ -5,6 +5,7 @@ varies, and numba's cache breaks under two names.
 """
 
 import importlib.util
+import os
 import sys
 from pathlib import Path
 
@@ -16,7 +17,10 @@ def main() -> int:
         raise ImportError("the plugin's __init__.py is missing")
     sys.modules["soilcast"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["soilcast"])
-    entry = "runtime.environment" if sys.argv[1:2] == ["install"] else "engine.cli"
+    if os.environ.get("SOILCAST_CUDA") == "1":  # the installer keeps that build of onnxruntime apart
+        sys.path.insert(0, str(Path(sys.prefix, "cuda")))
+    entries = {"install": "runtime.installer", "prepare": "engine.prepare"}
+    entry = entries.get("".join(sys.argv[1:2]), "engine.cli")
     return importlib.import_module(f"soilcast.plugin.{entry}").main()
 
 

@@ -13,7 +13,8 @@ from qgis.PyQt.QtNetwork import QNetworkProxy
 from ..common.card import Card
 from ..common.catalogue import list_models
 from ..common.display import Display
-from .environment import Environment
+from ..common.manifest import CUDA_VARIABLE
+from .environment import Environment, environment_of
 
 PYTHON_SETTING, FAHRENHEIT_SETTING = "soilcast/python", "soilcast/fahrenheit"
 
@@ -30,7 +31,7 @@ def display() -> Display:
 
 
 def private_environment() -> Environment:
-    return Environment(home() / "engine")
+    return environment_of(home())
 
 
 def own_python() -> str:
@@ -43,6 +44,11 @@ def engine_python() -> Path | None:
         return private_environment().python if private_environment().has() else None
     path = Path(own_python())
     return Environment(path).python if path.is_dir() else path
+
+
+def gpu_variables() -> dict[str, str]:
+    """A card that passed its test is used. With the user's own Python, the user sets the variable."""
+    return {CUDA_VARIABLE: "1"} if not own_python() and private_environment().uses_gpu() else {}
 
 
 def lacks_training() -> bool:

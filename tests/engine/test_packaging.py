@@ -1,21 +1,23 @@
 import ast
-import configparser
-import json
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
 import zipfile
-from pathlib import Path
 
+import build_zip
 import numpy as np
+import pytest
+import release
 import xarray as xr
+from desktop import lend_kernels
 from real_data import ROOT, real
 from results import RASTERS, bands
 from soilcast.plugin.common.about import version
 
-BIN = Path(sys.executable).parent
+_NOT_SOURCE = shutil.ignore_patterns(".*", "demo", "dist", "build", "*.egg-info", "__pycache__")
 
 
 def imports(path):
@@ -36,40 +38,48 @@ def test_each_half_keeps_to_its_packages():
             assert "train" in parts or not used & {"torch", "xgboost", "sklearn", "onnx"}, path
 
 
-def test_the_zip_meets_the_plugin_repositorys_rules(tmp_path):
-    subprocess.run([sys.executable, ROOT / "tools/build_zip.py", tmp_path / "plugin.zip"], check=True)
-    with zipfile.ZipFile(tmp_path / "plugin.zip") as archive:
-        names = archive.namelist()
-        archive.extractall(tmp_path)
+def test_a_release_needs_real_addresses_and_gives_a_zip_and_a_wheel(tmp_path, monkeypatch):
+    package = tmp_path / "checkout"
+    shutil.copytree(ROOT, package, ignore=_NOT_SOURCE)
+    for module in (release, build_zip):
+        monkeypatch.setattr(module, "ROOT", package)
+    metadata = package / "metadata.txt"
+    placeholders = re.sub(r"(?m)^email=.*", "email=ours@example.org", metadata.read_text())
+    metadata.write_text(re.sub(r"(?m)^(homepage|tracker)=.*", r"\1=https://soilcast.example/a", placeholders))
+    with pytest.raises(SystemExit, match=r"(?s)real email.*real homepage.*real tracker"):
+        release.release(tmp_path / "dist")
+    assert not (tmp_path / "dist").exists()
+
+    real_ones = re.sub(r"(?m)^(homepage|repository|tracker)=.*", r"\1=https://qgis.org/\1", placeholders)
+    metadata.write_text(real_ones.replace("example.org", "qgis.org"))
+    built, plugin = release.release(tmp_path / "dist")
+    assert (built.name, plugin.name) == (
+        f"soilcast-{version()}-py3-none-any.whl",
+        f"soilcast-{version()}.zip",
+    )
+    names = zipfile.ZipFile(plugin).namelist()
     assert {name.split("/")[0] for name in names} == {"soilcast"}
-    assert "soilcast/LICENSE" in names
-    assert not [
-        name for name in names if "/tests/" in name or "/." in name or name.endswith((".pyc", ".so", ".dll"))
-    ]
-    metadata = configparser.ConfigParser()
-    metadata.read(tmp_path / "soilcast/metadata.txt")
-    assert {"name", "about", "author", "email", "repository", "tracker", "homepage"} <= set(
-        metadata["general"]
-    )
-    assert f'version = "{version()}"' in (ROOT / "pyproject.toml").read_text()
-    subprocess.run([BIN / "bandit", "-q", "-r", tmp_path / "soilcast"], check=True)
-    scan = subprocess.run(
-        [BIN / "detect-secrets", "scan", "--all-files", "--no-verify"],
-        cwd=tmp_path / "soilcast",
-        capture_output=True,
-        check=True,
-    )
-    assert json.loads(scan.stdout)["results"] == {}
+    assert {"soilcast/LICENSE", "soilcast/resources/requirements/lock.txt"} <= set(names)
+    assert not [name for name in names if "/tests/" in name]
+    told = zipfile.ZipFile(built).read(f"soilcast-{version()}.dist-info/METADATA").decode()
+    assert "tracker, https://qgis.org/tracker" in told
+    assert "ours@qgis.org" in told
+
+
+def test_a_release_stops_at_what_the_plugin_site_would_flag(tmp_path):
+    shutil.copy(ROOT / "metadata.txt", tmp_path)
+    (tmp_path / "CHANGELOG.md").write_text("## Unreleased")
+    (tmp_path / "fast.so").touch()
+    (tmp_path / "risky.py").write_text('eval(input())\nurl = "https://ann:synthetic@localhost"\n')
+    faults = " ".join(release.content_faults(tmp_path))
+    for fault in ("CHANGELOG.md has no", "fast.so is", "Bandit, ./risky.py:1", "detect-secrets, risky.py:2"):
+        assert fault in faults
 
 
 def test_the_command_and_the_api_agree_after_pip_install_of_a_git_url(tmp_path):
     """pip builds the wheel on the way. Dependencies are borrowed rather than downloaded again."""
     repository, hawaii = tmp_path / "repository", real("grids/era5land-hawaii.nc")
-    shutil.copytree(
-        ROOT,
-        repository,
-        ignore=shutil.ignore_patterns(".*", "demo", "dist", "build", "*.egg-info", "__pycache__"),
-    )
+    shutil.copytree(ROOT, repository, ignore=_NOT_SOURCE)
     for step in (
         ["init"],
         ["add", "."],
@@ -87,6 +97,7 @@ def test_the_command_and_the_api_agree_after_pip_install_of_a_git_url(tmp_path):
     }
     assert shipped == {path.relative_to(ROOT) for path in ROOT.glob("plugin/engine/**/*.py")}
     shutil.rmtree(repository)
+    lend_kernels(packages / "soilcast")
     subprocess.run(
         [tmp_path / "env/bin/soilcast", "forecast", hawaii, "--out", "out"], cwd=tmp_path, check=True
     )

@@ -1,12 +1,12 @@
 """EMD, EEMD (Wu and Huang 2009) and CEEMDAN (Torres et al. 2011) over a batch of series."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
+from ..core.device import wants_cuda
 from ..core.parallel import checkpoint, on_threads
 from .sift import mean_modes
 
@@ -25,7 +25,7 @@ class Decomposition:
 
 
 def chosen_kernel() -> Kernel:
-    if os.environ.get("SOILCAST_CUDA") == "1":
+    if wants_cuda():
         from .cuda import gpu_works, mean_modes_on_gpu
 
         if gpu_works():

@@ -1,6 +1,6 @@
-"""Runs an ONNX file, on CUDA where that really works."""
+"""Runs an ONNX file, on CUDA where that is asked for and really works."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 import onnxruntime
 
 from ...common.card import broken
+from ..core.device import wants_cuda
 from ..core.parallel import checkpoint
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
@@ -20,6 +21,7 @@ class Graph:
 
     name: str
     content: bytes
+    cuda: bool = field(default_factory=wants_cuda)
 
     @classmethod
     def open(cls, path: Path) -> "Graph":
@@ -56,7 +58,7 @@ def _session(graph: Graph) -> Any:
     options.log_severity_level = 4
     onnxruntime.set_default_logger_severity(4)
     choices: list[list[Any]] = [[_CPU]]
-    if _CUDA in onnxruntime.get_available_providers():
+    if graph.cuda and _CUDA in onnxruntime.get_available_providers():
         onnxruntime.preload_dlls()
         choices.insert(0, [(_CUDA, {"use_tf32": 0}), _CPU])
     for providers in choices:

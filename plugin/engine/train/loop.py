@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from ...common.errors import InputError
+from ..core.device import wants_cuda
 from ..core.parallel import available_threads
 from ..core.progress import Log
 
@@ -30,7 +31,7 @@ class Schedule:
 
 
 def training_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return torch.device("cuda" if wants_cuda() and torch.cuda.is_available() else "cpu")
 
 
 def use_threads(count: int | None) -> None:

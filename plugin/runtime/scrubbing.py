@@ -1,0 +1,38 @@
+"""Takes secrets, folders and coordinates out of a log. Standard library only."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+_SECRET_NAME = re.compile(r"key|token|secret|pass|proxy", re.I)
+_FRAME = re.compile(r'\s*File ".*?([\w<> .-]+)", (line \d+(?:, in \S+)?)$')
+_STEPS = (
+    (r"(\w://)(?:[^/\s]*@)?([^/\s:]*)\S*", r"\1\2"),  # of an address, only the host
+    # Of a path, only the last name. A folder's name may hold spaces.
+    (r"""(?<![\w:/])(?:[A-Za-z]:|~)?(?:[\\/]+[^\\/"'\n]+)+[\\/]""", "…/"),
+    (r"(?i)\b(\w*(?:key|token|password|secret|authorization)['\"]?\s*[=:]\s*|Bearer |Basic )\S+", r"\1…"),
+    (r"(?=[A-Za-z_-]*\d)[\w-]{16,}", "…"),  # looks like a key
+    # Any number may be a coordinate, so only dates and codes of errors are kept.
+    (r"(\b\d{4}-\d\d-\d\d\b|\b(?:Errno|WinError|HTTP) \d+)|\d+(?:[.,]\d+)*", lambda found: found[1] or "#"),
+)
+
+
+def scrubbed(lines: Iterable[str], variables: Mapping[str, str]) -> list[str]:
+    secrets = [value for name, value in variables.items() if _SECRET_NAME.search(name) and len(value) > 3]
+
+    def clean(line: str) -> str:
+        if frame := _FRAME.match(line):
+            return f"  {frame[1]}, {frame[2]}"
+        if line.startswith('{"'):
+            with suppress(ValueError):  # or a degree sign's escape would lose its digits
+                line = " ".join(map(str, json.loads(line).values()))
+        for secret in secrets:
+            line = line.replace(secret, "…")
+        for pattern, kept in _STEPS:
+            line = re.sub(pattern, kept, line)  # type: ignore[call-overload]
+        return line
+
+    return [clean(line) for line in lines]
