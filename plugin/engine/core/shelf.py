@@ -18,7 +18,8 @@ class Shelf:
 
     def __init__(self, scratch: Path | None) -> None:
         self.scratch, self._lock = scratch, threading.Lock()
-        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES if scratch else 0, dir=scratch)  # noqa: SIM115
+        size, folder = (_IN_MEMORY_BYTES, str(scratch)) if scratch else (0, None)
+        self._file = tempfile.SpooledTemporaryFile(size, dir=folder)  # noqa: SIM115
         weakref.finalize(self, _discard, self._file)
 
     def put(self, values: np.ndarray) -> "Shelved":

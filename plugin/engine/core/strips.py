@@ -15,12 +15,12 @@ import numpy as np
 from .scratch import Cube
 from .window import Window
 
-STRIP_VALUES = 2**19
+_STRIP_VALUES = 2**19
 
 
 def by_station(scratch: Path | None, shape: tuple[int, int], value: float, dtype: Any) -> np.ndarray:
     """Full of `value`. One strip, or an array with no scratch folder, stays in memory."""
-    if scratch is None or shape[0] * shape[1] <= STRIP_VALUES:
+    if scratch is None or shape[0] * shape[1] <= _STRIP_VALUES:
         return np.full(shape, value, dtype, "F")
     with tempfile.TemporaryFile(dir=scratch) as file:
         # Written out, since a full disk kills a process that finds it by touching a page.
@@ -37,9 +37,13 @@ def release(*arrays: Any) -> None:
             owner.madvise(mmap.MADV_DONTNEED)
 
 
+def strip_width(values_a_station: int) -> int:
+    return max(1, _STRIP_VALUES // max(1, values_a_station))
+
+
 def strips(values: np.ndarray, *beside: np.ndarray | None) -> Iterator[slice]:
     """Stations, in order. The arrays are released after each strip."""
-    step = max(1, STRIP_VALUES // max(1, len(values)))
+    step = strip_width(len(values))
     for first in range(0, values.shape[1], step):
         try:
             yield slice(first, min(first + step, values.shape[1]))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core.calendar import day_of_year
+from ...core.calendar import day_of_year, day_range
 
 # By latitude, in °C: the yearly mean and swing of the hottest bare ground, with a margin.
 _LATITUDES, _MEANS, _SWINGS = (0, 15, 33, 45, 55, 70), (42, 42, 38, 31, 26, 21), (3, 7, 13, 14, 11, 11)
@@ -16,3 +16,8 @@ def ceiling(latitude: np.ndarray, days: np.ndarray) -> np.ndarray:
     summer = np.cos(2 * np.pi * (day_of_year(days) - _HOTTEST_DAY) / 365).astype(np.float32)
     limit = mean.astype(np.float32) + summer[:, None] * (swing * np.sign(latitude)).astype(np.float32)
     return np.where(np.isnan(latitude), np.float32(ANYWHERE), limit)
+
+
+def yearly_ceiling(latitude: np.ndarray) -> np.ndarray:
+    """Over (day of the year, site)."""
+    return ceiling(latitude, day_range(np.datetime64("2001-01-01"), np.datetime64("2001-12-31")))

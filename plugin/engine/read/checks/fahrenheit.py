@@ -1,11 +1,16 @@
 """Tells °F from °C by place, season and the other stations. Arrays are (day, site), taken as °C."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+
 import numpy as np
 
 from ....common.errors import Answer, hint
+from ...core.calendar import day_of_year
+from ...core.sphere import nearest
 from ...core.strips import each_station, release, strips
 from ...core.units import HOTTEST_FAHRENHEIT, POSSIBLE_CELSIUS, from_celsius, to_celsius
-from .climate import ANYWHERE, ceiling
+from .climate import ANYWHERE, ceiling, yearly_ceiling
 
 HOTTEST = 60  # °C; more than a few daily means above it are in another unit, whatever their file says
 ABOVE_THE_MEAN = 20  # °C that a day's maximum may be
@@ -43,13 +48,18 @@ def too_warm(
 ) -> np.ndarray:
     """By site: 1 where most of its first days, or its latest, are too warm for °C and over `least`;
     NaN if it has none."""
-    found = np.full(len(latitude), np.nan)
+    found, season = np.full(len(latitude), np.nan), day_of_year(days) - 1
+    ceilings = np.maximum(yearly_ceiling(latitude), least)
     for site, series in each_station(values):
         if len(known := _readable(series)):
             at = known[-_LAST_DAYS:] if latest else known[:_FIRST_DAYS]
-            cool = np.isnan(latitude[site]) and np.quantile(series[known[known <= at[-1]]], 0.1) < _COOL
-            limits = ANYWHERE if cool else np.maximum(warmest(days[at], latitude[site]), least)
-            found[site] = np.mean(series[at] > limits + lift) > 0.5
+            if not np.isnan(latitude[site]):
+                limits = ceilings[season[at], site]
+            elif np.quantile(series[known[known <= at[-1]]], 0.1) < _COOL:
+                limits = ANYWHERE
+            else:
+                limits = np.maximum(warmest(days[at], np.nan), least)
+            found[site] = 2 * np.count_nonzero(series[at] > limits + lift) > len(at)
     return found
 
 
@@ -57,32 +67,40 @@ def mostly(marks: np.ndarray) -> bool:
     return 2 * np.nansum(marks) > np.isfinite(marks).sum()
 
 
+def _companions(present: np.ndarray, sites: np.ndarray, points: np.ndarray) -> Iterator[np.ndarray]:
+    """For each of `sites`, the others that it is held against. They are all among those `present`."""
+    if np.isnan(points[present]).any():
+        step = 1 + (len(present) - 1) // 100
+        at = np.arange(0, len(present) - 1, step)
+        return (present[at + (present[at] >= site)] for site in sites)
+    if len(present) <= _NEAREST + 1:
+        return (present[present != site] for site in sites)
+    found = present[nearest(points[present], points[sites]).at]
+    return (own[own != site][:_NEAREST] for site, own in zip(sites, found, strict=True))
+
+
 def unlike_the_others(values: np.ndarray, points: np.ndarray, stated: str) -> np.ndarray:
     """Marks the sites whose first days match those around them only in the unit that was not stated."""
-    found, placed, firsts = np.zeros(len(points), bool), np.isfinite(points).all(axis=1), {}
+    found = np.zeros(len(points), bool)
+    firsts: dict[int, dict[int, np.ndarray]] = defaultdict(dict)  # by their middle day and site
     for site, series in each_station(values):
         at = _readable(series)[:_FIRST_DAYS].copy()
         if len(at) and not (stated == "C" and np.median(series[at]) < _COOL):
-            firsts[site] = at
-    days, middles = np.unique([at[len(at) // 2] for at in firsts.values()], return_inverse=True)
-    read = np.hstack([np.isfinite(values[days.astype(int), strip]) for strip in strips(values)])
-    for (site, at), middle in zip(firsts.items(), middles, strict=True):
-        others = np.flatnonzero(read[middle])
-        others = others[others != site]
-        unplaced = len(others) > 0 and not (placed[site] and placed[others].all())
-        if unplaced:
-            others = others[:: 1 + len(others) // 100]
-        else:
-            # The nearest on a sphere are those that point most the same way.
-            nearness = (points @ points[site])[others]
-            others = others[np.argpartition(-nearness, min(_NEAREST, len(others)) - 1)[:_NEAREST]]
+            firsts[at[len(at) // 2]][site] = at
+    read = np.hstack([np.isfinite(values[list(firsts), strip]) for strip in strips(values)])
+    for marks, sites in zip(read, firsts.values(), strict=True):
+        present = np.flatnonzero(marks)
         # Stations with no place may lie on other continents, so it takes more of them.
-        if len(others) >= (_UNPLACED_OTHERS if unplaced else 1 if stated == "C" else 2):
-            own = values[at, site]
-            gaps = np.nanmedian(own[:, None] - values[np.ix_(at, others)], axis=0)
-            shift = np.median(other_unit(own, stated) - own)
-            found[site] = np.median(np.abs(gaps + shift)) < min(_ALIKE, np.median(np.abs(gaps)) / 2)
-            release(values)
+        least = _UNPLACED_OTHERS if np.isnan(points[present]).any() else 1 if stated == "C" else 2
+        for (site, at), others in zip(
+            sites.items(), _companions(present, np.array(list(sites)), points), strict=True
+        ):
+            if len(others) >= least:
+                own = values[at, site]
+                gaps = np.nanmedian(own[:, None] - values[np.ix_(at, others)], axis=0)
+                shift = np.median(other_unit(own, stated) - own)
+                found[site] = np.median(np.abs(gaps + shift)) < min(_ALIKE, np.median(np.abs(gaps)) / 2)
+                release(values)
     return found
 
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.calendar import day_of_year, day_range
+from ...core.calendar import day_of_year
 from ...core.faults import Fault
 from ...core.sphere import on_sphere
 from ...core.strips import each_station, strips
-from .climate import ANYWHERE, ceiling
+from .climate import ANYWHERE, yearly_ceiling
 from .fahrenheit import (
     ABOVE_THE_MEAN,
     HOTTEST,
@@ -21,7 +21,6 @@ from .fahrenheit import (
 )
 from .series import Daily, Limits, judge
 
-_A_YEAR = day_range(np.datetime64("2001-01-01"), np.datetime64("2002-01-01"))
 _FIRST_DAYS = 7  # whose median the first is held against
 _DESPITE_A_LABEL = 30.0  # °C; a heated bed may pass its season's ceiling, but hardly this
 _LOST_HOURS_DOUBT = 1.5  # °C
@@ -53,7 +52,7 @@ class Network:
         unlike = unlike_the_others(past, on_sphere(self.lon, self.lat), stated)
         converted = unlike & (warm | (stated == "F"))
         no_air = np.full(len(values), np.nan, np.float32)
-        ceilings, season = ceiling(self.lat, _A_YEAR).T, day_of_year(self.days) - 1
+        ceilings, season = yearly_ceiling(self.lat).T, day_of_year(self.days) - 1
         for station, own in each_station(values, faults, air, doubts):
             lost = (faults[:, station] > 0) & (faults[:, station] != Fault.UNCOVERED)
             if self.unit is None and (warm | unlike)[station] and not converted[station]:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property, reduce
 from typing import cast
 
 import numpy as np
@@ -32,6 +33,12 @@ class Checked:
     assumed: bool  # that it is in that unit
     episodes: list[Episode]
 
+    @cached_property
+    def known(self) -> np.ndarray:
+        """Marks the days on which some station has a value."""
+        found = (np.isfinite(self.values[:, strip]).any(axis=1) for strip in strips(self.values))
+        return reduce(np.logical_or, found)
+
 
 @dataclass
 class CheckedSoil(Checked):
@@ -55,6 +62,8 @@ class StationDays:
         self._limit = (tables.days[-1] if until is None else until) + 1
         self.past = tables.days < self._limit
         self._known: dict[tuple[str, str | None, str], tuple[Checked, Log]] = {}
+        self._told: set[tuple[str, str | None, str]] = set()
+        self._middles: np.ndarray | None = None
 
     def checked(
         self, role: str, name: str | None = None, how: str = "mean", *, quiet: bool = False
@@ -64,7 +73,8 @@ class StationDays:
             own = Log(naming=self._log.naming)
             self._known[key] = self._check(role, name, how, own), own
         found, own = self._known[key]
-        if not quiet:
+        if not quiet and key not in self._told:
+            self._told.add(key)
             self._log.take(own)
         return found
 
@@ -79,7 +89,12 @@ class StationDays:
         neither later days nor other stations settle which is used."""
         if not self.tables.has("tmean"):
             return self._middle(quiet=quiet)
-        mean = self.checked("tmean", quiet=quiet).values
+        self.checked("tmean", quiet=quiet)
+        return self._mean_or_middle
+
+    @cached_property
+    def _mean_or_middle(self) -> np.ndarray:
+        mean = self.checked("tmean", quiet=True).values
         begun = np.logical_or.accumulate(np.isfinite(mean))
         with suppress(InputError):  # the mean can do without them
             if not begun.all() and (middle := self._middle(quiet=True)) is not None:
@@ -90,7 +105,9 @@ class StationDays:
         if not (self.tables.has("tmax") and self.tables.has("tmin")):
             return None
         highest, lowest = (self.checked(f"t{how}", how=how, quiet=quiet).values for how in ("max", "min"))
-        return highest / 2 + lowest / 2
+        if self._middles is None:
+            self._middles = highest / 2 + lowest / 2
+        return self._middles
 
     def optional(self, role: str, log: Log) -> np.ndarray | None:
         """Weather that a job can do without. What is wrong with it as a whole goes to `log`."""
@@ -99,11 +116,11 @@ class StationDays:
         try:
             for sheet in self.tables.sheets if role in WATER else ():
                 sheet.columns.require_unit(role, fahrenheit=self.unstated_unit == "F")
-            values = self.checked(role, how=EXTREME_OF.get(role, "mean"), quiet=True).values
+            found = self.checked(role, how=EXTREME_OF.get(role, "mean"), quiet=True)
         except InputError as error:
             log.note(f"{role} was left out. {error.args[0]}")
             return None
-        return values if any(np.isfinite(values[self.past, at]).any() for at in strips(values)) else None
+        return found.values if found.known[self.past].any() else None
 
     def drivers(self, log: Log) -> dict[str, np.ndarray]:
         """Those of DRIVERS but the mean that are written. Extremes are not taken from readings through

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.shelf import Shelf, Shelved
-from ...core.strips import STRIP_VALUES
+from ...core.strips import strip_width
 from ...core.units import HOTTEST_FAHRENHEIT, to_celsius
 from ...core.weather import POSSIBLE
 from ..tables.cells import is_missing_code
@@ -75,7 +75,7 @@ class Gathered:
         self.daily, self.assumed = True, False  # that all readings stand for days; that a unit was unstated
         self.statistics: set[str | None] = set()
         rows = sum(len(each.columns.table.frame) * max(1, len(each.wide)) for each in tables.sheets)
-        self._width = max(1, STRIP_VALUES // max(len(tables.days), rows // self._stations))
+        self._width = strip_width(max(len(tables.days), rows // self._stations))
         self._shelf, self._columns = Shelf(tables.scratch), list[_Column]()
         self._pieces: dict[int, dict[int, list[list[Shelved]]]] = defaultdict(lambda: defaultdict(list))
         for number, blocks in enumerate(tables.by_table(role, name, how)):

@@ -84,7 +84,7 @@ class StationSource:
         names = [variable] if variable else self._choices
         self.name = self._first_usable(names)
         self.checked = days.soil(self.name, self._how)
-        if np.isnan(self.checked.values).all():
+        if not self.checked.known.any():
             cause = f"{name_some(names)} has no usable readings."
             raise tables.ask(" ".join([cause, *log.notes[-2:], "Check the column and its unit."]))
         if len(names) > 1:
@@ -115,7 +115,7 @@ class StationSource:
         return None  # each day's value was settled by the days before it
 
     def issue_days(self) -> np.ndarray:
-        return self.tables.days[np.isfinite(self.soil).any(axis=1)]
+        return self.tables.days[self.checked.known]
 
     def last_day(self) -> np.datetime64:
         return self.issue_days()[-1]
@@ -198,7 +198,7 @@ class StationSource:
         for name, depth in self.tables.soil_columns.items():
             if depth and name != "skt":
                 with suppress(*[InputError] * quiet):
-                    if np.isfinite((checked := self.days.soil(name, self._how, quiet=quiet)).values).any():
+                    if (checked := self.days.soil(name, self._how, quiet=quiet)).known.any():
                         level = found[sum(depth) / 2] = copy(self)
                         level.name, level.checked, level._depth = name, checked, depth
         return found

@@ -12,7 +12,7 @@ from ....common.errors import InputError
 from ....common.limits import MAX_TABLE_BYTES
 from ....common.sources import JSON_SUFFIXES, SPREADSHEET_SUFFIXES, VECTOR_SUFFIXES
 from ...core.shelf import Shelf
-from ...core.workspace import openable
+from ...core.workspace import openable, require_space
 from ..memory import as_frame, source_name
 from ..rasters.part import damaged
 from ..shapes import read_features, read_vector
@@ -37,7 +37,11 @@ def read_tables(path: Path, shelf: Shelf | None = None) -> list[Table]:
             return json_tables(document, path.name)
     if suffix in VECTOR_SUFFIXES + JSON_SUFFIXES:
         return [_from_frame(path.name, read_vector(str(path)))]
-    return [_spreadsheet(path) if suffix in SPREADSHEET_SUFFIXES else read_text(path, shelf)]
+    if suffix in SPREADSHEET_SUFFIXES:
+        return [_spreadsheet(path)]
+    if shelf and shelf.scratch:
+        require_space(shelf.scratch, 2 * path.stat().st_size)  # for its cells and its days
+    return [read_text(path, shelf)]
 
 
 def memory_table(data: Any) -> Table:

@@ -24,8 +24,9 @@ class Thinned(NamedTuple):
         return (by_key[key] for key in self.keys)
 
 
-def _numbered(codes: np.ndarray, distinct: np.ndarray, seen: dict[Any, int]) -> np.ndarray:
-    """From a block's codes to those of all blocks, which count up from 0 as values first occur."""
+def _numbered(coded: tuple[np.ndarray, np.ndarray], seen: dict[Any, int]) -> np.ndarray:
+    """From a block's codes and values to the codes of all blocks, which count up as values first occur."""
+    codes, distinct = coded
     return np.array([*(seen.setdefault(each, len(seen)) for each in distinct.tolist()), -1])[codes]
 
 
@@ -42,9 +43,8 @@ def thinned(table: Table, names: Sequence[str], *, with_the_rest: bool = False) 
         for block, size in enumerate(table.sizes):
             key = np.zeros(size, np.int64)
             for name, (cells, keys) in zip(names, seen, strict=True):
-                key = _numbered(
-                    *pd.factorize((key << 32) + _numbered(*frame.coded(name, block), cells)), keys
-                )
+                own = _numbered(frame.coded(name, block), cells)
+                key = _numbered(pd.factorize((key << 32) + own), keys)
             new = key > np.maximum.accumulate(np.append(len(places) - 1, key[:-1]))
             kept = np.flatnonzero(new | (np.arange(size) < _FIRST_ROWS - taken))
             places.extend((taken + np.flatnonzero(new[kept])).tolist())
