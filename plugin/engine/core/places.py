@@ -106,9 +106,14 @@ class Stations:
 
         usable = np.flatnonzero(known.ravel() & self.frame.lat.notna().to_numpy())
         lon, lat = (values[usable, 0] for values in self.lon_lat())
-        for shape in shapes.to_crs(4326).make_valid():
-            at = usable[shapely.intersects_xy(shape, lon, lat)]
-            if shape and len(usable) and not len(at):
-                found = nearest(on_sphere(lon, lat), on_sphere(*shapely.get_coordinates(shape.centroid).T))
-                at = usable[found.at[found.gap <= NEAREST_STATION_KM, 0]]
-            yield at, np.ones(len(at))
+        shapes = shapes.to_crs(4326).make_valid().to_numpy()
+        shape, inside = shapely.STRtree(shapely.points(lon, lat)).query(shapes, "intersects")
+        order = np.lexsort((inside, shape))
+        found = np.split(inside[order], np.searchsorted(shape[order], np.arange(1, len(shapes))))
+        lacking = [number for number, at in enumerate(found) if not len(at) and shapes[number]]
+        if lacking and len(usable):
+            centres = shapely.get_coordinates(shapely.centroid(shapes[lacking]))
+            near = nearest(on_sphere(lon, lat), on_sphere(*centres.T))
+            for number, at, gap in zip(lacking, near.at, near.gap, strict=True):
+                found[number] = at[: int(gap <= NEAREST_STATION_KM)]
+        return ((usable[at], np.ones(len(at))) for at in found[: len(shapes)])

@@ -13,7 +13,7 @@ from ..core.scratch import require_room
 from ..core.window import Window
 from .chances import NOT_WITHIN, Prospect, first_start, spell_chances
 from .earlier_years import with_earlier_years
-from .fields import field_means
+from .fields import field_means, touched
 from .first_dates import FirstDates, first_dates, season
 from .outlook import Outlook
 from .past_years import Past, normal_days, usual_dates
@@ -73,12 +73,13 @@ class Answers:
     def of_fields(self, rule: Rule, weights: sparse.csr_array) -> Asked:
         """A field's forecast is the mean of its cells', and its past is its main cell's."""
         main = np.where(weights.sum(axis=1) > 0, weights.argmax(axis=1), -1)
-        return Asked(rule, self.ahead.through(partial(field_means, weights)), main)
+        cells, own = touched(weights)
+        return Asked(rule, self.ahead.at(cells).through(partial(field_means, own)), main)
 
     def daily_by_field(self, rule: Rule, weights: sparse.csr_array) -> Found:
-        cells = np.unique(weights.indices)
+        cells, own = touched(weights)
         found = daily(rule, self.ahead.at(cells), self.normal[:, cells])
-        return {name: field_means(weights[:, cells], values) for name, values in found.items()}
+        return {name: field_means(own, values) for name, values in found.items()}
 
     def dates(self, asked: list[Asked], log: Log) -> list[Found]:
         """The past is read once for all, piece by piece."""

@@ -10,12 +10,13 @@ import xarray as xr
 
 from ...common.errors import Answer, ChoiceError, InputError, hint
 from ...jobs.decisions import Decide
+from ..core.places import Places
 from ..core.progress import Log
 from ..read.inputs import Inputs
 from .answers import Answers, Found, daily
 from .decision_maps import decision_maps
 from .decision_words import summary
-from .fields import field_means, field_weights
+from .fields import field_means, field_weights, touched
 from .outlook import Outlook, make_outlook, plan_outlook
 from .result import Result, labelled, prefixed
 from .rollout import Rollout
@@ -47,8 +48,12 @@ class _Deciding:
         self.by_field: Found = {}
         self.texts: dict[Rule, str] = {}
         measures: dict[tuple[Any, ...], list[Rule]] = defaultdict(list)
-        self._jobs = {rule: _measured(rule, inputs_for(rule)) for rule in question.rules}
-        for rule, job in self._jobs.items():
+        self._jobs: dict[Rule, Any] = {}
+        alike: dict[tuple[Any, ...], Any] = {}  # each field may have a threshold of its own
+        for rule in question.rules:
+            if (reading := (rule.depth, rule.exact, rule.statistic)) not in alike:
+                alike[reading] = _measured(rule, inputs_for(rule))
+            job = self._jobs[rule] = alike[reading]
             measures[job.depth, job.statistic].append(rule)
         main, *others = measures.values()
         self.rollout, self.outlook, self.found = self._answer(main, log.share(0, len(measures)), None)
@@ -72,20 +77,16 @@ class _Deciding:
         self, rules: list[Rule], log: Log, issue: np.datetime64 | None
     ) -> tuple[Rollout, Outlook, Found]:
         """The places get the first rule's answers, unless an `issue` date shows that they have theirs."""
-        (rollout, inputs), question = self._plan(rules[0], issue), self._question
+        rollout, inputs = self._plan(rules[0], issue)
         outlook = make_outlook(rollout, replace(inputs, log=log), log.part(0.03, 0.8), chances=True)
         answers = Answers(rollout, outlook, by_lead(inputs.job, outlook.issue) or 0)
         water = {name: each.values.reshape(rollout.leads, -1) for name, each in water_maps(rollout).items()}
-        rows = defaultdict[Rule, list[int]](list)
-        for row in range(len(question.own)):
-            if (rule := question.for_field(row)) in rules:
-                rows[rule].append(row)
-        shapes = {rule: question.fields.iloc[own] for rule, own in rows.items()}
-        weights = {rule: field_weights(shapes[rule], rollout.opened.places, answers.known) for rule in rows}
+        rows, weights = self._fields_by_rule(set(rules), rollout.opened.places, answers.known)
         asked = [answers.of_fields(rule, weights[rule]) for rule in rows]
         dates = answers.dates(asked + [answers.of_places(rules[0])] * (issue is None), log.part(0.8, 1))
         for (rule, own), found in zip(rows.items(), dates, strict=False):
-            wet = {name: field_means(weights[rule], values) for name, values in water.items()}
+            cells, shares = touched(weights[rule])
+            wet = {name: field_means(shares, values[:, cells]) for name, values in water.items()}
             self._keep(own, found | answers.daily_by_field(rule, weights[rule]) | wet)
         for rule in rules:
             self.texts[rule] = rule.text(outlook.quantity, log.display)
@@ -93,6 +94,19 @@ class _Deciding:
         if issue is not None:
             return rollout, outlook, {}
         return rollout, outlook, dates[-1] | daily(rules[0], answers.ahead, answers.normal) | water
+
+    def _fields_by_rule(
+        self, rules: set[Rule], places: Places, known: np.ndarray
+    ) -> tuple[dict[Rule, list[int]], dict[Rule, Any]]:
+        """The rows of the fields that have each, and their weights."""
+        question, rows = self._question, defaultdict[Rule, list[int]](list)
+        wanted = [row for row in range(len(question.own)) if question.for_field(row) in rules]
+        if not wanted:
+            return {}, {}
+        for row in wanted:
+            rows[question.for_field(row)].append(row)
+        weights, order = field_weights(question.fields.iloc[wanted], places, known), np.array(wanted)
+        return rows, {rule: weights[np.searchsorted(order, own)] for rule, own in rows.items()}
 
     def _keep(self, rows: list[int], found: Found) -> None:
         for name, values in found.items():

@@ -19,7 +19,13 @@ def field_weights(fields: Any, places: Places, known: np.ndarray) -> sparse.csr_
     )
 
 
+def touched(weights: sparse.csr_array) -> tuple[np.ndarray, sparse.csr_array]:
+    """The places that count for any of the fields, and the weights over those alone."""
+    cells, columns = np.unique(weights.indices, return_inverse=True)
+    return cells, sparse.csr_array((weights.data, columns, weights.indptr), (weights.shape[0], len(cells)))
+
+
 def field_means(weights: sparse.csr_array, values: np.ndarray) -> np.ndarray:
     """(step, row, column) → (step, field); NaN for a field with no data."""
-    means = (weights @ values.reshape(len(values), -1).T).T
+    means = (weights @ values.reshape(len(values), weights.shape[1]).T).T
     return np.where(weights.sum(axis=1) > 0, means, np.nan)

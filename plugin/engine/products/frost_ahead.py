@@ -21,6 +21,7 @@ from ..read.inputs import Inputs
 from .decision_words import counter
 from .fronts import REMEMBERED_DAYS, deepest_of, depth_maps, fronts, levels_by, silent_in_frost
 from .outlook import Outlook, make_outlook
+from .remembered import Memory
 from .result import Map, Result, labelled
 from .rollout import Rollout
 
@@ -135,13 +136,15 @@ def frost_outlook(job: Issuing, inputs: Inputs, opened: Opened, log: Log) -> Fro
     levels, outlooks, causes = _current_levels(source, issue, log), {}, []
     rollout = Rollout.of(job, inputs, Opened(levels[min(levels)], area), [model], np.array([issue]))
     plain = Inputs(Frost.like(job), inputs.workspace, log)  # one depth's probes say nothing of the others
+    memory = Memory()  # each depth's forecast reads the air and the other depths
     for number, (depth, level) in enumerate(levels.items()):
-        own = replace(rollout, opened=Opened(level, area))
+        own = replace(rollout, opened=Opened(memory.over(level), area))
         try:
             outlooks[depth] = make_outlook(own, plain, log.share(number, len(levels)), chances=True)
         except InputError as error:
             causes.append(error.args[0])
             log.info(f"No forecast at {log.display.depth_text(depth)}. {worded(causes[-1], log.naming)}")
+    memory.clear()
     if not outlooks:
         raise NoForecastError(causes[0])
     top = next(iter(outlooks.values()))

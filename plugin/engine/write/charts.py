@@ -11,6 +11,7 @@ from ..products.result import Map
 from .report import COLOURS, Report, colour_map
 
 NOISE_LEVEL = 0.05
+_MOST_SHAPES = 200  # more stations are drawn as a picture, which keeps a report small
 _BASELINE_LINES = {
     "persistence": {"color": "#333", "linestyle": "--", "marker": "x"},
     "climatology": {"color": "#888", "linestyle": ":", "marker": "+"},
@@ -44,6 +45,7 @@ def draw_map(axes: Any, places: Places, shown: Map, ramp: str, scale: tuple[floa
     else:
         lon, lat = map(np.ravel, places.lon_lat())
         drawn = axes.scatter(lon, lat, c=values.ravel(), s=30, edgecolors="#555", linewidths=0.4, **colours)
+        drawn.set_rasterized(len(lon) > _MOST_SHAPES)
     axes.set(title=title, facecolor="#c4c9cf")
     axes.tick_params(labelsize=7)
     axes.figure.colorbar(drawn, ax=axes, location="bottom", shrink=0.8, aspect=25)
