@@ -15,6 +15,7 @@ from ..common.manifest import CUDA_VARIABLE, read_run
 from .cli import execute
 from .read.meteo.bucket.unpack import unpack_block
 from .read.sample import LAST_DAY, synthetic_cube
+from .write.netcdf import write_netcdf
 
 # Between them, these reach each kernel that runs without the training extra.
 _JOBS = (
@@ -33,9 +34,9 @@ _TOLERANCE = 0.05  # °C between a card's forecast and the processor's
 def _write_inputs(folder: Path) -> None:
     """All synthetic."""
     cube = synthetic_cube(10, 12, 420)
-    cube.to_netcdf(folder / "grid.nc")
+    write_netcdf(folder / "grid.nc", cube)
     coming = cube.t2m[-7:].assign_coords(valid_time=cube.valid_time[-7:] + np.timedelta64(7, "D"))
-    coming.to_netcdf(folder / "runs.nc")
+    write_netcdf(folder / "runs.nc", coming.to_dataset())
     rows = (cube.isel(latitude=[4, 5], longitude=[5, 6]) - 273.15).to_dataframe().reset_index()
     air, soil = rows.t2m, rows.stl1
     where = pd.DataFrame({"date": rows.valid_time, "lon": rows.longitude, "lat": rows.latitude})
@@ -63,7 +64,7 @@ def kernels(folder: Path, report: Callable[[float, str], None]) -> None:
     for number, (title, command) in enumerate(_JOBS):
         report(number / len(_JOBS), f"Compiling the engine for this computer: {title}")
         _run(command, folder, str(number))
-    unpack_block(bytes(2), 1, 1)  # of the Open-Meteo bucket
+    unpack_block(bytes(1), 1, 1)  # of the Open-Meteo bucket
 
 
 def training(folder: Path, report: Callable[[float, str], None]) -> None:

@@ -17,11 +17,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
+import soilcast
 import xarray as xr
 from results import assert_same_forecast, points
 from soilcast.plugin.common.errors import InputError
 from soilcast.plugin.common.manifest import PARTIAL_PREFIX, read_run
 from soilcast.plugin.engine.cli import execute
+from soilcast.plugin.engine.core import netcdf_paths
 from soilcast.plugin.engine.core.parallel import checkpoint, on_threads
 from soilcast.plugin.engine.read.sample import synthetic_cube
 from soilcast.plugin.engine.write.staging import staged
@@ -201,3 +203,27 @@ def test_what_is_short_to_read_needs_no_folder(save, cube, csv, readings, tmp_pa
     execute(["probes", str(path), "--probes", str(probes)])
     assert re.search(r"055 +420 +2\.0", capsys.readouterr().out)
     assert set(tmp_path.iterdir()) == {path, probes}
+
+
+def test_netcdf_is_given_only_ascii_paths_as_on_windows(tmp_path, monkeypatch, save, cube):
+    class AsOnWindows(netCDF4.Dataset):
+        def __init__(self, path, *arguments, **options):
+            assert str(path).isascii()
+            super().__init__(path, *arguments, **options)
+
+    def other_drive(*_):
+        raise OSError
+
+    home = tmp_path / "Zoë 土"
+    source = save(cube.isel(valid_time=slice(90)), f"{home.name}/Plön.nc")
+    before = source.read_bytes()
+    monkeypatch.setattr(netCDF4, "Dataset", AsOnWindows)
+    monkeypatch.setattr(netcdf_paths, "_ASCII_ONLY", True)
+    monkeypatch.setattr("tempfile.tempdir", str(home))
+    monkeypatch.setenv("PROGRAMDATA", str(tmp_path))
+    execute(["decompose", str(source), "--trials=2", f"--out={home / 'modes'}"], lambda event: None)
+    assert (home / "modes/components.nc").read_bytes().startswith(b"\x89HDF")
+    execute(["sample", f"--out={home / 'sample'}"], lambda event: None)
+    monkeypatch.setattr("os.link", other_drive)
+    assert soilcast.read(*home.glob("sample/*.nc")).soil.count() == soilcast.sample().stl1.count()
+    assert source.read_bytes() == before

@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from ...jobs.description import Job
+from ..core.netcdf_paths import to_write
 from ..products.result import Result
 from ..read.rasters.cf import MARK
 from .output import Output
@@ -41,8 +42,9 @@ def write_by_site(path: Path, data: xr.Dataset) -> None:
 def write_netcdf(path: Path, data: xr.Dataset) -> None:
     import dask
 
-    with growing(path), dask.config.set(scheduler="synchronous"):  # so that nothing runs on after a stop
-        data.to_netcdf(path)
+    # In one thread, so that nothing runs on after a stop.
+    with growing(path), to_write(path) as safe, dask.config.set(scheduler="synchronous"):
+        data.to_netcdf(safe)
 
 
 @dataclass
@@ -74,7 +76,7 @@ def write_components(job: Job, result: Result, output: Output) -> None:
     data = _as_result(path, result.data)
     most = (1, 32, 32) if "station_id" in data.dims else (1, 32, 8, 8)
     data.components.encoding["chunksizes"] = sizes = tuple(map(min, data.components.shape, most))
-    with growing(path), netCDF4.Dataset(path, "w") as file:
+    with growing(path), to_write(path) as safe, netCDF4.Dataset(safe, "w") as file:
         data.dump_to_store(xr.backends.NetCDF4DataStore(file))  # all but the lazy values
         file["components"].set_var_chunk_cache(2**21)
         land = _Land(file["components"], sizes[2:])

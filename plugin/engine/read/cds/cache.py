@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from ...core.netcdf_paths import to_write
 from ...core.workspace import openable
 from .pieces import by_month
 
@@ -50,7 +51,8 @@ class Cache:
 
     def save(self, name: object, data: xr.Dataset) -> None:
         partial = self.folder / f"{os.getpid()}.partial"
-        data.to_netcdf(partial, engine="netcdf4")
+        with to_write(partial) as safe:
+            data.to_netcdf(safe, engine="netcdf4")
         partial.replace(self.path(name))
 
     def _job_files(self) -> dict[Path, str]:

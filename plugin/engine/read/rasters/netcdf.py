@@ -13,6 +13,7 @@ import xarray as xr
 
 from ....common.errors import InputError
 from ....common.quantities import ERA5_LEVELS, LAND_MASK
+from ...core.netcdf_paths import to_read
 from ...core.workspace import Workspace
 from .cf import BLEND, CREDITED, HOUR, MARK, ORIGIN, ZONE, attribute, bounds_of
 from .depths import layers_of
@@ -34,7 +35,7 @@ def open_dataset(path: Path, shown: str) -> xr.Dataset:
         engine = "zarr" if path.is_dir() else "netcdf4"
         # WRF's count of minutes does not always start from a date.
         return xr.open_dataset(
-            path, engine=engine, cache=False, decode_timedelta=False, decode_times={"XTIME": False}
+            to_read(path), engine=engine, cache=False, decode_timedelta=False, decode_times={"XTIME": False}
         )
     except OSError as error:
         raise damaged(shown, error.strerror or error) from error

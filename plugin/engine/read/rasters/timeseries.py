@@ -10,6 +10,7 @@ import xarray as xr
 from ....common.errors import InputError
 from ....common.limits import MAX_STATION_DAYS
 from ....common.quantities import AIR, ERA5_LEVELS, Depth
+from ...core.netcdf_paths import to_read
 from ...core.workspace import openable, readable
 from .cf import FILE, HOUR, NAMES, ORIGIN, attribute, find
 from .depths import depth_coordinate, depths_of
@@ -37,7 +38,7 @@ def holds_stations(path: Path) -> bool:
     import netCDF4
 
     try:
-        file = netCDF4.Dataset(openable(path))
+        file = netCDF4.Dataset(to_read(openable(path)))
     except OSError as error:
         raise damaged(readable(path.name), error.strerror or error) from error
     with file:
