@@ -44,7 +44,7 @@ def section(number, body):
 def split(message):
     found, at = {}, 16
     while at < len(message) - 4:
-        size = int.from_bytes(message[at : at + 4])
+        size = int.from_bytes(message[at : at + 4], "big")
         found[message[at + 4]], at = message[at : at + size], at + size
     return found
 
@@ -137,10 +137,11 @@ def test_damage_is_refused(tmp_path, spoil, reason):
         soilcast.read(tmp_path / "cut.grib").load()
 
 
-def test_soil_keeps_its_own_grid_after_a_message_on_another(tmp_path):
+@pytest.mark.parametrize("size", [(2, 2), (4, 3)])
+def test_soil_keeps_its_own_grid_after_a_message_on_another(tmp_path, size):
     """As when ERA5's waves, at 0.5°, come first. GDAL would put all on the first message's grid."""
     with rasterio.MemoryFile() as source, rasterio.MemoryFile() as coarse:
-        with source.open("MEM", 2, 2, 1, "EPSG:4326", CORNER * CORNER.scale(2), "float64") as raster:
+        with source.open("MEM", *size, 1, "EPSG:4326", CORNER * CORNER.scale(2), "float64") as raster:
             rasterio.shutil.copy(raster, coarse.name, "GRIB")
         soil = [grib2(kelvin, day, SOIL) for day, kelvin in zip(DAYS, celsius() + 273.15, strict=True)]
         (tmp_path / "two.grib").write_bytes(b"".join([bytes(coarse.getbuffer()), *soil]))

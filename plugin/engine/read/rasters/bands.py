@@ -83,7 +83,7 @@ def open_bands(path: Path, shown: str, rasters: OpenRasters) -> list[Part]:
     messages = messages_in(path, shown)
     try:
         with rasterio.Env(**_GDAL):
-            if any(message.ccsds or message.cells != messages[0].cells for message in messages):
+            if any(message.ccsds or message.grid != messages[0].grid for message in messages):
                 return _repacked_parts(path, shown, messages)
             with rasterio.open(path, **_OPENING) as raster:
                 tags = [raster.tags(number) for number in raster.indexes]
@@ -100,7 +100,7 @@ def _repacked_parts(path: Path, shown: str, messages: list[Message]) -> list[Par
     """A grid at a time, as GDAL puts all messages on that of the first. Grids that fail are left out."""
     grids, parts, failures = defaultdict(list), [], []
     for message in messages:
-        grids[message.cells].append(message)
+        grids[message.grid].append(message)
     for on_one in grids.values():
         file = RepackedFile(path, on_one)
         try:

@@ -19,7 +19,7 @@ class Message(NamedTuple):
     start: int
     length: int
     head: bytes  # with GRIB 1's period in it
-    cells: int  # of its grid
+    grid: bytes  # its size, corners and steps
     fields: int = 1  # GDAL makes a band of each
     ccsds: bool = False
 
@@ -73,13 +73,10 @@ def _message(content: mmap.mmap, start: int) -> Message | None:
         return None
     if head[7] == 1:
         grid = start + 8 + int.from_bytes(head[8:11], "big")
-        columns, rows = (int.from_bytes(content[grid + at : grid + at + 2], "big") for at in (6, 8))
-        return Message(start, length, head, columns * rows)
+        return Message(start, length, head, content[grid + 6 : grid + 28])
     found = list(sections(content, start, length))
     if not found or found[-1][0] != DATA or found[-1][2] != start + length - len(END):
         return None
     packings = [content[at : at + 11] for number, at, _ in found if number == PACKING]
-    cells = next((content[at + 6 : at + 10] for number, at, _ in found if number == _GRID), b"")
-    return Message(
-        start, length, head, int.from_bytes(cells, "big"), len(packings), any(map(is_ccsds, packings))
-    )
+    defined = next((content[at + 30 : end] for number, at, end in found if number == _GRID), b"")
+    return Message(start, length, head, defined, len(packings), any(map(is_ccsds, packings)))
