@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pandas as pd
+import shapely
 from real_data import real
 
 _SCRIPT = """
@@ -31,11 +32,12 @@ print(len(prepared), *sorted(kernels() - prepared), sep="\\n")
 """
 
 
-def test_real_and_fetched_data_need_no_other_kernel(morning, uscrn, csv):
+def test_real_and_fetched_data_need_no_other_kernel(morning, uscrn, csv, layer):
     stations = uscrn[uscrn.station_id.isin(uscrn.station_id.unique()[:3]) & (uscrn.date < "2017-04-01")]
     one = stations[stations.station_id == stations.station_id.iloc[0]]
     commands = (
-        "today|--area=-93.5,42|--crop=maize|--frost",
+        "today|--area=-93.5,42|--frost",
+        f"today|--area={layer(north=shapely.box(-93.6, 42, -93.3, 42.2))}|--crop=maize",
         f"forecast|{real('grids/era5land-hawaii.nc')}",
         f"decide|{csv(stations)}|--threshold=10|--depth=30",
         f"forecast|{csv(pd.DataFrame({'date': one.date, 'soil': one.ts_5cm}))}",
@@ -43,4 +45,4 @@ def test_real_and_fetched_data_need_no_other_kernel(morning, uscrn, csv):
     said = subprocess.check_output([sys.executable, "-c", _SCRIPT, *commands], text=True)
     count, *others = said.splitlines()
     assert int(count) > 20
-    assert others == []
+    assert not others, "\n".join(others)

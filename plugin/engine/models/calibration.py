@@ -55,7 +55,8 @@ class Calibration(NamedTuple):
 
     def apply(self, change: np.ndarray, days: np.ndarray) -> np.ndarray:
         """The corrected change on `days`, each by the last fit up to it."""
-        return _apply(self, change, days, np.searchsorted(self.refits, days, side="right") - 1)
+        fits = np.searchsorted(self.refits, days, side="right") - 1
+        return _apply(self, np.ascontiguousarray(change), days, fits)
 
 
 @njit(cache=True, nogil=True, inline="always")

@@ -71,7 +71,7 @@ def expect(measured: np.ndarray, said: Said, normal: np.ndarray | None = None) -
     unguided, believed, literal, trust = np.zeros((4, *shape), np.float32)
     standing = np.zeros((*shape[:2], STANDING_FIELDS), np.float32)
     out = Expected(past, level, unguided, believed, literal, trust, standing)
-    _expect(measured, said, normal, out)
+    _expect(measured, said, np.ascontiguousarray(normal), out)  # any other layout would compile anew
     return out
 
 

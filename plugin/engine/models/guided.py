@@ -103,7 +103,8 @@ def _forcing(sites: Sites, guidance: Ahead, expected: dict[str, Expected]) -> tu
     snow = np.zeros_like(air.past) if sites.snow is None else np.nan_to_num(sites.snow)
     missing = np.full(shape, np.nan, np.float32)
     said = [guidance.weather.get("snow", missing), air.believed, guidance.weather.get("precip", missing)]
-    coming = snow_depths(snow[:, -shape[1] :].ravel(), *(values.reshape(-1, shape[2]) for values in said))
+    series = (np.ascontiguousarray(values).reshape(-1, shape[2]) for values in said)
+    coming = snow_depths(snow[:, -shape[1] :].ravel(), *series)
     past[..., response.COVER], ahead[..., response.COVER] = (
         snow_cover(snow),
         snow_cover(coming).reshape(shape),

@@ -90,6 +90,7 @@ def _snow(weather: dict[str, np.ndarray], air: Series | None) -> np.ndarray | No
     missing = np.full_like(given[0], np.nan)
     measured, fell = weather.get("snow", missing), weather.get("precip", missing)
     temperature = air.observed if air else missing
-    depths = snow_depths(np.zeros(len(missing), np.float32), measured, temperature, fell)
+    series = map(np.ascontiguousarray, (measured, temperature, fell))
+    depths = snow_depths(np.zeros(len(missing), np.float32), *series)
     known = np.logical_or.accumulate(depths > 0, axis=1)  # where it never snows, knowing so adds nothing
     return np.where(known, depths, np.float32(np.nan))
