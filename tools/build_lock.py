@@ -144,7 +144,9 @@ def _size(wheels: Wheels, more: tuple[int, int]) -> lock.Size:
 
 def main() -> None:
     path = lock.FOLDER / "lock.txt"
-    markers, hashes, sizes = defaultdict(list), defaultdict(set), defaultdict(dict)
+    markers: dict[tuple[bool, str, str], list[str]] = defaultdict(list)
+    hashes: dict[str, set[str]] = defaultdict(set)
+    sizes: dict[str, dict[str, Any]] = defaultdict(dict)
     linux: list[str] = []
     for target in TARGETS:
         before = [pin for part in ("engine", "train") if path.exists() for pin in lock.pins(part, target)]

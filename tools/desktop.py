@@ -75,7 +75,8 @@ def _prepare(home: Path) -> dict[str, str]:
         archive.extractall(profile / "python" / "plugins")
     lend_kernels(profile / "python" / "plugins" / "soilcast")
     (profile / "QGIS").mkdir()
-    (profile / "QGIS" / "QGIS3.ini").write_text(_SETTINGS)
+    for name in ("QGIS3.ini", "QGIS4.ini"):
+        (profile / "QGIS" / name).write_text(_SETTINGS)
     fonts = Path(matplotlib.get_data_path(), "fonts", "ttf")
     settings = _FONTS.format(fonts=escape(str(fonts)), cache=escape(str(home)))
     (home / "fonts.conf").write_text(settings, encoding="utf-8")

@@ -1,6 +1,7 @@
 """The installer as an algorithm, so that the panel runs it like any other. It is not in the toolbox."""
 
 import traceback
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -50,7 +51,7 @@ class InstallAlgorithm(QgsProcessingAlgorithm):
         try:
             environment, fetch = private_environment(), partial(_fetch, feedback=feedback)
             installer = Installer(environment, report, feedback.isCanceled, self._proxy, fetch)
-            steps = {
+            steps: dict[str, Callable[[], None]] = {
                 "engine": partial(installer.engine, repair=environment.has(), former=in_profile(home())),
                 "training": installer.training,
                 "gpu": installer.gpu,

@@ -91,13 +91,15 @@ class Option:
     @property
     def explanation(self) -> str:
         """For a command's help, a docstring and the docs."""
-        usual = self.empty or (str(self.default) if self.default or self.kind == "whole" else "")
+        default = "on" if self.default is True else str(self.default).removesuffix(".0")
+        usual = self.empty or (default if self.default or self.kind == "whole" else "")
         values = {"date": "", "model": "a bundled name or an .onnx file"}.get(self.kind, self.allowed)
         if self.kind == "choice":
             values = "one of " + ", ".join(f"{value} ({label})" for value, label in self.choices.items())
         lines = [self.label, self.help, values]
         lines += ["may be repeated" if self.many else "", usual and f"default: {usual}"]
-        return " ".join(f"{line[0].upper()}{line[1:].rstrip('.')}." for line in lines if line)
+        text = " ".join(f"{line[0].upper()}{line[1:].rstrip('.')}." for line in lines if line)
+        return text.replace("?.", "?")
 
 
 def option(kind: str, label: str, help: str = "", **facts: Any) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import platform
+import re
 from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -20,14 +21,14 @@ from .settings import engine_python, own_python
 _PACKAGES = """
 import importlib.metadata, platform
 found = sorted(f"{each.name} {each.version}".lower() for each in importlib.metadata.distributions())
-print("Python", platform.python_version(), platform.machine(), *found, sep=", ")
+print(f"Python {platform.python_version()} {platform.machine()}", *found, sep=", ")
 """
 _logs: deque[str] = deque(maxlen=3)  # as the panel inspects an input by itself, which may follow a failure
 
 
 def remember(arguments: Sequence[str], ended: Exit, device: str, variables: Mapping[str, str]) -> None:
     """Of the arguments, only the command and the options' names."""
-    options = [word.partition("=")[0] for word in arguments[1:] if word.startswith("--")]
+    options = [found[0] for word in arguments[1:] if (found := re.match(r"--[a-z-]+", word))]
     title = " ".join([arguments[0], *options]) + f": code {ended.code}" + f", on {device}" * bool(device)
     said = [line for line in ended.tail if not line.startswith('{"progress"')]
     _logs.append("\n".join([title, *scrubbed(said, {**os.environ, **variables})]))

@@ -15,9 +15,9 @@ _STEPS = (
     (r"""(?<![\w:/])(?:[A-Za-z]:|~)?(?:[\\/]+[^\\/"'\n]+)+[\\/]""", "…/"),
     (r"(?i)\b(\w*(?:key|token|password|secret|authorization)['\"]?\s*[=:]\s*|Bearer |Basic )\S+", r"\1…"),
     (r"(?=[A-Za-z_-]*\d)[\w-]{16,}", "…"),  # looks like a key
-    # Any number may be a coordinate, so only dates and codes of errors are kept.
-    (r"(\b\d{4}-\d\d-\d\d\b|\b(?:Errno|WinError|HTTP) \d+)|\d+(?:[.,]\d+)*", lambda found: found[1] or "#"),
 )
+# Any number may be a coordinate, so only dates and codes of errors are kept.
+_NUMBER = re.compile(r"(\b\d{4}-\d\d-\d\d\b|\b(?:Errno|WinError|HTTP) \d+)|\d+(?:[.,]\d+)*")
 
 
 def scrubbed(lines: Iterable[str], variables: Mapping[str, str]) -> list[str]:
@@ -32,7 +32,7 @@ def scrubbed(lines: Iterable[str], variables: Mapping[str, str]) -> list[str]:
         for secret in secrets:
             line = line.replace(secret, "…")
         for pattern, kept in _STEPS:
-            line = re.sub(pattern, kept, line)  # type: ignore[call-overload]
-        return line
+            line = re.sub(pattern, kept, line)
+        return _NUMBER.sub(lambda found: found[1] or "#", line)
 
     return [clean(line) for line in lines]

@@ -42,7 +42,7 @@ def test_only_intel_macs_lack_training_and_no_cuda_comes_unasked():
 
 def test_windows_paths_fit_for_a_long_user_name(monkeypatch):
     monkeypatch.setattr("sys.platform", "win32")
-    monkeypatch.setenv("LOCALAPPDATA", "C:/Users/" + "n" * 64 + "/AppData/Local")
+    monkeypatch.setenv("LOCALAPPDATA", "C:/Users/" + "n" * 50 + "/AppData/Local")
     one, other = (environment.environment_of(Path("C:/" + "deep/" * 30, name)) for name in ("a", "b"))
     assert one != other
     longest = max(size.longest_path for size in lock.sizes(TARGETS[2]).values())

@@ -105,7 +105,7 @@ def test_a_cluster_survives_a_killed_worker(run, save, monkeypatch, tmp_path):
 def test_a_job_states_its_size_and_one_past_the_limit_is_refused(save, cube, tmp_path, monkeypatch):
     events, path = [], str(save(cube))
     execute(["forecast", path, "--out", str(tmp_path / "a")], events.append)
-    assert "120 places × 420 days" in next(event["info"] for event in events if "info" in event)
+    assert "Places: 120. Days of history: 420." in next(event["info"] for event in events if "info" in event)
     monkeypatch.setattr(scratch, "MAX_CELL_DAYS", 1000)
     with pytest.raises(InputError, match="the limit is 1,000"):
         execute(["forecast", path, "--out", str(tmp_path / "b")], events.append)

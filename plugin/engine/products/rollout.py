@@ -140,9 +140,7 @@ class Rollout:
         heard = len(told) * (len(guidance.values) + 2) // 12 if guidance else 0
         by_lead = len(issues) * len(self.models) + heard
         cores = list(self._cores(len(days) + leads * by_lead // 2, workers.count))
-        log.info(
-            f"{self.area.inside.sum():,} places × {len(days):,} days of history, in {len(cores)} tile(s)."
-        )
+        log.info(f"Places: {self.area.inside.sum():,}. Days of history: {len(days):,}. Tiles: {len(cores)}.")
         wanted = {name for model in self.models for name in model.card.inputs}
         history = load_history(self.source, days, (self._window, self.area.window), wanted, log.part(0, 0.2))
         log.progress(0.2, "Forecasting")
