@@ -16,7 +16,7 @@ export UV_SYSTEM_CERTS := 1
 INSTALL := tools/with-qgis python -I plugin/runtime/launch.py install .venv
 ADD := $(UV) pip install --quiet --python .venv
 
-.PHONY: lock release setup qgis demo test test-leading test-following test-engine test-desktop test-portable test-weka lint bench zip models pictures processing-models reference
+.PHONY: lock release setup qgis demo test test-leading test-following test-engine test-desktop test-portable test-intel-pins test-weka lint bench zip models pictures processing-models reference
 
 setup: qgis .venv/ready
 
@@ -66,6 +66,13 @@ QT_NEEDS := libgl libegl libglib fontconfig font-ttf-dejavu-sans-mono dbus libxk
 
 test-portable: .py39/ready
 	LD_LIBRARY_PATH="$(CURDIR)/.py39/lib" .py39/bin/python -m pytest tests/portable $(ARGS)
+
+# Intel Macs are held to an older numba and onnxruntime. This runs those versions here, without the training extra.
+INTEL_PINS := from soilcast.plugin.runtime import computer, lock; print(*lock.pins("engine", computer.TARGETS[-1]))
+test-intel-pins: .venv/developer
+	$(UV) venv --clear --python .venv .cache/intel
+	$(UV) pip install --quiet --python .cache/intel pytest hypothesis omfiles openpyxl $$($(PYTHON) -c '$(INTEL_PINS)') --editable .
+	NUMBA_CACHE_DIR=.cache/intel/kernels .cache/intel/bin/pytest -k "not train and not fine and not compare" $(addprefix tests/engine/test_,released.py today.py layouts.py decompose.py prepare.py) $(ARGS)
 
 # Needs Java and Weka, which conda-forge lacks. WEKA names the jar where it is not Debian's.
 test-weka: .venv/developer

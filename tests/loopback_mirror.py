@@ -59,8 +59,8 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         if project := re.fullmatch(r"/simple/(.+)/", path):
             names = [name for name in files if name.startswith(f"{project[1].replace('-', '_')}-")]
             content = "".join(f'<a href="../../files/{name}">{name}</a>' for name in names).encode() or None
-        if content is None:
-            self.send_error(404)
+        if content is None or self.headers["Authorization"] != self.server.login:
+            self.send_error(404 if content is None else 401)
             return
         self.send_response(200)
         self.send_header("Content-Type", "text/html" if project else "application/octet-stream")
@@ -76,6 +76,8 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
 
 class Mirror(http.server.ThreadingHTTPServer):
+    login = None
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.files, self.asked, self.url = {}, [], f"http://127.0.0.1:{self.server_port}"

@@ -3,6 +3,7 @@
 import re
 import shutil
 import tempfile
+import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -109,8 +110,10 @@ class Delivery:
 
 def _check_writable(folder: Path) -> None:
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    trial = nearest / f".soilcast-{uuid.uuid4().hex}"  # on Windows, tempfile retries a refusal for hours
     try:
-        tempfile.TemporaryFile(dir=nearest).close()
+        trial.touch()
+        trial.unlink()
     except OSError as error:
         raise OSError(f"{nearest}: {error.strerror}") from error
 

@@ -43,6 +43,8 @@ def run_child(
     variables: Mapping[str, str] | None = None,
 ) -> Exit:
     environment = {name: value for name, value in os.environ.items() if name not in _QGIS_VARIABLES}
+    if "OSGEO4W_ROOT" in environment:  # its launcher sets these, and they hide the system's certificates
+        environment = {name: value for name, value in environment.items() if not name.startswith("SSL_CERT_")}
     lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
     tail: deque[str] = deque(maxlen=60)
     with subprocess.Popen(  # nosec B603

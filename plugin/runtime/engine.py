@@ -96,7 +96,7 @@ def _explain(result: Exit) -> str:
             return line.removeprefix(_PREFIX)
     failed = logged_failure(tr("The engine failed"), said or [""])
     if re.search(NO_RUNTIME, "\n".join(said)):
-        return GET_RUNTIME
+        return f"{GET_RUNTIME} ({said[-1]})"
     if said and said[-1].startswith(("ModuleNotFoundError", "ImportError")):
         message = tr("The engine's environment is incomplete ({}). Install it again on the Set-up page.")
         return message.format(said[-1])

@@ -5,7 +5,9 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,7 +48,14 @@ class Environment:
 
     def has(self, part: str = "engine") -> bool:
         """False too when a plugin upgrade has changed the part's pins, or its Python is gone."""
-        return self.installed().get(part) == _fingerprint(part) and self.python.exists()
+        return self.installed().get(part) == _fingerprint(part) and self._has_python()
+
+    def _has_python(self) -> bool:
+        """On Windows, python.exe only starts the real one, which an upgrade of QGIS may take away."""
+        with suppress(OSError):
+            base = re.search(r"^home = (.+)", (self.folder / "pyvenv.cfg").read_text("utf-8"), re.M)
+            return bool(base and Path(base[1]).exists() and self.python.exists())
+        return False
 
     def uses_gpu(self) -> bool:
         return any(map(self.has, BUILDS))

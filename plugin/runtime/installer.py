@@ -22,7 +22,7 @@ from .computer import PYTHONS, Target, this_target
 from .environment import Environment
 from .failures import InstallError, explain
 from .gpu import BUILDS, find_card
-from .interpreter import find_python, fits
+from .interpreter import find_python, fits, lend_libraries
 from .trimming import trim
 from .uv import Fetch, download, get_uv, mirrors
 
@@ -50,9 +50,13 @@ class Installer:
         for part in had:  # a new environment has lost its stamp
             if not environment.has(part):
                 environment.mark(part, whole=False)
-        self._install("engine", ["sync", *["--reinstall"] * repair], 0.05, 0.55)
-        for part in {"engine", *had} - set(BUILDS):  # syncing took the training extra out
-            environment.mark(part, whole=False)
+
+        def changing() -> None:
+            for part in {"engine", *had} - set(BUILDS):  # syncing takes the training extra out
+                environment.mark(part, whole=False)
+
+        self._install("engine", ["sync", *["--reinstall"] * repair], 0.05, 0.55, fetched=changing)
+        changing()
         trim(environment.folder)
         self._check(self._prepare("kernels", 0.6, 1))
         environment.mark("engine", whole=True)
@@ -77,9 +81,9 @@ class Installer:
         if self.target.system == "linux":  # PyPI has only the CUDA build
             torch = [line for line in lines if line.startswith("torch==")]
             lines = [line for line in lines if line not in torch]
-            if self._install(
-                "train", ["install"], 0, 0.8, lines=torch, check=False
-            ).code:  # the user's mirror
+            try:  # the user's mirror comes first
+                self._install("train", ["install"], 0, 0.8, lines=torch)
+            except InstallError:
                 self._install("train", ["install", f"--default-index={TORCH_INDEX}"], 0, 0.8, lines=torch)
         self._install("train", ["install"], 0.8 * (self.target.system == "linux"), 0.95, lines=lines)
         trim(self.environment.folder)
@@ -129,15 +133,19 @@ class Installer:
         if fits(environment.python, self.target):
             return
         self.report(0, "Looking for a Python")
-        python = find_python(self.target)
-        wanted = [f"--python={python}"]
-        if python is None:
-            wanted = [f"--python=>={PYTHONS[0]},<={PYTHONS[-1]}.99", "--managed-python"]
-        command = [self._uv(), "venv", "--no-project", *wanted, str(environment.folder)]
+        if python := find_python(self.target):
+            self._new_environment("Creating the environment", f"--python={python}")
+            lend_libraries(python, environment.folder)
+        if not fits(environment.python, self.target):  # some lose their modules in an environment
+            versions = f"--python=>={PYTHONS[0]},<={PYTHONS[-1]}.99"
+            self._new_environment("Downloading Python", versions, "--managed-python")
+
+    def _new_environment(self, text: str, *options: str) -> None:
+        folder, uv = self.environment.folder, self._uv()
         # uv clears only what is an environment, and a stamp alone is none.
-        command += ["--clear" if (environment.folder / "pyvenv.cfg").exists() else "--allow-existing"]
-        self.report(0.02, "Creating the environment" if python else "Downloading Python")
-        self._check(self._call(command))
+        existing = "--clear" if (folder / "pyvenv.cfg").exists() else "--allow-existing"
+        self.report(0.02, text)
+        self._check(self._call([uv, "venv", "--no-project", existing, *options, str(folder)]))
 
     def _uv(self) -> str:
         def fetch(url: str) -> bytes:
@@ -157,13 +165,16 @@ class Installer:
         end: float,
         *,
         lines: list[str] | None = None,
-        check: bool = True,
-    ) -> Exit:
+        fetched: Callable[[], None] = lambda: None,
+    ) -> None:
+        """uv changes nothing until all is downloaded, and `fetched` is called then."""
         total, sizes, done = lock.sizes(self.target)[part].download, {}, 0.0
 
         def follow(line: str) -> None:
             nonlocal done
-            if found := _DOWNLOAD.match(line):
+            if line.startswith("Prepared "):
+                fetched()
+            elif found := _DOWNLOAD.match(line):
                 if found[3]:
                     sizes[found[2]] = float(found[3]) * {"K": 1e-3, "M": 1.05, "G": 1074}[found[4]]
                 else:
@@ -176,8 +187,8 @@ class Installer:
         # By its name alone, as uv takes a space in this argument for a separator.
         source = [listed.name] if words[0] == "sync" else ["--no-deps", "-r", listed.name]
         command = [uv, f"--directory={listed.parent}", "pip", *words, *source, "--require-hashes"]
-        result = self._call([*command, "--only-binary=:all:", f"--python={self.environment.python}"], follow)
-        return self._check(result) if check else result
+        command += ["--only-binary=:all:", f"--python={self.environment.python}"]
+        self._check(self._call(command, follow))
 
     def _prepare(
         self, what: str, start: float, end: float, variables: Mapping[str, str] | None = None
@@ -193,14 +204,18 @@ class Installer:
     def _call(self, command: list[str], follow: Callable[[str], None] = lambda line: None) -> Exit:
         tools = self.environment.tools
         ours = {"UV_CACHE_DIR": os.environ.get("UV_CACHE_DIR", str(tools / "cache")), "UV_SYSTEM_CERTS": "1"}
-        ours |= {"UV_PYTHON_INSTALL_DIR": str(tools / "python"), "UV_NO_WRAP": "1", "NO_COLOR": "1"}
+        ours |= {
+            "UV_PYTHON_INSTALL_DIR": str(tools / "python"),
+            "UV_NO_CONFIG": "1",
+            "UV_NO_WRAP": "1",
+            "NO_COLOR": "1",
+        }
         return run_child(command, follow, self.cancelled, {**ours, **mirrors(), **self.variables})
 
     @staticmethod
-    def _check(result: Exit) -> Exit:
+    def _check(result: Exit) -> None:
         if result.code:
             raise InstallError(explain(result.tail), *result.tail)
-        return result
 
 
 def main() -> int:

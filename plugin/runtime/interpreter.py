@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import sys
 from collections.abc import Iterator
@@ -48,3 +49,10 @@ def fits(python: Path, target: Target) -> bool:
         return False
     kind, _, build = ("" if code else "".join(said[-1:])).partition(" ")
     return kind in [f"cpython-{version.replace('.', '')}" for version in PYTHONS] and target.takes(build)
+
+
+def lend_libraries(python: Path, environment: Path) -> None:
+    """OSGeo4W's Python finds OpenSSL and SQLite by a sitecustomize.py that an environment does not load."""
+    if (root := os.environ.get("OSGEO4W_ROOT")) and python.resolve().is_relative_to(Path(root).resolve()):
+        line = f"import os; os.add_dll_directory({str(Path(root, 'bin'))!a})\n"
+        (environment / "Lib" / "site-packages" / "osgeo4w.pth").write_text(line, "ascii")

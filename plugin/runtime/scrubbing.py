@@ -12,12 +12,15 @@ _FRAME = re.compile(r'\s*File ".*?([\w<> .-]+)", (line \d+(?:, in \S+)?)$')
 _STEPS = (
     (r"(\w://)(?:[^/\s]*@)?([^/\s:]*)\S*", r"\1\2"),  # of an address, only the host
     # Of a path, only the last name. A folder's name may hold spaces.
-    (r"""(?<![\w:/])(?:[A-Za-z]:|~)?(?:[\\/]+[^\\/"'\n]+)+[\\/]""", "…/"),
-    (r"(?i)\b(\w*(?:key|token|password|secret|authorization)['\"]?\s*[=:]\s*|Bearer |Basic )\S+", r"\1…"),
-    (r"(?=[A-Za-z_-]*\d)[\w-]{16,}", "…"),  # looks like a key
+    (r"""(?<![\w:/])(?:[A-Za-z]:|~)?(?:[\\/]+(?:[^\\/"'\n]|\b'\b)+)+[\\/]""", "…/"),
+    (r"\b(Bearer|Basic) \S+", r"\1 …"),
+    (r"(?i)\b(\w*(?:key|token|password|secret)['\"]?\s*[=:]\s*)\S+", r"\1…"),
+    (r"(?=[A-Za-z-]*\d)[A-Za-z\d-]{16,}", "…"),  # looks like a key
 )
 # Any number may be a coordinate, so only dates and codes of errors are kept.
-_NUMBER = re.compile(r"(\b\d{4}-\d\d-\d\d\b|\b(?:Errno|WinError|HTTP) \d+)|\d+(?:[.,]\d+)*")
+_NUMBER = re.compile(
+    r"(\b\d{4}-\d\d-\d\d\b|\b(?:Errno|[Ee]rror|WinError|HTTP) \d+\b(?![.,]\d))|\d+(?:[.,]\d+)*"
+)
 
 
 def scrubbed(lines: Iterable[str], variables: Mapping[str, str]) -> list[str]:

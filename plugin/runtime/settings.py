@@ -58,7 +58,8 @@ def lacks_training() -> bool:
 
 def models(task: str) -> dict[str, Card]:
     """Bundled models and the user's own, by name."""
-    return {Path(name).stem: card for name, card in list_models(task, home() / "models").items()}
+    found = list_models(task, home() / "models")
+    return {Path(name).name.removesuffix(".onnx"): card for name, card in found.items()}
 
 
 def model_argument(name: str) -> str:

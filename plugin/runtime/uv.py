@@ -9,30 +9,39 @@ import os
 import re
 import urllib.request
 import zipfile
+from base64 import b64encode
 from collections.abc import Callable
 from pathlib import Path
-from urllib.parse import urljoin
+from urllib.parse import unquote_to_bytes, urljoin, urlsplit
 
 from . import lock
 from .computer import Target
 from .failures import InstallError
 
 Fetch = Callable[[str], bytes]  # raises OSError
-# What was set up for pip holds for uv too.
-_FROM_PIP = {
-    "UV_DEFAULT_INDEX": "PIP_INDEX_URL",
-    "UV_FIND_LINKS": "PIP_FIND_LINKS",
-    "SSL_CERT_FILE": "PIP_CERT",
-}
 
 
 def mirrors() -> dict[str, str]:
-    found = {name: os.environ.get(name) or os.environ.get(pips) for name, pips in _FROM_PIP.items()}
+    """What was set up for pip holds for uv too."""
+    given = os.environ.get
+    found = {
+        "UV_DEFAULT_INDEX": given("UV_DEFAULT_INDEX") or given("PIP_INDEX_URL"),
+        "UV_FIND_LINKS": given("UV_FIND_LINKS") or ",".join(given("PIP_FIND_LINKS", "").split()),
+        "SSL_CERT_FILE": given("PIP_CERT"),
+    }
     return {name: value for name, value in found.items() if value}
 
 
 def download(url: str) -> bytes:
-    with urllib.request.urlopen(url, timeout=60) as answer:  # nosec B310
+    """Outside QGIS. A mirror's address may hold a login, which urllib would take for the host's name."""
+    parts = urlsplit(url)
+    login, _, host = parts.netloc.rpartition("@")
+    request = urllib.request.Request(parts._replace(netloc=host).geturl())
+    if login:
+        request.add_unredirected_header(
+            "Authorization", f"Basic {b64encode(unquote_to_bytes(login)).decode()}"
+        )
+    with urllib.request.urlopen(request, timeout=60) as answer:  # nosec B310
         return answer.read()
 
 

@@ -5,7 +5,7 @@ import shutil
 import processing
 import pytest
 from driving import wait_until
-from looking import polygon_layer, value_at
+from looking import module, polygon_layer, value_at
 from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from qgis.core import (
     QgsApplication,
@@ -95,3 +95,11 @@ def test_the_folder_algorithm_styles_each_stack(sample, tmp_path):
     )
     assert found["OUTPUT"] == str(tmp_path / "all/summary.csv")
     assert (tmp_path / "all/a_nc/forecast.qml").exists()
+
+
+def test_each_listed_model_is_named_as_the_engine_knows_it():
+    listed = module("plugin.runtime.settings").models("forecast")
+    assert "soilcast-0.1" in listed
+    for name, card in listed.items():
+        argument = module("plugin.runtime.settings").model_argument(name)
+        assert module("plugin.common.catalogue").find_model(argument, "forecast")[0] == card

@@ -72,7 +72,10 @@ def modules(environment):
 
 
 def test_with_no_python_that_fits_uv_brings_its_own_and_checks_it(making, mirror, monkeypatch):
-    monkeypatch.setattr(interpreter, "candidates", lambda *_: [])
+    """This one is whole only outside an environment."""
+    monkeypatch.setattr(interpreter, "candidates", lambda *_: [Path(sys._base_executable)])
+    lacking = f"import sys; assert sys.base_prefix == sys.prefix or sys.base_prefix != {sys.base_prefix!r}"
+    monkeypatch.setattr(interpreter, "_DESCRIBE", lacking + interpreter._DESCRIBE)
     for name, value in mirror.offer_python().items():
         monkeypatch.setenv(name, value)
     packed = mirror.files["python.tar.gz"]
@@ -141,6 +144,25 @@ def test_repair_restores_files_and_loses_nothing_while_offline(making, mirror):
     module.unlink()
     making.engine(repair=True)
     assert module.exists()
+
+
+def test_a_repair_that_stops_half_way_is_not_taken_for_whole(making, monkeypatch):
+    def stopping(command, follow, *_):
+        follow("Prepared 1 package in 5ms")
+        raise CancelledError
+
+    making.engine()
+    monkeypatch.setattr(installer, "run_child", stopping)
+    with pytest.raises(CancelledError):
+        making.engine(repair=True)
+    assert not making.environment.has()
+
+
+def test_a_mirror_may_have_a_login(making, mirror, monkeypatch):
+    mirror.login = "Basic YW5uOnBAc3M="
+    monkeypatch.setenv("PIP_INDEX_URL", f"{mirror.url}/simple".replace("//", "//ann:p%40ss@"))
+    making.engine()
+    assert making.environment.has()
 
 
 def test_the_engine_is_not_ready_until_it_has_run(making, mirror):

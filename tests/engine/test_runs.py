@@ -1,5 +1,6 @@
 """What holds for any run: checks come first, a stop is prompt, and nothing is left behind."""
 
+import mmap
 import os
 import re
 import resource
@@ -25,6 +26,8 @@ from soilcast.plugin.common.manifest import PARTIAL_PREFIX, read_run
 from soilcast.plugin.engine.cli import execute
 from soilcast.plugin.engine.core import netcdf_paths
 from soilcast.plugin.engine.core.parallel import checkpoint, on_threads
+from soilcast.plugin.engine.core.scratch import Cube
+from soilcast.plugin.engine.core.window import Window
 from soilcast.plugin.engine.read.sample import synthetic_cube
 from soilcast.plugin.engine.write.staging import staged
 
@@ -227,3 +230,17 @@ def test_netcdf_is_given_only_ascii_paths_as_on_windows(tmp_path, monkeypatch, s
     monkeypatch.setattr("os.link", other_drive)
     assert soilcast.read(*home.glob("sample/*.nc")).soil.count() == soilcast.sample().stl1.count()
     assert source.read_bytes() == before
+
+
+def test_scratch_survives_the_rewinding_that_mapping_does_on_windows(tmp_path, monkeypatch):
+    class Rewinding(mmap.mmap):
+        def __new__(cls, file, *arguments, **options):
+            os.lseek(file, 0, os.SEEK_SET)
+            return super().__new__(cls, file, *arguments, **options)
+
+    monkeypatch.setattr(mmap, "mmap", Rewinding)
+    window, values = Window(0, 2, 0, 3), np.arange(24, dtype=np.float32).reshape(4, 2, 3)
+    cube = Cube(tmp_path, window, [values[:2]])
+    cube.read(window)
+    cube.extend(values[2:])
+    np.testing.assert_array_equal(cube.read(window), values)

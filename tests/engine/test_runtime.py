@@ -1,6 +1,7 @@
 """The parts of the installer and of child handling that need no QGIS."""
 
 import json
+import site
 import sys
 import time
 from pathlib import Path
@@ -14,7 +15,7 @@ from soilcast.plugin.runtime.child import CancelledError, run_child
 from soilcast.plugin.runtime.computer import TARGETS, this_target
 from soilcast.plugin.runtime.failures import InstallError, explain
 from soilcast.plugin.runtime.gpu import Card
-from soilcast.plugin.runtime.interpreter import candidates, fits
+from soilcast.plugin.runtime.interpreter import candidates, fits, lend_libraries
 from soilcast.plugin.runtime.scrubbing import scrubbed
 
 
@@ -132,11 +133,14 @@ def test_no_gpu_code_runs_unasked(monkeypatch):
     assert ("CUDA" in providers(), training_device().type) == (True, "cuda")
 
 
-def test_new_pins_make_the_environment_out_of_date(tmp_path, monkeypatch):
+def test_new_pins_or_a_lost_python_make_the_environment_out_of_date(tmp_path, monkeypatch):
     private = environment.Environment(tmp_path)
     private.python.parent.mkdir()
     private.python.touch()
     private.mark("engine", whole=True)
+    (tmp_path / "pyvenv.cfg").write_text(f"home = {tmp_path / 'QGIS 3.40'}\n")
+    assert not private.has()
+    (tmp_path / "QGIS 3.40").mkdir()
     assert private.has()
     monkeypatch.setattr(lock, "requirements", lambda part: ["numpy==99"])
     assert not private.has()
@@ -148,13 +152,42 @@ def test_a_failure_is_explained_without_the_proxys_password():
     assert "hunter2" not in message
 
 
+@pytest.mark.parametrize(
+    ("said", "cause"),
+    [
+        ("Failed to download `numba`: Zugriff verweigert (os error 5)", "cannot be written"),
+        ("Failed to download `numba`: Nicht genug Speicherplatz (os error 112)", "disk is full"),
+        ("Failed to download `numba`: connection reset (os error 54)", "cannot be reached"),
+        ("TypeError: 'mappingproxy' object", "The installation failed"),
+    ],
+)
+def test_a_failure_gets_its_own_cause(said, cause):
+    assert cause in explain([said])
+
+
+def test_qgis_for_windows_lends_its_libraries_but_not_its_certificates(tmp_path, monkeypatch):
+    root, packages = tmp_path / "QGIS 土", tmp_path / "engine/Lib/site-packages"
+    packages.mkdir(parents=True)
+    monkeypatch.setenv("OSGEO4W_ROOT", str(root))
+    monkeypatch.setenv("SSL_CERT_FILE", str(root / "curl-ca-bundle.crt"))
+    assert run_child([sys.executable, "-c", "import os; print(os.getenv('SSL_CERT_FILE'))"]).tail == ["None"]
+    lend_libraries(tmp_path / "other/python.exe", tmp_path / "engine")
+    assert not list(packages.iterdir())
+    lend_libraries(root / "apps/Python312/python.exe", tmp_path / "engine")
+    lent = []
+    monkeypatch.setattr("os.add_dll_directory", lent.append, raising=False)
+    site.addpackage(str(packages), "osgeo4w.pth", set())
+    assert lent == [str(root / "bin")]
+
+
 def test_a_log_keeps_its_causes_and_loses_secrets_and_folders():
     log = [
         '  File "C:\\Users\\Ann Lee\\soilcast\\plugin\\engine\\cli.py", line 121, in main',
         "OSError: [Errno 13] Permission denied: '/home/ann/Lee Farm/fields.gpkg'",
-        "soilcast: C:\\Users\\Ann Lee\\Lee Farm\\fields.gpkg ends on 2026-04-20.",
+        "soilcast: C:\\Users\\Ann O'Lee\\Lee Farm\\fields.gpkg ends on 2026-04-20.",
         "https://ann:hunter@api.example/v1/forecast?latitude=42&apikey=plain said no to sesame",
         "PRIVATE-TOKEN: opaque, or abcdefab-cdef-abcd-ef0b-cdefabcdefab",
+        "Authorization: Bearer opaque gave HTTP 403",
         '{"note": "It is 5 \\u00b0C and/or less."}',
     ]
     assert scrubbed(log, {"OPEN_METEO_API_KEY": "sesame", "SOILCAST_CACHE": "said"}) == [
@@ -163,6 +196,7 @@ def test_a_log_keeps_its_causes_and_loses_secrets_and_folders():
         "soilcast: …/fields.gpkg ends on 2026-04-20.",
         "https://api.example said no to …",
         "PRIVATE-TOKEN: … or …",
+        "Authorization: Bearer … gave HTTP 403",
         "It is # °C and/or less.",
     ]
 

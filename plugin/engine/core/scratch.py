@@ -1,5 +1,7 @@
 """Arrays too large for memory. Their files have no name, so even a killed run leaves none behind."""
 
+import mmap
+import os
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
@@ -32,15 +34,16 @@ class _ScratchArray:
 
     def __init__(self, scratch: Path) -> None:
         self.scratch, self._file = scratch, tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
-        weakref.finalize(self, _discard, self._file)
+        weakref.finalize(self, discard, self._file)
 
     def _append(self, values: np.ndarray) -> None:
+        self._file.seek(0, os.SEEK_END)  # on Windows, mapping a file rewinds it
         self._file.write(np.ascontiguousarray(values, np.float32).data)
         self._file.flush()
 
-    def _mapped(self, *shape: int) -> np.ndarray:
-        """Mapped anew for each read, so that touched pages do not pile up."""
-        return np.memmap(self._file, np.float32, "r").reshape(-1, *shape)
+    def _mapped(self, *shape: int, access: int = mmap.ACCESS_READ) -> np.ndarray:
+        """Anew each time, so that touched pages do not pile up. np.memmap seeks, which threads must not."""
+        return np.frombuffer(mmap.mmap(self._file.fileno(), 0, access=access), np.float32).reshape(-1, *shape)
 
     def block(self, at: tuple[slice, ...]) -> np.ndarray:
         raise NotImplementedError
@@ -56,7 +59,7 @@ class _ScratchArray:
         return len(self.shape)
 
 
-def _discard(file: Any) -> None:
+def discard(file: Any) -> None:
     with suppress(OSError):  # closing tries once more to write to a full disk
         file.close()
 
@@ -82,7 +85,7 @@ class Cube(_ScratchArray):
     def write(self, window: Window, values: np.ndarray) -> None:
         for first in range(0, len(values), step := 2 * self.slab_days):
             at = (slice(first, first + step), *window.within(self.window).slices)
-            np.memmap(self._file, np.float32, "r+").reshape(self.shape)[at] = values[first : first + step]
+            self._mapped(*self.window.shape, access=mmap.ACCESS_WRITE)[at] = values[first : first + step]
 
     def part(self, window: Window, days: np.ndarray) -> "Cube":
         """A copy of some places at rising positions, NaN at those that it does not hold."""

@@ -4,11 +4,12 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+
+from .scratch import discard
 
 _IN_MEMORY_BYTES = 2**24
 
@@ -20,7 +21,7 @@ class Shelf:
         self.scratch, self._lock = scratch, threading.Lock()
         size, folder = (_IN_MEMORY_BYTES, str(scratch)) if scratch else (0, None)
         self._file = tempfile.SpooledTemporaryFile(size, dir=folder)  # noqa: SIM115
-        weakref.finalize(self, _discard, self._file)
+        weakref.finalize(self, discard, self._file)
 
     def put(self, values: np.ndarray) -> "Shelved":
         """Of one dimension, and no objects."""
@@ -33,11 +34,6 @@ class Shelf:
         with self._lock:
             self._file.seek(start)
             return self._file.read(size)
-
-
-def _discard(file: IO[bytes]) -> None:
-    with suppress(OSError):  # closing tries once more to write to a full disk
-        file.close()
 
 
 class Shelved(NamedTuple):

@@ -8,18 +8,21 @@ from enum import IntEnum
 import numpy as np
 from numba import njit
 
+from .columns import as_numbers
 from .drivers import SKY, snow_cover
 from .features import daily_change, ratio, tame
 from .series import Series
 from .sites import Sites
 
 
+@as_numbers
 class Level(IntEnum):
     """The columns for another depth."""
 
     KNOWN, DISTANCE, GAP, QUICK_GAP, SLOW_GAP, CHANGE_0, CHANGE_1, LIVELINESS, SIGN = range(9)
 
 
+@as_numbers
 class Sky(IntEnum):
     """The columns for each of `SKY`."""
 

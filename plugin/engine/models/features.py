@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 
 from ...common.limits import MAX_LEADS, USUAL_LEADS
+from .columns import as_numbers
 from .seasons import fit_seasons, harmonics
 from .series import Series
 
@@ -18,6 +19,7 @@ REFIT_DAYS = 16  # climatology and calibration are fitted anew on calendar days 
 _HALF_LIVES = (3.0, 7.0, 15.0, 40.0, 120.0)
 
 
+@as_numbers
 class Feature(IntEnum):
     """Each one's column. Stored models depend on this order."""
 

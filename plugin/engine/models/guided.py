@@ -13,6 +13,7 @@ from numba import njit
 from ...common.limits import USUAL_LEADS
 from ..core.guidance import Ahead
 from . import response
+from .columns import as_numbers
 from .components import squash
 from .drivers import SKY, sky, snow_cover, snow_depths
 from .expected import SKILL, Expected, Said, Standing, expect
@@ -24,6 +25,7 @@ _MEMORIES = np.array([0.0, 0.5, 0.8, 0.95], np.float32)  # of soil that is ever 
 _NOT_COVER = (np.arange(response.FORCING) != response.COVER).astype(np.float32)
 
 
+@as_numbers
 class Term(IntEnum):
     """Each one's column. Stored models depend on this order, and on that of `Cue`."""
 
@@ -33,6 +35,7 @@ class Term(IntEnum):
     TO_ZERO = 20
 
 
+@as_numbers
 class Cue(IntEnum):
     """What else tells it how to weigh them."""
 

@@ -9,13 +9,13 @@ import numpy as np
 from ....common.errors import Answer, ChoiceError, InputError, hint
 from ...core.progress import Log
 from ...core.shelf import Blocks, Shelf
+from .blocks import ShelvedFrame
 from .columns import Columns
 from .depths import stated_depth
 from .places import file_id, id_key, stations_by_block, without_period
 from .repeats import by_sensor, told_apart
 from .roles import TIMING, role_of
 from .sensors import Sensor, find_sensors, head_depth
-from .shelved import ShelvedFrame
 from .stacked import is_stacked, unstacked
 from .strays import without_strays
 from .times import times_by_block

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from ....common.errors import InputError
+from .blocks import ShelvedFrame
 from .depths import stated_depth
 from .head import head_facts, head_legend
 from .layouts import Layout, layout_of
 from .roles import MEASURED, Meaning, meaning_of, meaning_with
-from .shelved import ShelvedFrame
 
 LONGITUDE, LATITUDE = "longitude (geometry)", "latitude (geometry)"
 

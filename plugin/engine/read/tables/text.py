@@ -14,9 +14,9 @@ import pandas as pd
 from ....common.errors import InputError
 from ...core.shelf import Shelf
 from ..rasters.part import damaged
+from .blocks import ShelvedFrame
 from .header import HEAD_ROWS, Header, find_header
 from .roles import TIMING, role_of
-from .shelved import ShelvedFrame
 from .spaces import require_aligned, spaced_cells, spaced_rows
 from .table import NoTableError, Table
 
