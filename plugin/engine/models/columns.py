@@ -7,4 +7,5 @@ from typing import Any
 
 def as_numbers(names: type[IntEnum]) -> Any:
     """Plain numbers under the same names: the last numba for Intel Macs cannot index by an enum."""
-    return namedtuple(names.__name__, list(names.__members__))._make(map(int, names))
+    kind: Any = namedtuple(names.__name__, list(names.__members__))  # type: ignore[misc]
+    return kind(*map(int, names))
