@@ -6,7 +6,7 @@ import logging
 import os
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any, ParamSpec, Protocol, TypeAlias
+from typing import Any, ParamSpec, Protocol, TypeAlias, get_type_hints
 
 import pandas as pd
 import xarray as xr
@@ -75,8 +75,11 @@ def _public(kind: Callable[P, Job], doc: str) -> _Function[P]:
 def _described(function: Any, job: type[Job], doc: str) -> Any:
     """It takes one argument, and the job's other options as keywords."""
     first = next(iter(inspect.signature(function).parameters.values()))
+    types = get_type_hints(job)
     keywords = [
-        each for each in inspect.signature(job).parameters.values() if each.name not in ("inputs", first.name)
+        each.replace(kind=each.KEYWORD_ONLY, annotation=types[each.name])
+        for each in inspect.signature(job).parameters.values()
+        if each.name not in ("inputs", first.name)
     ]
     function.__signature__ = inspect.Signature([first, *keywords], return_annotation=xr.Dataset)
     function.__name__ = function.__qualname__ = job.command

@@ -208,7 +208,8 @@ def test_errors_name_keywords(cube):
     ):
         with pytest.raises(soilcast.InputError, match=message):
             soilcast.forecast(history, **options)
-    assert inspect.signature(soilcast.forecast).parameters["model"].default == "soilcast"
+    model = inspect.signature(soilcast.forecast).parameters["model"]
+    assert (model.default, model.kind, model.annotation) == ("soilcast", model.KEYWORD_ONLY, str)
 
 
 def test_a_large_result_stays_lazy_and_outlives_its_run(cube, monkeypatch):

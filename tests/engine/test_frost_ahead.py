@@ -111,6 +111,12 @@ def test_a_grid_has_a_code_for_more_than_and_its_chart_has_the_same_numbers(run,
     assert read_run(drawn)["files"] == ["chart.csv", "forecast.png"]
 
 
+def test_a_grid_tells_of_faulty_readings_below_the_top(grid):
+    grid = grid.copy(deep=True)
+    grid.soil_20cm[80, 0, 1] += 35
+    assert "of soil_20cm were set aside" in soilcast.frost(grid, issue_date=ISSUE).attrs["notes"]
+
+
 def test_nothing_after_the_issue_date_reaches_the_frost(table):
     later = table.date > ISSUE
     spoiled = table.assign(soil_100cm=np.where(later, 4 + table.soil_5cm / 50, np.nan))  # a new sensor

@@ -101,6 +101,16 @@ def test_a_fault_in_a_late_block_is_named_by_its_line(column, cell, tmp_path, mo
         opened(path, Log())
 
 
+def test_a_bad_date_is_no_footnote_for_having_stood_alone_once(tmp_path, monkeypatch):
+    rows = network(8, 120).astype(object)
+    rows.loc[500] = None
+    rows.loc[[500, 777], "date"] = "0000-00-00"
+    rows.to_csv(path := tmp_path / "rows.csv", index=False)
+    shrink(monkeypatch, 1000, 300)
+    with pytest.raises(InputError, match=r"line 779 of rows\.csv"):
+        opened(path, Log())
+
+
 @pytest.mark.parametrize("order", ["station", "date"])
 def test_memory_does_not_follow_the_number_of_stations(order, tmp_path, monkeypatch):
     shrink(monkeypatch, 2**16, 2**13)

@@ -14,6 +14,7 @@ import numpy as np
 
 from .scratch import Cube
 from .window import Window
+from .workspace import require_space
 
 _STRIP_VALUES = 2**19
 
@@ -22,6 +23,7 @@ def by_station(scratch: Path | None, shape: tuple[int, int], value: float, dtype
     """Full of `value`. One strip, or an array with no scratch folder, stays in memory."""
     if scratch is None or shape[0] * shape[1] <= _STRIP_VALUES:
         return np.full(shape, value, dtype, "F")
+    require_space(scratch, shape[0] * shape[1] * np.dtype(dtype).itemsize)
     with tempfile.TemporaryFile(dir=scratch) as file:
         # Written out, since a full disk kills a process that finds it by touching a page.
         file.writelines([np.full(shape[0], value, dtype).tobytes()] * shape[1])

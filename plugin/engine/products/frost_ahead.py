@@ -136,7 +136,7 @@ def frost_outlook(job: Issuing, inputs: Inputs, opened: Opened, log: Log) -> Fro
     levels, outlooks, causes = _current_levels(source, issue, log), {}, []
     rollout = Rollout.of(job, inputs, Opened(levels[min(levels)], area), [model], np.array([issue]))
     plain = Inputs(Frost.like(job), inputs.workspace, log)  # one depth's probes say nothing of the others
-    memory = Memory()  # each depth's forecast reads the air and the other depths
+    memory = Memory(log)  # each depth's forecast reads the air and the other depths
     for number, (depth, level) in enumerate(levels.items()):
         own = replace(rollout, opened=Opened(memory.over(level), area))
         try:

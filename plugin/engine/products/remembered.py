@@ -16,7 +16,8 @@ from .derived import Unmeasured
 class Memory:
     """What was loaded, in scratch files. A depth's forecast reads the weather and all other depths too."""
 
-    soil: dict[Any, History] = field(default_factory=dict)
+    log: Log  # the job's, for its words and units
+    soil: dict[Any, tuple[History, Log]] = field(default_factory=dict)
     air: dict[Any, Cube | None] = field(default_factory=dict)
     weather: dict[Any, dict[str, Cube]] = field(default_factory=dict)
 
@@ -42,10 +43,13 @@ class _Remembered:
         memory, when = self._memory, (days[0], days[-1], issue, window)
         key, lacks_air = (self._source.quantity(issue), *when), air and when not in memory.air
         if lacks_air or key not in memory.soil:
-            memory.soil[key] = self._source.load(days, issue, window, log, air=lacks_air)
+            own = replace(log.muted(), naming=memory.log.naming, display=memory.log.display)
+            memory.soil[key] = self._source.load(days, issue, window, own, air=lacks_air), own
+        history, said = memory.soil[key]
+        log.take(said)  # a depth is first read for another's sake, when nobody listens
         if lacks_air:
-            memory.air[when] = memory.soil[key].air
-        return replace(memory.soil[key], air=memory.air[when] if air else None, weather={}, levels={})
+            memory.air[when] = history.air
+        return replace(history, air=memory.air[when] if air else None, weather={}, levels={})
 
     def weather(self, days: np.ndarray, issue: np.datetime64, window: Window, log: Log) -> dict[str, Cube]:
         if (when := (days[0], days[-1], issue, window)) not in self._memory.weather:

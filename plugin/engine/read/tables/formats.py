@@ -40,7 +40,7 @@ def read_tables(path: Path, shelf: Shelf | None = None) -> list[Table]:
     if suffix in SPREADSHEET_SUFFIXES:
         return [_spreadsheet(path)]
     if shelf and shelf.scratch:
-        require_space(shelf.scratch, 2 * path.stat().st_size)  # for its cells and its days
+        require_space(shelf.scratch, 2 * path.stat().st_size)  # the least for its cells
     return [read_text(path, shelf)]
 
 

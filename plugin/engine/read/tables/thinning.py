@@ -11,6 +11,7 @@ from .cells import labels
 from .table import Table
 
 _FIRST_ROWS = 2000  # by which the form of a column is judged
+_THE_REST = ""  # no column of a table is called so
 
 
 class Thinned(NamedTuple):
@@ -31,8 +32,8 @@ def _numbered(coded: tuple[np.ndarray, np.ndarray], seen: dict[Any, int]) -> np.
 
 
 def thinned(table: Table, names: Sequence[str], *, with_the_rest: bool = False) -> Thinned:
-    """The first rows, and each later one whose cells in these columns are new. It has no other columns,
-    unless `with_the_rest`."""
+    """The first rows, and each later one whose cells in these columns are new. It has no other columns.
+    `with_the_rest` adds one in their place, which is blank where they all are."""
     if len(table.sizes) == 1:
         return Thinned(table)
     frame, rows, places = table.frame, list[pd.DataFrame](), list[int]()
@@ -42,6 +43,10 @@ def thinned(table: Table, names: Sequence[str], *, with_the_rest: bool = False) 
         taken = 0
         for block, size in enumerate(table.sizes):
             key = np.zeros(size, np.int64)
+            for name in set(frame) - set(names) if with_the_rest else ():
+                if not key.all():
+                    key |= frame.piece(name, block).notna().to_numpy()
+            rest = np.where(key, 1, np.nan)
             for name, (cells, keys) in zip(names, seen, strict=True):
                 own = _numbered(frame.coded(name, block), cells)
                 key = _numbered(pd.factorize((key << 32) + own), keys)
@@ -49,7 +54,9 @@ def thinned(table: Table, names: Sequence[str], *, with_the_rest: bool = False) 
             kept = np.flatnonzero(new | (np.arange(size) < _FIRST_ROWS - taken))
             places.extend((taken + np.flatnonzero(new[kept])).tolist())
             if len(kept):
-                rows.append(frame.rows(block, kept, frame if with_the_rest else names))
+                rows.append(frame.rows(block, kept, names))
+                if with_the_rest:
+                    rows[-1][_THE_REST] = rest[kept]
             taken += len(kept)
             yield key.astype(np.int32)
 
