@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import geopandas
 import numpy as np
@@ -209,7 +210,7 @@ def test_errors_name_keywords(cube):
         with pytest.raises(soilcast.InputError, match=message):
             soilcast.forecast(history, **options)
     model = inspect.signature(soilcast.forecast).parameters["model"]
-    assert (model.default, model.kind, model.annotation) == ("soilcast", model.KEYWORD_ONLY, str)
+    assert (model.default, model.kind, model.annotation) == ("soilcast", model.KEYWORD_ONLY, str | Path)
 
 
 def test_a_large_result_stays_lazy_and_outlives_its_run(cube, monkeypatch):

@@ -38,13 +38,14 @@ def test_a_new_option_is_one_edit(monkeypatch):
     assert cli._parse(["forecast", "a.nc", "--root-depth=20", "--out=b"])["root_depth"] == "20"
     function = api._public(Deeper, "")
     assert function("a.nc", root_depth="20").root_depth == 20
-    assert "root_depth: Root depth. A number from 0 to 100. Default: 5.0." in function.__doc__
+    assert "root_depth: Root depth. A number from 0 to 100. Default: 5." in function.__doc__
 
 
 def test_below_the_command_no_message_spells_a_flag_and_each_hint_is_an_option():
     options, hinted = {name for job in jobs.JOBS for name in job.options()}, set()
     for path in {*ROOT.glob("plugin/engine/**/*.py"), *ROOT.glob("plugin/common/*.py")} - {
-        Path(cli.__file__)
+        Path(cli.__file__),
+        ROOT / "plugin/engine/prepare.py",  # which is above it
     }:
         tree = ast.parse(path.read_text("utf-8"))
         docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}

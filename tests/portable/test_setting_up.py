@@ -23,6 +23,7 @@ def test_the_button_installs(bare_panel, wait_until, monkeypatch):
         python = settings.private_environment().python
         python.parent.mkdir(parents=True, exist_ok=True)
         python.touch()
+        (python.parents[1] / "pyvenv.cfg").write_text(f"home = {python.parent}")
         return Exit(0, [])
 
     monkeypatch.setattr(installer, "run_child", run_child)

@@ -177,7 +177,8 @@ def _result(
 def run(job: Backtest, inputs: Inputs, log: Log) -> Result:
     models, threshold, display = _models(job.model), job.threshold_celsius, job.display
     opened = open_soil(job, inputs, None if job.end is None else np.datetime64(job.end))
-    rollout, memory = Rollout.of(job, inputs, opened, models, _issue_dates(opened.source, job, log)), Memory()
+    rollout = Rollout.of(job, inputs, opened, models, _issue_dates(opened.source, job, log))
+    memory = Memory(log)
     _introduce(rollout, log)
     hindcast, pairwise, dates = (
         Hindcast(rollout, threshold),
