@@ -48,6 +48,7 @@ CPU_TORCH = {
     ),
 }
 CPU_TORCH_PIN, CPU_TORCH_BYTES = "torch==2.13.0+cpu", (192_000_000, 570_000_000)  # of x86_64
+ENGINE_BYTES = 17_000_000, 105_000_000  # beside its wheels: uv, and on disk the bytecode too
 CPU_TORCH_NEEDS = ["filelock", "fsspec", "jinja2", "networkx", "setuptools", "sympy", "typing-extensions"]
 
 
@@ -163,7 +164,8 @@ def main() -> None:
                 hashes[CPU_TORCH_PIN] |= set(CPU_TORCH[target.machine])
             for pin in pins:
                 markers[part != "engine", part, pin].append(f"({target.marker})")
-            sizes[target.name][part] = _size(wheels, CPU_TORCH_BYTES if is_cpu_torch else (0, 0))._asdict()
+            more = CPU_TORCH_BYTES if is_cpu_torch else ENGINE_BYTES if part == "engine" else (0, 0)
+            sizes[target.name][part] = _size(wheels, more)._asdict()
             print(target.name, part, sizes[target.name][part], file=sys.stderr)
     lines = ["# Written by `make lock`. `pip install --no-deps -r lock.txt` gives the engine without extras."]
     for (is_extra, part, pin), where in sorted(markers.items()):
