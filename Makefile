@@ -2,6 +2,8 @@
 QGIS_VERSION ?= 3.44
 export QGIS_ENV QGIS_VERSION
 PYTHON := .venv/bin/python
+# Many containers set this. uv writes no bytecode, so every process would compile its packages again.
+unexport PYTHONDONTWRITEBYTECODE
 
 # micromamba stops, and others complain, without a home to write in.
 ifneq ($(shell test -w "$$HOME" && echo writable),writable)
@@ -39,7 +41,9 @@ demo: setup
 	$(PYTHON) tools/desktop.py --no-window tools/demo.py demo "$$INPUT"
 
 # Side by side, as each mostly keeps one core busy. The desktop's end first, and some of the engine's follow them.
-FOLLOWING := tests/engine/test_packaging.py tests/engine/test_released_docs.py tests/engine/test_check_sources.py
+# No core is left for OpenBLAS's threads, which spin while they wait.
+FOLLOWING := $(patsubst %,tests/engine/test_%.py,packaging released released_docs check_sources track_record)
+test: export OPENBLAS_NUM_THREADS := 1
 test: .venv/developer
 	$(MAKE) -j2 $(if $(filter output-sync,$(.FEATURES)),-O) test-leading test-desktop test-following test-portable
 
