@@ -3,7 +3,6 @@
 The owner's addresses stand in metadata.txt alone. The panel and the wheel take them from there.
 """
 
-import configparser
 import json
 import re
 import shutil
@@ -15,20 +14,15 @@ from pathlib import Path
 
 from build_lock import uv_program
 from build_zip import ROOT, build_zip
+from soilcast.plugin.common.about import about
 
 _LINKS = ("homepage", "repository", "tracker")
 _REQUIRED = ("name", "version", "qgisMinimumVersion", "description", "about", "author")
 _RESERVED = r"(^|\.)(example|invalid|test|localhost|example\.(com|net|org))$"  # RFC 2606
 
 
-def _metadata(package: Path) -> configparser.SectionProxy:
-    metadata = configparser.ConfigParser(interpolation=None)
-    metadata.read(package / "metadata.txt", encoding="utf-8")
-    return metadata["general"]
-
-
 def address_faults(package: Path) -> list[str]:
-    metadata, faults = _metadata(package), []
+    metadata, faults = about(package), []
     for key in ("email", *_LINKS):
         form = r"[^@\s]+@(\S+\.\w+)" if key == "email" else r"https?://([\w.-]+\.[a-z]+)(?:[/:]\S*)?"
         found = re.fullmatch(form, metadata.get(key, ""), re.I)
@@ -39,7 +33,7 @@ def address_faults(package: Path) -> list[str]:
 
 def content_faults(package: Path) -> list[str]:
     """Of the unpacked zip."""
-    metadata = _metadata(package)
+    metadata = about(package)
     faults = [f"metadata.txt lacks {key}." for key in _REQUIRED if not metadata.get(key)]
     if f"\n## {metadata['version']}\n" not in (package / "CHANGELOG.md").read_text("utf-8"):
         faults.append(f"CHANGELOG.md has no section for {metadata['version']}.")
@@ -60,7 +54,7 @@ def content_faults(package: Path) -> list[str]:
 
 def _build_wheel(package: Path, folder: Path) -> None:
     """From the zip's own files, so that the two cannot differ."""
-    metadata = _metadata(package)
+    metadata = about(package)
     owner = (
         f"authors = [{{ name = {json.dumps(metadata['author'])}, email = {json.dumps(metadata['email'])} }}]"
     )
@@ -79,7 +73,7 @@ def _build_wheel(package: Path, folder: Path) -> None:
 def release(folder: Path) -> list[Path]:
     with tempfile.TemporaryDirectory() as name:
         built, package = Path(name, "built"), Path(name, "soilcast")
-        build_zip(archive := built / f"soilcast-{_metadata(ROOT)['version']}.zip")
+        build_zip(archive := built / f"soilcast-{about(ROOT)['version']}.zip")
         with zipfile.ZipFile(archive) as opened:
             opened.extractall(name)
         if faults := address_faults(package) or content_faults(package):

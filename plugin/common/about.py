@@ -7,9 +7,9 @@ ROOT = Path(__file__).resolve().parents[2]
 MODELS = ROOT / "models"
 
 
-def about() -> configparser.SectionProxy:
+def about(package: Path = ROOT) -> configparser.SectionProxy:
     metadata = configparser.ConfigParser(interpolation=None)
-    metadata.read(ROOT / "metadata.txt", encoding="utf-8")
+    metadata.read(package / "metadata.txt", encoding="utf-8")
     return metadata["general"]
 
 
