@@ -49,7 +49,7 @@ def close_designers() -> None:
 
 
 def finish(panel: Any, seconds: float = 300) -> None:
-    wait_until(lambda: panel.work is None and not panel.run_waits, seconds)
+    wait_until(lambda: panel.work is None and not panel.runs.waits, seconds)
 
 
 def let_map_draw() -> None:

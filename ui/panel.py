@@ -236,10 +236,6 @@ class Panel(QgsDockWidget):
         if self.runs.waits:
             self.runs.run()
 
-    @property
-    def run_waits(self) -> bool:
-        return self.runs.waits
-
     def shut_down(self) -> None:
         stop_all()
         self.place.shut_down()
