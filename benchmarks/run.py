@@ -10,20 +10,9 @@ from soilcast.plugin.engine.core.parallel import available_threads
 
 # Size comes first, while this process is still small: a child's peak memory starts from its parent's.
 BENCHMARKS = (
-    *(
-        "size",
-        "scaling",
-        "install",
-        "today",
-        "kernel",
-        "grids",
-        "paper",
-        "calibrated",
-        "stations",
-        "guidance",
-        "chances",
-    ),
-    *("dates", "frost", "mornings", "column", "checks", "estimates", "estimators", "carbon"),
+    *("size", "scaling", "install", "today", "kernel", "grids", "paper", "calibrated", "stations"),
+    *("guidance", "chances", "dates", "frost", "mornings", "column", "checks", "estimates"),
+    *("estimators", "carbon"),
 )
 
 if __name__ == "__main__":
