@@ -141,6 +141,17 @@ def test_inputs_are_closed_however_a_run_ends(run, save, cube, tmp_path):
         assert path not in open_files(tmp_path), held
 
 
+def test_a_forecast_starts_no_telemetry(save, cube, tmp_path):
+    """onnxruntime's leaves a device id in the home folder. A CI's variables would hide that."""
+    home = tmp_path / "home"
+    home.mkdir()
+    variables = {"HOME": str(home), "https_proxy": "http://127.0.0.1:1"}
+    variables |= {name: value for name, value in os.environ.items() if name.startswith("NUMBA_")}
+    script = "import soilcast, sys; soilcast.forecast(sys.argv[1]); assert 'onnxruntime' in sys.modules"
+    subprocess.run([sys.executable, "-c", script, save(cube)], env=variables, check=True)
+    assert not list(home.rglob("*onnxruntime*"))
+
+
 def test_the_sea_takes_no_room_in_a_hindcast(run, save, cube):
     wide = cube.pad(latitude=20, longitude=20)
     wide = wide.assign_coords(latitude=50 - np.arange(50) / 10, longitude=np.arange(52) / 10)

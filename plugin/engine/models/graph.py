@@ -57,6 +57,7 @@ def _session(graph: Graph) -> Any:
     options.intra_op_num_threads = 1  # tiles run side by side already
     options.log_severity_level = 4
     onnxruntime.set_default_logger_severity(4)
+    onnxruntime.disable_telemetry_events()  # if the engine's variable came too late, or is not read
     choices: list[list[Any]] = [[_CPU]]
     if graph.cuda and _CUDA in onnxruntime.get_available_providers():
         onnxruntime.preload_dlls()
