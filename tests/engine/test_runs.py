@@ -1,5 +1,6 @@
 """What holds for any run: checks come first, a stop is prompt, and nothing is left behind."""
 
+import gc
 import mmap
 import os
 import re
@@ -133,6 +134,8 @@ def open_files(folder):
 
 
 def test_inputs_are_closed_however_a_run_ends(run, save, cube, tmp_path):
+    run("forecast", save(cube), "--model=persistence")
+    gc.collect()  # compiling a kernel leaves its callers' frames, and so their scratch, to the collector
     for path in (save(cube), run("clip", save(cube)) / "stack.tif"):
         run("forecast", path, "--model=persistence")
         assert open_files(tmp_path) == []
@@ -220,10 +223,16 @@ def test_what_is_short_to_read_needs_no_folder(save, cube, csv, readings, tmp_pa
 
 
 def test_netcdf_is_given_only_ascii_paths_as_on_windows(tmp_path, monkeypatch, save, cube):
-    class AsOnWindows(netCDF4.Dataset):
-        def __init__(self, path, *arguments, **options):
+    dataset = netCDF4.Dataset
+
+    # No subclass: netCDF4 crashes Python when one is collected together with its instances.
+    class AsOnWindows:
+        def __call__(self, path, *arguments, **options):
             assert str(path).isascii()
-            super().__init__(path, *arguments, **options)
+            return dataset(path, *arguments, **options)
+
+        def __instancecheck__(self, file):
+            return isinstance(file, dataset)
 
     def other_drive(*_):
         raise OSError
@@ -231,7 +240,7 @@ def test_netcdf_is_given_only_ascii_paths_as_on_windows(tmp_path, monkeypatch, s
     home = tmp_path / "Zoë 土"
     source = save(cube.isel(valid_time=slice(90)), f"{home.name}/Plön.nc")
     before = source.read_bytes()
-    monkeypatch.setattr(netCDF4, "Dataset", AsOnWindows)
+    monkeypatch.setattr(netCDF4, "Dataset", AsOnWindows())
     monkeypatch.setattr(netcdf_paths, "_ASCII_ONLY", True)
     monkeypatch.setattr("tempfile.tempdir", str(home))
     monkeypatch.setenv("PROGRAMDATA", str(tmp_path))
