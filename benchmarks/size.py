@@ -42,7 +42,7 @@ def write_cube(path: Path, shape: tuple[int, int, int], degrees: float, land: fl
             soil[day] = np.where(sea, np.nan, 284 - 10 * np.cos(2 * np.pi * day / 365) + weather)
 
 
-def write_stations(path: Path, stations: int = 689, years: int = 50) -> None:
+def write_stations(path: Path, stations: int, years: int = 50) -> None:
     rng, days = np.random.default_rng(0), pd.date_range("1970-01-01", periods=int(years * 365.25))
     dates, season = days.strftime("%Y-%m-%d"), -np.cos(2 * np.pi * days.day_of_year.to_numpy() / 365)
     for number in range(stations):
@@ -100,10 +100,12 @@ def main() -> None:
             if title == AGAINST_RELEASE:
                 maker.submit(write_cube, folder / "small.nc", (12, 12, 730), 0.1, 1).result()
                 found[f"the same by {RELEASE}"] = by_release(cube, folder / "small.nc", folder)
-        maker.submit(write_stations, folder / "stations.csv").result()
-        found["estimate, 689 stations × 50 years"] = command(
-            "estimate", folder / "stations.csv", "--depth", 0, *out
-        )
+        for count in (172, 689, 1378):
+            stations = folder / f"{count}.csv"
+            maker.submit(write_stations, stations, count).result()
+            found[f"estimate, {count:,} stations × 50 years"] = command(
+                "estimate", stations, "--depth", 0, *out
+            )
     table(
         ["command", "seconds", "peak GB"],
         [[title, f"{took:.1f}", f"{memory:.2f}"] for title, (took, memory) in found.items()],
